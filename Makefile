@@ -1,0 +1,97 @@
+# `make` leaves build/bin/skep. scripts/test and scripts/lint use the other targets.
+#
+#   BUILD=DIR     build elsewhere
+#   SANITIZE=1    ASan and UBSan
+#   WERROR=1      warnings are errors
+
+BUILD ?= build
+CFLAGS ?= -O2 -g
+PKG_CONFIG ?= pkg-config
+# Compiles the seccomp generator, which runs during the build.
+BUILD_CC ?= cc
+
+WARNINGS := -Wall -Wextra -Wshadow -Wformat=2 -Wvla -Wstrict-prototypes -Wmissing-prototypes \
+	$(if $(WERROR),-Werror)
+HARDENING := -fPIE -fstack-protector-strong -fstack-clash-protection
+ifdef SANITIZE
+HARDENING += -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+else
+HARDENING += -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3
+endif
+
+PREPROCESS := -std=gnu17 -D_GNU_SOURCE -I. -I$(BUILD)/generated \
+	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I libnl-3.0))
+COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS) \
+	-ffunction-sections -fdata-sections
+LINK = $(CC) $(HARDENING) $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack \
+	-Wl,--as-needed,--gc-sections $(LDFLAGS)
+
+sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
+objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
+
+MAINS := runner/front.c runner/main.c sandbox/main.c castes/main.c sandbox/seccomp/generate.c
+library = $(call objects,$(filter-out $(MAINS),$(call sources,$(1))))
+archives = $(patsubst %,$(BUILD)/obj/%.a,$(1))
+
+FOLDERS := runner castes workers sandbox policy common
+LIBEXEC := $(BUILD)/libexec/skep
+PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner $(LIBEXEC)/skep-worker
+TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
+
+SANDBOX_LIBS := -lcap -lnl-3 -lcjson
+RUNNER_LIBS := -lgit2 -lsqlite3 -lsodium -lcjson
+WORKER_LIBS := -lsodium -lcjson
+
+.PHONY: all tests clean print-flags
+.DELETE_ON_ERROR:
+.SECONDEXPANSION:
+
+all: $(PROGRAMS)
+tests: $(PROGRAMS) $(TEST_PROGRAMS)
+
+$(BUILD)/bin/skep: $(call objects,runner/front.c) $(call archives,runner castes common)
+
+$(LIBEXEC)/skep-sandbox: LIBS := $(SANDBOX_LIBS)
+$(LIBEXEC)/skep-sandbox: $(call objects,sandbox/main.c) $(call archives,sandbox policy common)
+
+$(LIBEXEC)/skep-runner: LIBS := $(RUNNER_LIBS)
+$(LIBEXEC)/skep-runner: $(call objects,runner/main.c) $(call archives,$(FOLDERS))
+
+$(LIBEXEC)/skep-worker: LIBS := $(WORKER_LIBS)
+$(LIBEXEC)/skep-worker: $(call objects,castes/main.c) $(call archives,castes workers policy common)
+
+# UNIT and SYSTEM narrow a test program to some of its files, for quick builds.
+UNIT ?= tests/unit
+SYSTEM ?= tests/system
+SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+$(BUILD)/tests/unit $(BUILD)/tests/system: LIBS := -lcriterion $(RUNNER_LIBS) $(SANDBOX_LIBS)
+$(BUILD)/tests/unit: $(call library,$(UNIT)) $(SUPPORT) $(call archives,$(FOLDERS))
+$(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SUPPORT) $(call archives,common)
+$(BUILD)/tests/probe: $(call library,tests/support/probe)
+
+$(PROGRAMS) $(TEST_PROGRAMS):
+	@mkdir -p $(@D)
+	$(LINK) -o $@ $^ $(LIBS)
+
+$(call archives,$(FOLDERS)): $(BUILD)/obj/%.a: $$(call library,$$*)
+	@mkdir -p $(@D) && rm -f $@
+	$(AR) qcs $@ $^
+
+$(BUILD)/obj/%.o: %.c
+	@mkdir -p $(@D)
+	$(COMPILE) -MMD -MP -c -o $@ $<
+
+# The syscall filters are compiled here, once, so that no job pays for libseccomp.
+$(BUILD)/obj/sandbox/seccomp/filter.o: $(BUILD)/generated/filters.inc
+$(BUILD)/generated/filters.inc: sandbox/seccomp/generate.c sandbox/seccomp/rules.h
+	@mkdir -p $(@D)
+	$(BUILD_CC) $(PREPROCESS) $(WARNINGS) -o $(@D)/generate $< -lseccomp
+	$(@D)/generate $(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) > $@
+
+print-flags:
+	@echo $(PREPROCESS)
+
+clean:
+	rm -rf $(BUILD)
+
+-include $(shell find $(BUILD)/obj -name '*.d' 2>/dev/null)

@@ -1,0 +1,35 @@
+#include "castes/registry.h"
+
+#include "common/text.h"
+
+const struct caste castes[] = {
+    {.name = "coding",
+     .summary = "Changes the repository; the patch is re-verified",
+     .program = "skep-worker",
+     .lands_patch = true,
+     .calls_model = true,
+     .has_workers = true},
+    {.name = "script",
+     .summary = "One inline script; output and files, never a patch",
+     .program = "skep-worker",
+     .returns_files = true},
+    {.name = "verifier",
+     .summary = "Runs the pinned command and nothing else",
+     .program = "skep-worker",
+     .runs_pin = true},
+    {.name = "audit", .summary = "Bumps unsafe dependency pins", .lands_patch = true},
+    {.name = "researcher", .summary = "Answers a question from listed sources", .fetches = true},
+    {.name = "reviewer", .summary = "Reviews a diff and gives a verdict", .calls_model = true},
+    {.name = "document", .summary = "Drafts a document from listed files", .calls_model = true},
+    {.name = "curator", .summary = "Turns notes into memory proposals"},
+    {0},
+};
+
+const struct caste *caste_named(const char *name)
+{
+    for (const struct caste *caste = castes; caste->name; caste++) {
+        if (text_is(name, caste->name))
+            return caste;
+    }
+    return NULL;
+}

@@ -1,0 +1,128 @@
+#include "common/contract/task.h"
+
+static const struct json_field permission_fields[] = {
+    {.key = "read", .kind = JSON_STRING_LIST},
+    {.key = "write", .kind = JSON_STRING_LIST},
+    {.key = "env_allowlist", .kind = JSON_STRING_LIST},
+    {0},
+};
+
+static const struct json_field budget_fields[] = {
+    {.key = "wall_clock_seconds", .kind = JSON_INTEGER},
+    {.key = "max_iterations", .kind = JSON_INTEGER},
+    {.key = "max_actions", .kind = JSON_INTEGER},
+    {.key = "max_provider_calls", .kind = JSON_INTEGER},
+    {0},
+};
+
+static const struct json_field task_fields[] = {
+    {.key = "task_id"},
+    {.key = "trace_id"},
+    {.key = "worker_kind", .choices = contract_worker_kinds},
+    {.key = "workspace"},
+    {.key = "instructions"},
+    {.key = "permissions", .kind = JSON_OBJECT, .fields = permission_fields},
+    {.key = "budget", .kind = JSON_OBJECT, .fields = budget_fields},
+    {.key = "verify_command", .optional = true},
+    {0},
+};
+
+cJSON *task_message(const struct task *task)
+{
+    cJSON *message = json_object();
+    json_set_text(message, "contract_version", CONTRACT_VERSION);
+    json_set_text(message, "task_id", task->task_id);
+    json_set_text(message, "trace_id", task->trace_id);
+    return message;
+}
+
+static int check_id(const cJSON *message, const char *key, const char *expected, struct error *err)
+{
+    if (text_is(json_text(message, key, NULL), expected))
+        return 0;
+    auto_free char *given = text_headline(json_text(message, key, ""), 60);
+    return error_set(err, "%s is \"%s\", but the task's is %s", key, given, expected);
+}
+
+int task_check_message(const struct task *task, const cJSON *message, struct error *err)
+{
+    if (contract_check_version(message, err) < 0 ||
+        check_id(message, "task_id", task->task_id, err) < 0)
+        return -1;
+    return check_id(message, "trace_id", task->trace_id, err);
+}
+
+cJSON *task_to_json(const struct task *task)
+{
+    cJSON *json = task_message(task);
+    json_set_text(json, "worker_kind", task->worker_kind);
+    json_set_text(json, "workspace", task->workspace);
+    json_set_text(json, "instructions", task->instructions);
+    json_set_text(json, "verify_command", task->verify_command ? task->verify_command : "");
+
+    cJSON *permissions = json_set(json, "permissions", json_object());
+    json_append(json_set(permissions, "read", json_list()), json_string("workspace"));
+    json_append(json_set(permissions, "write", json_list()), json_string("workspace"));
+    json_set_strings(permissions, "env_allowlist", &task->env_allowlist);
+    json_set_strings(permissions, "network", &task->network);
+
+    cJSON *budget = json_set(json, "budget", json_object());
+    json_set_integer(budget, "wall_clock_seconds", task->budget.wall_clock_seconds);
+    json_set_integer(budget, "max_iterations", task->budget.max_iterations);
+    json_set_integer(budget, "max_actions", task->budget.max_actions);
+    json_set_integer(budget, "max_provider_calls", task->budget.max_provider_calls);
+    return json;
+}
+
+static int read_budget(const cJSON *json, struct budget *budget, struct error *err)
+{
+    *budget = (struct budget){
+        .wall_clock_seconds = json_integer(json, "wall_clock_seconds", 0),
+        .max_iterations = json_integer(json, "max_iterations", 0),
+        .max_actions = json_integer(json, "max_actions", 0),
+        .max_provider_calls = json_integer(json, "max_provider_calls", 0),
+    };
+    if (budget->wall_clock_seconds <= 0 || budget->max_iterations <= 0 ||
+        budget->max_actions <= 0 || budget->max_provider_calls < 0)
+        return error_set(err, "each budget must be above 0, or 0 for max_provider_calls");
+    return 0;
+}
+
+int task_from_json(const cJSON *json, struct task *task, struct error *err)
+{
+    *task = (struct task){
+        .task_id = json_copy_text(json, "task_id"),
+        .trace_id = json_copy_text(json, "trace_id"),
+        .workspace = json_copy_text(json, "workspace"),
+    };
+    if (contract_check_version(json, err) < 0 || json_check(json, task_fields, err) < 0)
+        return -1;
+    task->worker_kind = json_copy_text(json, "worker_kind");
+    task->instructions = json_copy_text(json, "instructions");
+    if (*json_text(json, "verify_command", ""))
+        task->verify_command = json_copy_text(json, "verify_command");
+
+    const cJSON *permissions = json_get(json, "permissions");
+    json_strings(permissions, "env_allowlist", &task->env_allowlist);
+    json_strings(permissions, "network", &task->network);
+    if (json_flag(permissions, "network"))
+        strings_add(&task->network, "*");
+    return read_budget(json_get(json, "budget"), &task->budget, err);
+}
+
+char *task_events_path(const struct task *task)
+{
+    return format(EVENTS_DIRECTORY "/%s.ndjson", task->task_id);
+}
+
+void task_free(struct task *task)
+{
+    free_at(&task->task_id);
+    free_at(&task->trace_id);
+    free_at(&task->worker_kind);
+    free_at(&task->workspace);
+    free_at(&task->instructions);
+    free_at(&task->verify_command);
+    strings_free(&task->env_allowlist);
+    strings_free(&task->network);
+}

@@ -1,0 +1,144 @@
+#include "common/display.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+#include <unistd.h>
+
+#include "common/text.h"
+#include "common/utf8.h"
+
+/* A stream's line is broken here, so that output with no newline cannot fill memory. */
+#define LONGEST_LINE (16 * KIB)
+
+/* CI systems obey these anywhere in a line. */
+static bool opens_log_command(const char *text, size_t length)
+{
+    static const char *const openings[] = {"##[", "##vso[", "##teamcity["};
+    for (size_t i = 0; length && *text == '#' && i < LENGTH(openings); i++) {
+        size_t size = strlen(openings[i]);
+        if (length >= size && strncasecmp(text, openings[i], size) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* "::name" that does not continue a word: "std::vector" and "f()::x" stay readable. */
+static bool opens_workflow_command(const char *text, size_t at, size_t length)
+{
+    if (length - at < 3 || text[at] != ':' || text[at + 1] != ':' ||
+        !isalpha((unsigned char)text[at + 2]))
+        return false;
+    return at == 0 || !(isalnum((unsigned char)text[at - 1]) || strchr("_>)]", text[at - 1])) ||
+           text[at - 1] == '\0';
+}
+
+bool display_is_command(const char *text, size_t at, size_t length)
+{
+    return opens_workflow_command(text, at, length) || opens_log_command(text + at, length - at);
+}
+
+static void escape_character(struct buffer *out, uint32_t character)
+{
+    if (character == '\n')
+        buffer_add_text(out, "\\n");
+    else if (character == '\r')
+        buffer_add_text(out, "\\r");
+    else if (character < 0x80)
+        buffer_format(out, "\\x%02x", character);
+    else
+        buffer_format(out, "<U+%04X>", character);
+}
+
+void display_escape(struct buffer *out, const char *text, size_t length)
+{
+    for (size_t at = 0; at < length;) {
+        uint32_t character;
+        size_t size = utf8_decode(text + at, length - at, &character);
+        if (size == 0)
+            buffer_format(out, "\\x%02x", (unsigned char)text[at]);
+        else if (character != '\t' && utf8_is_invisible(character))
+            escape_character(out, character);
+        else
+            buffer_add(out, text + at, size);
+        if (display_is_command(text, at, length))
+            buffer_add_byte(out, '\\');
+        at += size ? size : 1;
+    }
+}
+
+static void add_line(struct buffer *out, const char *prefix, const char *text, size_t length)
+{
+    buffer_add_text(out, prefix);
+    display_escape(out, text, length && text[length - 1] == '\r' ? length - 1 : length);
+    buffer_add_byte(out, '\n');
+}
+
+void display_lines(FILE *stream, const char *first, const char *rest, const char *text)
+{
+    auto_buffer struct buffer out = {0};
+    do {
+        size_t length = strcspn(text, "\n");
+        add_line(&out, out.length ? rest : first, text, length);
+        text += length + (text[length] == '\n');
+    } while (*text);
+    fputs(buffer_text(&out), stream);
+}
+
+static bool wants_colour(FILE *stream)
+{
+    const char *no_colour = getenv("NO_COLOR");
+    return !(no_colour && *no_colour) && !text_is(getenv("TERM"), "dumb") && isatty(fileno(stream));
+}
+
+void display_span(FILE *stream, enum colour colour, const char *text, size_t length)
+{
+    static const char *const codes[] = {
+        [COLOUR_BOLD] = "1",   [COLOUR_DIM] = "2",     [COLOUR_RED] = "31",
+        [COLOUR_GREEN] = "32", [COLOUR_YELLOW] = "33", [COLOUR_CYAN] = "36",
+    };
+    auto_buffer struct buffer safe = {0};
+    display_escape(&safe, text, length);
+    if (colour != COLOUR_NONE && wants_colour(stream))
+        fprintf(stream, "\033[%sm%s\033[0m\n", codes[colour], buffer_text(&safe));
+    else
+        fprintf(stream, "%s\n", buffer_text(&safe));
+}
+
+void display_line(FILE *stream, enum colour colour, const char *pattern, ...)
+{
+    va_list arguments;
+    va_start(arguments, pattern);
+    auto_free char *text = format_list(pattern, arguments);
+    va_end(arguments);
+    display_span(stream, colour, text, strlen(text));
+}
+
+void display_stream_add(struct display_stream *display, const char *bytes, size_t length)
+{
+    struct buffer *pending = &display->pending;
+    auto_buffer struct buffer out = {0};
+    buffer_add(pending, bytes, length);
+    size_t shown = 0;
+    for (;;) {
+        const char *line = pending->data + shown;
+        size_t left = pending->length - shown;
+        const char *end = memchr(line, '\n', left < LONGEST_LINE ? left : LONGEST_LINE);
+        if (!end && left < LONGEST_LINE)
+            break;
+        size_t size = end ? (size_t)(end - line) : LONGEST_LINE;
+        add_line(&out, display->prefix, line, size);
+        shown += size + (end != NULL);
+    }
+    buffer_drop_front(pending, shown);
+    fputs(buffer_text(&out), display->stream);
+    fflush(display->stream);
+}
+
+void display_stream_end(struct display_stream *display)
+{
+    if (display->pending.length)
+        display_stream_add(display, "\n", 1);
+    buffer_free(&display->pending);
+}

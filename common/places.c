@@ -1,0 +1,68 @@
+#include "common/places.h"
+
+#include <fcntl.h>
+#include <pwd.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/path.h"
+
+char *places_program(const char *name, struct error *err)
+{
+    auto_free char *self = path_read_link(AT_FDCWD, "/proc/self/exe");
+    if (!self) {
+        error_errno(err, "cannot find skep's own programs through /proc/self/exe");
+        error_fix(err, "mount /proc");
+        return NULL;
+    }
+    auto_free char *directory = path_parent(self);
+    bool beside = text_ends(directory, "/libexec/skep");
+    auto_free char *path = format("%s/%s%s", directory, beside ? "" : "../libexec/skep/", name);
+    return path_tidy(path);
+}
+
+void places_homes(struct strings *homes)
+{
+    const char *home = getenv("HOME");
+    if (home && *home == '/')
+        strings_adopt(homes, path_resolve(home));
+    /* Not getpwuid: loading the name service costs a good part of a sandbox's start. */
+    FILE *passwd = fopen("/etc/passwd", "re");
+    if (!passwd)
+        return;
+    uid_t uid = geteuid();
+    const struct passwd *entry;
+    while ((entry = fgetpwent(passwd)) && entry->pw_uid != uid)
+        continue;
+    if (entry && *entry->pw_dir == '/')
+        strings_adopt(homes, path_resolve(entry->pw_dir));
+    fclose(passwd);
+}
+
+char *places_default_state(void)
+{
+    const char *base = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    auto_strings struct strings homes = {0};
+    if (!home || *home != '/') {
+        places_homes(&homes);
+        home = homes.count ? homes.items[0] : NULL;
+    }
+    auto_free char *path = NULL;
+    if (base && *base == '/')
+        path = path_join(base, "skep");
+    else if (home)
+        path = path_join(home, ".local/state/skep");
+    return path ? path_resolve(path) : NULL;
+}
+
+char *places_state(struct error *err)
+{
+    const char *chosen = getenv("SKEP_HOME");
+    char *path = chosen && *chosen ? path_resolve(chosen) : places_default_state();
+    if (!path) {
+        error_usage(err, "there is no home directory to keep state in");
+        error_fix(err, "name a directory: skep --home DIR, or set SKEP_HOME");
+    }
+    return path;
+}

@@ -1,0 +1,20 @@
+/* Where skep's own files are, on the host and inside a job. Results are the caller's to free. */
+#pragma once
+
+#include "common/error.h"
+#include "common/text.h"
+
+#define JOB_ROOT "/skep"
+#define JOB_HOME JOB_ROOT "/home"
+#define JOB_WORKSPACE JOB_ROOT "/workspace"
+
+/* One of skep's programs, found relative to the running one so that any prefix works. */
+char *places_program(const char *name, struct error *err);
+
+/* $SKEP_HOME, which is also how --home arrives, else the default. Links are resolved. */
+char *places_state(struct error *err);
+/* $XDG_STATE_HOME/skep, else ~/.local/state/skep; NULL if the user has no home. */
+char *places_default_state(void);
+
+/* Appends $HOME and the home in /etc/passwd, with links resolved. */
+void places_homes(struct strings *homes);

@@ -1,0 +1,43 @@
+/* Risk flags: what in a change a person should look at before approving it. */
+#pragma once
+
+#include "common/text.h"
+
+/* One changed path. A mode is git's (0100644, 0100755, 0120000), or 0 where the path is absent. */
+struct change {
+    const char *path;
+    unsigned old_mode;
+    unsigned new_mode;
+    const char *old_content; /* not NUL-terminated; NULL where the path is absent */
+    size_t old_length;
+    const char *new_content;
+    size_t new_length;
+};
+
+struct risk_kind {
+    const char *name; /* as it appears in a record's risk_flags */
+    const char *meaning;
+};
+
+/* Ends with a zeroed row. */
+extern const struct risk_kind risk_kinds[];
+
+struct risk {
+    const struct risk_kind *kind;
+    char *path;
+};
+
+/* Owns its items. A zeroed struct is empty. */
+struct risks {
+    struct risk *items;
+    size_t count;
+};
+
+/* Appends the flags that one change raises. `pin` is the verification command, or NULL. */
+void risks_assess(struct risks *risks, const struct change *change, const char *pin);
+
+/* Appends "claim_mismatch" for each path that only the worker's claim or only our capture has. */
+void risks_compare_claim(struct risks *risks, const struct strings *claimed,
+                         const struct strings *captured);
+
+void risks_free(struct risks *risks);

@@ -1,0 +1,16 @@
+/* .gitattributes files, read as git reads them. The text is hostile, and nothing here does I/O.
+ * Files form a chain from a directory up to the root; each is freed on its own, before its parent. */
+#pragma once
+
+#include "runner/workspace/rules/convert.h"
+
+struct attribute_file;
+
+/* `directory` is relative to the root: "" or "a/b". `parent` may be NULL. Copies what it needs. */
+struct attribute_file *attributes_parse(const char *directory, const char *text, size_t length,
+                                        const struct attribute_file *parent);
+void attributes_free(struct attribute_file **file);
+
+/* How the file at `path`, relative to the root, is converted. `innermost` may be NULL. The result
+ * points into the chain. */
+struct conversion attributes_lookup(const struct attribute_file *innermost, const char *path);

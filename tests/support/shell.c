@@ -1,0 +1,146 @@
+#include "tests/support/shell.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/process.h"
+
+#define HANG_SECONDS "200"
+
+static char *scratch;
+static struct strings kept_text;
+static cJSON *kept_json;
+
+static const char *keep(char *text)
+{
+    strings_adopt(&kept_text, text);
+    return text;
+}
+
+#define KEEP_FORMATTED(pattern)                                                                    \
+    ({                                                                                             \
+        va_list arguments;                                                                         \
+        va_start(arguments, pattern);                                                              \
+        const char *formatted = keep(format_list(pattern, arguments));                             \
+        va_end(arguments);                                                                         \
+        formatted;                                                                                 \
+    })
+
+const char *scratch_text(const char *pattern, ...)
+{
+    return KEEP_FORMATTED(pattern);
+}
+
+void scratch_enter(void)
+{
+    auto_free char *self = path_read_link(AT_FDCWD, "/proc/self/exe");
+    auto_free char *tests = path_parent(self);
+    auto_free char *build = path_parent(tests);
+    char name[] = "/tmp/skep-test-XXXXXX";
+    cr_assert_not_null(mkdtemp(name));
+    scratch = path_resolve(name);
+    umask(022);
+    cr_assert_eq(chdir(scratch), 0);
+    cr_assert_eq(mkdir("home", 0700), 0);
+
+    clearenv();
+    setenv("SCRATCH", scratch, 1);
+    setenv("BUILD", build, 1);
+    setenv("HOME", scratch_text("%s/home", scratch), 1);
+    setenv("SKEP_HOME", scratch_text("%s/state", scratch), 1);
+    setenv("PATH", scratch_text("%s/bin:%s:/usr/bin:/bin:/usr/sbin:/sbin", build, tests), 1);
+    setenv("GIT_CONFIG_NOSYSTEM", "1", 1);
+    setenv("LC_ALL", "C.UTF-8", 1);
+}
+
+void scratch_leave(void)
+{
+    tree_remove(AT_FDCWD, scratch);
+    free_at(&scratch);
+    strings_free(&kept_text);
+    json_free(&kept_json);
+}
+
+static struct ran run_shell(const char *command)
+{
+    char *argv[] = {"timeout", "-k", "5", HANG_SECONDS, "/bin/sh", "-c", (char *)command, NULL};
+    struct buffer out = {0}, diagnostics = {0};
+    auto_error struct error err = {0};
+    struct ran ran = {.command = command};
+    ran.status = process_run(argv, NULL, NULL, &out, &diagnostics, &err);
+    ran.out = keep(buffer_take(&out));
+    ran.err = keep(buffer_take(&diagnostics));
+    cr_assert_geq(ran.status, 0, "%s", err.cause);
+    cr_assert(!strstr(ran.err, "Sanitizer") && !strstr(ran.err, "runtime error:"), "%s\n%s",
+              command, ran.err);
+    return ran;
+}
+
+struct ran sh(const char *pattern, ...)
+{
+    return run_shell(KEEP_FORMATTED(pattern));
+}
+
+const char *sh_ok(const char *pattern, ...)
+{
+    struct ran ran = run_shell(KEEP_FORMATTED(pattern));
+    expect_status(ran, 0);
+    return keep(copy_span(ran.out, strlen(ran.out) - text_ends(ran.out, "\n")));
+}
+
+void put_bytes(const char *path, const void *content, size_t length)
+{
+    auto_free char *parent = path_parent(path);
+    mode_t mode = length >= 2 && memcmp(content, "#!", 2) == 0 ? 0755 : 0644;
+    cr_assert(!*parent || directory_make(AT_FDCWD, parent, 0755) == 0, "cannot make %s", parent);
+    cr_assert_eq(file_write(AT_FDCWD, path, content, length, mode), 0, "cannot write %s", path);
+}
+
+void put(const char *path, const char *content)
+{
+    put_bytes(path, content, strlen(content));
+}
+
+const cJSON *parsed(const char *text)
+{
+    auto_error struct error err = {0};
+    cJSON *json = json_parse(text, strlen(text), JSON_EXACT, &err);
+    cr_assert_not_null(json, "%s in: %s", err.cause, text);
+    if (!kept_json)
+        kept_json = json_list();
+    return json_append(kept_json, json);
+}
+
+const char *field(const cJSON *json, const char *path)
+{
+    auto_strings struct strings steps = {0};
+    strings_split(&steps, path, '.');
+    strings_each (step, &steps) {
+        json = cJSON_IsArray(json) ? cJSON_GetArrayItem(json, (int)strtol(step, NULL, 10))
+                                   : cJSON_GetObjectItemCaseSensitive(json, step);
+    }
+    if (!json)
+        return "(absent)";
+    if (cJSON_IsString(json))
+        return json->valuestring;
+    struct buffer text = {0};
+    json_print(&text, json, false);
+    return keep(buffer_take(&text));
+}
+
+void check_text(const char *actual, const char *expected, enum text_check check, const char *file,
+                int line)
+{
+    static const char *const wants[] = {"to be", "to hold", "not to hold"};
+    if (!actual)
+        actual = "(null)";
+    bool holds = check == TEXT_IS ? text_is(actual, expected)
+                                  : (strstr(actual, expected) != NULL) == (check == TEXT_HAS);
+    cr_assert(holds, "%s:%d: expected the text %s \"%s\", but it is:\n%.4000s", file, line,
+              wants[check], expected, actual);
+}

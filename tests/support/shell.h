@@ -1,0 +1,54 @@
+/* Running shell commands from a test, in a scratch directory of its own.
+ *
+ * Each test is a process. scratch_enter makes a directory, moves there, and leaves an environment
+ * with nothing of the user's: a fresh HOME, SKEP_HOME beside it, and the built `skep` and `probe`
+ * on PATH. $SCRATCH names the directory. What these functions return lives until scratch_leave. */
+#pragma once
+
+#include <criterion/criterion.h>
+
+#include "common/json.h"
+
+/* Declares a suite whose tests each get a scratch directory. */
+#define SCRATCH_SUITE(name) TestSuite(name, .init = scratch_enter, .fini = scratch_leave)
+
+void scratch_enter(void);
+void scratch_leave(void);
+
+struct ran {
+    const char *command;
+    int status;
+    const char *out;
+    const char *err;
+};
+
+/* Runs a command with /bin/sh, and fails the test if it hangs or a sanitizer reports. */
+PRINTF(1, 2) struct ran sh(const char *pattern, ...);
+/* The same, but it must succeed. Gives its standard output without the last newline. */
+PRINTF(1, 2) const char *sh_ok(const char *pattern, ...);
+
+/* Formats text that needs no freeing. */
+PRINTF(1, 2) const char *scratch_text(const char *pattern, ...);
+/* Writes a file, making its directories. A file that starts with "#!" is made executable. */
+void put(const char *path, const char *content);
+void put_bytes(const char *path, const void *content, size_t length);
+
+/* Parses JSON, which must be valid. */
+const cJSON *parsed(const char *text);
+/* The value at a path such as "denials.0.kind": a string as it is, anything else as JSON. */
+const char *field(const cJSON *json, const char *path);
+
+#define expect_status(ran, expected)                                                               \
+    cr_assert_eq((ran).status, expected, "exit status %d, not %d: %s\nstdout: %s\nstderr: %s",     \
+                 (ran).status, expected, (ran).command, (ran).out, (ran).err)
+#define expect_text(actual, expected) check_text(actual, expected, TEXT_IS, __FILE__, __LINE__)
+#define expect_has(actual, part) check_text(actual, part, TEXT_HAS, __FILE__, __LINE__)
+#define expect_lacks(actual, part) check_text(actual, part, TEXT_LACKS, __FILE__, __LINE__)
+
+enum text_check {
+    TEXT_IS,
+    TEXT_HAS,
+    TEXT_LACKS
+};
+void check_text(const char *actual, const char *expected, enum text_check check, const char *file,
+                int line);

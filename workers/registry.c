@@ -1,0 +1,37 @@
+#include "workers/registry.h"
+
+#include "common/text.h"
+
+#define MODULE "python -m skep.workers."
+
+const struct worker workers[] = {
+    {.name = "local", .summary = "Applies a unified diff or a JSON plan; no model", .built = true},
+    {.name = "shell",
+     .summary = "Runs SKEP_SHELL_WORKER_CMD with the instructions as last argument",
+     .alias = MODULE "shell_worker",
+     .built = true,
+     .command_variable = "SKEP_SHELL_WORKER_CMD"},
+    {.name = "claude", .summary = "Claude Code", .alias = MODULE "claude_code"},
+    {.name = "codex", .summary = "Codex", .alias = MODULE "codex"},
+    {.name = "aider", .summary = "Aider", .alias = MODULE "aider"},
+    {.name = "ollama", .summary = "Plans with a saved model provider", .alias = MODULE "ollama"},
+    {0},
+};
+
+const struct worker *worker_named(const char *name)
+{
+    for (const struct worker *worker = workers; worker->name; worker++) {
+        if (text_is(name, worker->name))
+            return worker;
+    }
+    return NULL;
+}
+
+const struct worker *worker_with_alias(const char *command)
+{
+    for (const struct worker *worker = workers; worker->name; worker++) {
+        if (text_is(worker->alias, command))
+            return worker;
+    }
+    return NULL;
+}

@@ -1,0 +1,26 @@
+/* The coding caste's workers. An agent program is one row here, run by the shared adapter.
+ * It is plain data, so that the trusted side can link it without any worker code. */
+#pragma once
+
+#include <stdbool.h>
+
+#define DEFAULT_WORKER "local"
+
+struct worker {
+    const char *name;
+    const char *summary;
+    const char *alias; /* a --worker-cmd that means this worker; may be NULL */
+    bool built;
+
+    /* An adapter has these. It runs COMMAND ARGUMENTS... [INSTRUCTIONS]. */
+    const char *command_variable; /* the environment variable that holds COMMAND */
+    const char *default_command;  /* NULL if the variable is required */
+    const char *const *arguments; /* NULL-terminated; may be NULL */
+    bool prompt_on_stdin;         /* rather than as the last argument */
+};
+
+/* Ends with a zeroed row. */
+extern const struct worker workers[];
+
+const struct worker *worker_named(const char *name);
+const struct worker *worker_with_alias(const char *command);
