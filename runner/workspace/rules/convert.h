@@ -16,7 +16,7 @@ struct conversion {
     enum line_ends line_ends;
     bool checkout_crlf;
     bool ident;
-    const char *encoding; /* working-tree-encoding, or NULL */
+    const char *encoding; /* working-tree-encoding, or NULL; "" if it is set without a value */
     const char *filter;   /* the name of the filter that git would look for, or NULL */
 };
 
@@ -28,6 +28,8 @@ bool conversion_is_active(const struct conversion *conversion);
 int convert_to_blob(const struct conversion *conversion, const struct buffer *indexed,
                     struct buffer *content, struct error *err);
 
-/* What a checkout writes for the blob `content`, whose id is `blob_id` in hexadecimal, in place. */
+/* What a checkout writes for the blob `content`, whose id is `blob_id` in hexadecimal, in place.
+ * Content that does not fit the encoding stays in UTF-8. At worst, ident makes it 12 times as long
+ * (line ends twice), and an encoding then 4 times. */
 void convert_to_file(const struct conversion *conversion, const char *blob_id,
                      struct buffer *content);

@@ -1,5 +1,5 @@
 /* .gitignore files, read as git reads them. The text is hostile, and nothing here does I/O.
- * Files form a chain from a directory up to the root; each is freed on its own, before its parent. */
+ * Files form a chain from a directory up to the root; each is freed singly, before its parent. */
 #pragma once
 
 #include <stdbool.h>
