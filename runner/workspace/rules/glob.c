@@ -59,10 +59,10 @@ static const char *match_set(const char *glob, unsigned char byte)
         if ((!bracket || bracket < glob) && !(bracket = strchr(glob, ']')))
             return NULL;
         if (glob[0] == '[' && glob[1] == ':' && bracket > glob + 2 && bracket[-1] == ':') {
-            const struct named_class *class = find_class(glob);
-            if (!class)
+            const struct named_class *named = find_class(glob);
+            if (!named)
                 return NULL;
-            found |= isascii(byte) && class->holds(byte);
+            found |= isascii(byte) && named->holds(byte);
             glob = bracket + 1;
         } else {
             found |= read_range(&glob, byte);

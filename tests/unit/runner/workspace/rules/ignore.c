@@ -142,6 +142,12 @@ Test(ignore, anchors_a_pattern_that_has_a_slash_before_its_end)
     cr_assert(ignores("a", "b/a"));
 }
 
+Test(ignore, lets_two_stars_after_the_literal_start_cross_directories)
+{
+    cr_assert(ignores("a**/b", "ax/y/b"));
+    cr_assert_not(ignores("?**/b", "ax/y/b"));
+}
+
 Test(ignore, keeps_a_final_slash_for_directories)
 {
     auto_ignore struct ignore_file *file = ignore_parse("", "build/", 6, NULL);
