@@ -1,0 +1,49 @@
+/* One task in progress, in the working directory: its event log, its heartbeat, and what its
+ * result will say. The struct owns its members, borrows the task, and must not move.
+ *
+ * Whatever performs a task returns 0 once its verification has passed, and the task is completed.
+ * Otherwise it returns an error, which becomes the summary: the task is rejected for a usage
+ * error, and failed for any other. */
+#pragma once
+
+#include "workers/kit/heartbeat.h"
+
+struct work {
+    const struct task *task;
+    const char *worker_name; /* as the operator chose it; NULL for the default */
+    struct journal journal;
+    struct heartbeat heartbeat;
+    char *scratch;
+
+    char *summary;
+    enum outcome outcome;
+    char *details;
+    struct strings changed_files; /* sorted */
+    size_t commands_run;
+    cJSON *commands;
+    cJSON *artifacts;
+};
+
+/* Opens the event log and announces the task. Call work_free even if it fails. */
+int work_begin(struct work *work, const struct task *task, const char *worker_name,
+               struct error *err);
+void work_free(struct work *work);
+
+PRINTF(2, 3) void work_summarise(struct work *work, const char *pattern, ...);
+/* Records the verification. `commands` repeat it in a shell, and may be NULL. */
+void work_verified(struct work *work, enum outcome outcome, const char *details,
+                   const struct strings *commands);
+/* Lists a finished file as an artifact. */
+int work_attach(struct work *work, struct kept_file *file, struct error *err);
+
+/* A path for a temporary file outside the workspace, which work_free removes.
+ * The caller frees the text. */
+char *work_scratch_path(struct work *work, const char *name, struct error *err);
+
+/* Tells the operator something at once, on standard error. */
+PRINTF(1, 2) void work_note(const char *pattern, ...);
+
+/* Sends the last events and writes the result. `failure` is NULL for a completed task.
+ * Gives the worker's exit status, or -1. */
+int work_finish(struct work *work, const struct error *failure, const char *result_path,
+                struct error *err);
