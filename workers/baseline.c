@@ -1,0 +1,176 @@
+#include "workers/baseline.h"
+
+#include <fcntl.h>
+#include <stdint.h>
+#include <string.h>
+
+#include "common/beneath.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "common/process.h"
+#include "workers/kit/commands.h"
+
+#define COMMIT_ID_LENGTH 40
+#define SYMBOLIC_REF "ref: "
+
+/* Renames are found so that a moved file is not blamed for the faults that it always had. */
+#define GATE                                                                                       \
+    "git --no-pager -c core.whitespace=cr-at-eol diff --check --cached --no-color --no-ext-diff "  \
+    "--find-renames"
+#define GATE_FOUND_FAULTS 2
+
+/* Runs git off the record, for its output. */
+static int ask_git(const struct baseline *baseline, char *const *argv, struct buffer *out,
+                   struct error *err)
+{
+    auto_strings struct strings environment = {0};
+    relay_environment(&baseline->settings, &environment);
+    auto_buffer struct buffer diagnostics = {0};
+    int status = process_run(argv, environment.items, NULL, out, &diagnostics, err);
+    if (status <= 0)
+        return status;
+    auto_free char *complaint = text_trim(buffer_text(&diagnostics));
+    return error_set(err, "git %s failed: %s", argv[1], complaint);
+}
+
+/* The content of a loose ref, or "". */
+static char *read_ref(const char *name)
+{
+    auto_free char *path = path_join(".git", name);
+    auto_buffer struct buffer content = {0};
+    return text_trim(file_read(AT_FDCWD, path, KIB, &content) < 0 ? "" : buffer_text(&content));
+}
+
+static int resolve_head(struct baseline *baseline, struct error *err)
+{
+    /* Reading the usual forms ourselves saves a process. */
+    char **commit = &baseline->commit;
+    *commit = read_ref("HEAD");
+    if (text_starts(*commit, SYMBOLIC_REF))
+        replace_text(commit, read_ref(*commit + strlen(SYMBOLIC_REF)));
+    if (strspn(*commit, "0123456789abcdef") == COMMIT_ID_LENGTH)
+        return 0;
+
+    auto_buffer struct buffer out = {0};
+    if (ask_git(baseline, (char *[]){"git", "rev-parse", "--verify", "HEAD", NULL}, &out, err) < 0)
+        return error_context(err, "cannot find the workspace's base commit");
+    replace_text(commit, text_trim(buffer_text(&out)));
+    return 0;
+}
+
+static int copy_index(const char *path, struct error *err)
+{
+    struct stat status;
+    auto_close int from = open_regular(AT_FDCWD, ".git/index", SIZE_MAX, &status, err);
+    if (from < 0)
+        return -1;
+    auto_close int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+    /* Git needs the index's own time to notice an edit made in the second of the checkout. */
+    if (to < 0 || copy_all(from, to) < 0 ||
+        futimens(to, (struct timespec[]){status.st_atim, status.st_mtim}) < 0)
+        return error_errno(err, "cannot copy the index to %s", path);
+    return 0;
+}
+
+int baseline_take(struct baseline *baseline, struct work *work, struct error *err)
+{
+    auto_free char *index = work_scratch_path(work, "index", err);
+    if (!index || resolve_head(baseline, err) < 0)
+        return -1;
+    strings_adopt(&baseline->settings, format("GIT_INDEX_FILE=%s", index));
+    /* A commit with no files may have been checked out with no index. */
+    return file_exists(AT_FDCWD, ".git/index") ? copy_index(index, err) : 0;
+}
+
+void baseline_free(struct baseline *baseline)
+{
+    free_at(&baseline->commit);
+    strings_free(&baseline->settings);
+}
+
+/* Completes a git diff command line: against the base, less the bookkeeping folders. */
+static void diff_arguments(const struct baseline *baseline, const char *command,
+                           struct strings *argv)
+{
+    strings_split(argv, command, ' ');
+    strings_add(argv, baseline->commit);
+    strings_add(argv, "--");
+    for (const char *const *name = contract_bookkeeping; *name; name++)
+        strings_adopt(argv, format(":!%s", *name));
+}
+
+static void send_file_event(struct work *work, const char *path, char status)
+{
+    cJSON *payload = json_object();
+    json_set_text(payload, "path", path);
+    json_set_text(payload, "change",
+                  status == 'A'   ? "created"
+                  : status == 'D' ? "deleted"
+                                  : "modified");
+    journal_add(&work->journal, "file.changed", payload);
+}
+
+/* `listing` is a status letter and a path for each file, each ended by a NUL. */
+static void record_changes(struct baseline *baseline, struct work *work,
+                           const struct buffer *listing)
+{
+    struct strings changed = {0};
+    const char *at = buffer_text(listing), *end = at + listing->length;
+    while (end - at > 2) {
+        const char *path = at + 2;
+        if (!strings_has_sorted(&work->changed_files, path) &&
+            baseline->file_events++ < FILE_EVENTS_LIMIT)
+            send_file_event(work, path, *at);
+        strings_add(&changed, path);
+        at = path + strlen(path) + 1;
+    }
+    strings_sort(&changed);
+    strings_free(&work->changed_files);
+    work->changed_files = changed;
+}
+
+int baseline_compare(struct baseline *baseline, struct work *work, struct error *err)
+{
+    auto_strings struct strings diff = {0};
+    diff_arguments(baseline, "git diff-index --cached --name-status --no-renames -z", &diff);
+    auto_buffer struct buffer unused = {0};
+    auto_buffer struct buffer listing = {0};
+    /* Staging is the one scan of the workspace: the diff and the gate read only the index. */
+    if (ask_git(baseline, (char *[]){"git", "add", "--all", NULL}, &unused, err) < 0 ||
+        ask_git(baseline, diff.items, &listing, err) < 0)
+        return error_context(err, "cannot list the changed files");
+    record_changes(baseline, work, &listing);
+    return 0;
+}
+
+static int fail_gate(struct work *work, const struct strings *replay, const struct ending *ending,
+                     struct error *err)
+{
+    if (ending->status != GATE_FOUND_FAULTS) {
+        auto_free char *cause = ending_text(ending, "git diff --check");
+        work_verified(work, OUTCOME_UNAVAILABLE, cause, replay);
+        return error_set(err, "%s", cause);
+    }
+    auto_free char *details = format("git diff --check found faults\n%s", ending->out);
+    work_verified(work, OUTCOME_FAILED, details, replay);
+    error_set(err,
+              "the change fails git diff --check: it adds stray white space or conflict marks");
+    return error_fix(err, "fix the lines that it lists, or exempt their files with -whitespace in "
+                          ".gitattributes");
+}
+
+int baseline_check_whitespace(const struct baseline *baseline, struct work *work, struct error *err)
+{
+    /* The replay starts from the base commit, with the change unstaged. */
+    auto_strings struct strings replay = {0};
+    strings_add(&replay, "git add --all && " GATE " HEAD");
+
+    auto_strings struct strings argv = {0};
+    diff_arguments(baseline, GATE, &argv);
+    struct launch launch = {.argv = argv.items, .settings = &baseline->settings};
+    auto_ending struct ending ending = {0};
+    if (work_run(work, "verify", &launch, &ending, err) < 0 || ending.status != 0)
+        return fail_gate(work, &replay, &ending, err);
+    work_verified(work, OUTCOME_PASSED, "git diff --check passed", &replay);
+    return 0;
+}

@@ -1,0 +1,14 @@
+/* What every coding worker does around its own edit: note the base, report the change, verify. */
+#pragma once
+
+#include "workers/kit/work.h"
+
+/* Borrows all that it points to. */
+struct editor {
+    /* Changes the workspace. It may set the summary, which otherwise counts the files. */
+    int (*edit)(struct work *work, const void *context, struct error *err);
+    const void *context;
+    struct strings verify; /* shell commands; with none, the whitespace gate verifies */
+};
+
+int editor_perform(const struct editor *editor, struct work *work, struct error *err);

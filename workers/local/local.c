@@ -1,0 +1,93 @@
+#include "workers/local/local.h"
+
+#include "common/process.h"
+#include "workers/editor.h"
+#include "workers/kit/commands.h"
+#include "workers/kit/pasted.h"
+#include "workers/local/diff.h"
+#include "workers/local/plan.h"
+
+static void apply_arguments(const struct pasted_diff *diff, struct strings *argv)
+{
+    strings_split(argv, "git apply --whitespace=nowarn", ' ');
+    strings_add(argv, diff->has_prefixes ? "-p1" : "-p0");
+    /* Without this, git puts an insertion that has no context at the end of the file. */
+    if (!diff->has_context)
+        strings_add(argv, "--unidiff-zero");
+}
+
+static bool would_apply(const struct pasted_diff *diff, const struct buffer *text)
+{
+    auto_strings struct strings argv = {0};
+    apply_arguments(diff, &argv);
+    strings_add(&argv, "--check");
+    auto_buffer struct buffer output = {0};
+    auto_error struct error ignored = {0};
+    return process_run(argv.items, NULL, text, &output, &output, &ignored) == 0;
+}
+
+static const char *reading_that_fits(const struct pasted_diff *diff)
+{
+    bool crlf_files = diff->for_crlf_files.length && !would_apply(diff, &diff->text) &&
+                      would_apply(diff, &diff->for_crlf_files);
+    return buffer_text(crlf_files ? &diff->for_crlf_files : &diff->text);
+}
+
+static int apply_diff(struct work *work, const void *context, struct error *err)
+{
+    const struct pasted_diff *diff = context;
+    cJSON *payload = json_object();
+    json_append(json_set(payload, "steps", json_list()), json_string("apply the diff"));
+    journal_add(&work->journal, "plan.created", payload);
+
+    auto_strings struct strings argv = {0};
+    apply_arguments(diff, &argv);
+    struct launch launch = {.argv = argv.items, .input = reading_that_fits(diff)};
+    auto_ending struct ending ending = {0};
+    if (work_run(work, "apply", &launch, &ending, err) < 0)
+        return -1;
+    if (ending.status == 0)
+        return 0;
+    auto_free char *cause = ending_text(&ending, "git apply");
+    error_set(err, "the diff does not apply: %s", cause);
+    return error_fix(err, "make it against the base commit, or choose its base with --ref");
+}
+
+static int perform_diff(struct work *work, struct error *err)
+{
+    cleanup(pasted_diff_free) struct pasted_diff diff = {0};
+    if (pasted_diff_parse(work->task->instructions, &diff, err) < 0)
+        return -1;
+    return editor_perform(&(struct editor){.edit = apply_diff, .context = &diff}, work, err);
+}
+
+static int follow_plan(struct work *work, const void *context, struct error *err)
+{
+    const struct edit_plan *plan = context;
+    if (plan->summary && *pasted_skip_blank_lines(plan->summary))
+        work_summarise(work, "%s", plan->summary);
+    return steps_perform(&plan->steps, work, err);
+}
+
+static int perform_plan(struct work *work, struct error *err)
+{
+    cleanup(edit_plan_free) struct edit_plan plan = {0};
+    if (edit_plan_parse(work->task->instructions, &plan, err) < 0 ||
+        steps_check(&plan.steps, &work->task->budget, err) < 0)
+        return -1;
+    struct editor editor = {.edit = follow_plan, .context = &plan, .verify = plan.verify};
+    return editor_perform(&editor, work, err);
+}
+
+int local_perform(struct work *work, struct error *err)
+{
+    /* The diff first: no line of valid JSON looks like its header, but any prose may precede it. */
+    if (pasted_diff_recognise(work->task->instructions))
+        return perform_diff(work, err);
+    if (edit_plan_recognise(work->task->instructions))
+        return perform_plan(work, err);
+    error_usage(err, "the local worker takes a unified diff or a JSON plan, and these "
+                     "instructions are neither");
+    return error_fix(err, "for prose, choose an agent: --worker shell with SKEP_SHELL_WORKER_CMD, "
+                          "or --worker-cmd CMD; `skep workers` lists them");
+}

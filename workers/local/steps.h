@@ -1,0 +1,50 @@
+/* The steps that a plan is made of, and carrying them out. Nothing here knows where they came
+ * from. A step owns its texts. */
+#pragma once
+
+#include "workers/kit/work.h"
+
+#define REPLACE_FILE_LIMIT (64 * MIB)
+
+enum step_op {
+    STEP_WRITE,
+    STEP_REPLACE,
+    STEP_DELETE,
+    STEP_RUN,
+};
+
+/* Indexed by the enum, and NULL-terminated. */
+extern const char *const step_op_names[];
+
+enum step_mode {
+    STEP_KEEP_MODE,
+    STEP_EXECUTABLE,
+    STEP_NOT_EXECUTABLE,
+};
+
+struct step {
+    enum step_op op;
+    char *path;          /* all but run */
+    char *content;       /* write */
+    enum step_mode mode; /* write */
+    char *old_text;      /* replace */
+    char *new_text;      /* replace */
+    bool all;            /* replace */
+    char *command;       /* run */
+};
+
+struct steps {
+    struct step *items;
+    size_t count;
+};
+
+/* Refuses, as a usage error, a step that is wrong whatever the workspace holds. */
+int step_check(const struct step *step, struct error *err);
+/* Carries out one step that step_check has accepted. */
+int step_perform(const struct step *step, struct work *work, struct error *err);
+
+/* Checks every step, the links on their paths and the action budget, and changes nothing. */
+int steps_check(const struct steps *steps, const struct budget *budget, struct error *err);
+/* Announces the steps, and carries them out until one fails. */
+int steps_perform(const struct steps *steps, struct work *work, struct error *err);
+void steps_free(struct steps *steps);
