@@ -49,7 +49,7 @@ bool edit_plan_recognise(const char *text)
     auto_free char *json = unwrap(text);
     const char *start = json + strspn(json, WHITE_SPACE);
     /* Prose can open with a bracket too: "[urgent] fix the build". */
-    return *start == '{' ||
+    return *start == '{' || strstr(start, "\"op\":") ||
            (*start == '[' && strchr("{]\"", start[1 + strspn(start + 1, WHITE_SPACE)]));
 }
 
