@@ -13,10 +13,10 @@ struct worker {
     bool built;
 
     /* An adapter has these. It runs COMMAND ARGUMENTS... [INSTRUCTIONS]. */
+    bool prompt_on_stdin;         /* INSTRUCTIONS go there, not in the last argument */
     const char *command_variable; /* the environment variable that holds COMMAND */
     const char *default_command;  /* NULL if the variable is required */
     const char *const *arguments; /* NULL-terminated; may be NULL */
-    bool prompt_on_stdin;         /* rather than as the last argument */
 };
 
 /* Ends with a zeroed row. */

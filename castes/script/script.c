@@ -12,7 +12,7 @@
 #include "workers/kit/commands.h"
 
 #define OUTPUT_PATH ARTIFACTS_DIRECTORY "/output.txt"
-#define OUTPUT_LIMIT GIB
+#define OUTPUT_LIMIT_GIB 1
 
 /* Reads "#!" as the kernel does, a program and one argument, so that /tmp may be noexec. */
 static void add_shebang(const char *code, struct strings *argv)
@@ -88,7 +88,7 @@ static char *describe(const struct script_source *source, const struct transcrip
         buffer_format(&summary, " (not run: %zu line%s of description above Code:)",
                       source->described_lines, plural(source->described_lines));
     if (transcript->cut)
-        buffer_format(&summary, " (%s is cut at %zu GiB)", OUTPUT_PATH, OUTPUT_LIMIT / GIB);
+        buffer_format(&summary, " (%s is cut at %d GiB)", OUTPUT_PATH, OUTPUT_LIMIT_GIB);
     return buffer_take(&summary);
 }
 
@@ -98,7 +98,7 @@ int script_perform(struct work *work, struct error *err)
     cleanup(transcript_close) struct transcript transcript = {0};
     auto_ending struct ending ending = {0};
     if (script_source_parse(work->task->instructions, &source, err) < 0 ||
-        transcript_open(&transcript, OUTPUT_PATH, OUTPUT_LIMIT, err) < 0 ||
+        transcript_open(&transcript, OUTPUT_PATH, OUTPUT_LIMIT_GIB * GIB, err) < 0 ||
         run(&source, &transcript, work, &ending, err) < 0 ||
         work_attach(work, &transcript.file, err) < 0)
         return -1;
