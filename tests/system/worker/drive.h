@@ -1,0 +1,46 @@
+/* Driving skep-worker directly, with no sandbox, on a repository in the scratch directory.
+ * What these functions return lives until scratch_leave. */
+#pragma once
+
+#include "tests/support/shell.h"
+
+/* Declares a suite whose tests start in a repository that holds a.txt, src/b.txt and a .gitignore
+ * for *.log. */
+#define DRIVE_SUITE(name) TestSuite(name, .init = drive_enter, .fini = scratch_leave)
+#define DRIVE_COMMAND                                                                              \
+    "$BUILD/libexec/skep/skep-worker --headless --task-file ../task --out ../result"
+
+void drive_enter(void);
+
+struct drive {
+    const char *caste; /* "coding" if NULL */
+    const char *worker;
+    const char *instructions;
+    const char *pin;
+    const char *version; /* of the contract; ours if NULL */
+    int max_actions;     /* the default if 0 */
+};
+
+struct driven {
+    struct ran ran;
+    const cJSON *result;
+    const cJSON *events;
+    const char *status;
+    const char *summary;
+};
+
+void drive_write_task(const struct drive *drive);
+/* Reads what a worker left, and fails the test unless all of it keeps the contract. */
+struct driven drive_collect(struct ran ran);
+/* Both, with a run of the worker in between. */
+struct driven drive_worker(struct drive drive);
+
+/* A list of the payloads of one type of event. */
+const cJSON *driven_events(const struct driven *driven, const char *type);
+
+#define expect_ending(run, expected, part)                                                         \
+    do {                                                                                           \
+        struct driven ended = (run);                                                               \
+        cr_assert_str_eq(ended.status, expected, "%s: %s", ended.status, ended.summary);           \
+        expect_has(ended.summary, part);                                                           \
+    } while (0)

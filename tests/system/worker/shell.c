@@ -1,0 +1,116 @@
+/* The shell worker, and with it what all coding workers share. */
+#include <stdlib.h>
+
+#include "tests/system/worker/drive.h"
+
+DRIVE_SUITE(worker_shell);
+
+static struct driven run_with(const char *command, const char *instructions)
+{
+    setenv("SKEP_SHELL_WORKER_CMD", command, 1);
+    return drive_worker(
+        (struct drive){.worker = "shell", .instructions = instructions, .pin = "touch pinned"});
+}
+
+/* An agent that does as it is told. */
+static struct driven agent(const char *script)
+{
+    return run_with("sh -c", script);
+}
+
+Test(worker_shell, passes_the_instructions_as_one_last_argument)
+{
+    struct driven driven =
+        run_with("sh -c 'printf %s \"$1\" > said; echo Done.' agent", "it's $HOME\n* x");
+    expect_ending(driven, "completed", "Done.");
+    expect_text(sh_ok("cat said"), "it's $HOME\n* x");
+    expect_text(sh_ok("git status -s"), "?? said");
+}
+
+Test(worker_shell, reports_each_kind_of_change)
+{
+    struct driven driven = agent("echo more >> a.txt; git mv src/b.txt 'c é.txt'; echo x > x.log");
+    expect_ending(driven, "completed", "changed 3 files");
+    expect_text(field(driven_events(&driven, "file.changed"), ""),
+                "[{\"path\":\"a.txt\",\"change\":\"modified\"},"
+                "{\"path\":\"c é.txt\",\"change\":\"created\"},"
+                "{\"path\":\"src/b.txt\",\"change\":\"deleted\"}]");
+}
+
+Test(worker_shell, compares_with_the_base_whatever_the_agent_does_in_git)
+{
+    sh_ok("git pack-refs --all");
+    struct driven driven =
+        agent("git checkout -qb other; echo 1 > kept; echo 2 > x.log;"
+              "git add -f kept x.log .events; git commit -qm work;"
+              "echo 3 >> a.txt; git stash -q; echo 4 > loose;"
+              "git update-index --assume-unchanged src/b.txt; echo 5 > src/b.txt;"
+              ": > .git/info/exclude");
+    expect_text(field(driven.result, "changed_files"), "[\"kept\",\"loose\",\"src/b.txt\"]");
+}
+
+Test(worker_shell, sees_an_edit_that_keeps_the_size_and_time)
+{
+    sh_ok("git config core.trustctime false; touch -d 2020-01-01 src/b.txt; git add -A;"
+          "touch -d 2020-01-01 .git/index");
+    struct driven driven = agent("echo bug > src/b.txt; touch -d 2020-01-01 src/b.txt");
+    expect_text(field(driven.result, "changed_files"), "[\"src/b.txt\"]");
+}
+
+Test(worker_shell, caps_the_file_events_but_not_the_list)
+{
+    struct driven driven = agent("seq 1100 | xargs touch");
+    cr_assert_eq(json_count(driven_events(&driven, "file.changed")), 1000);
+    cr_assert_eq(json_count(json_get(driven.result, "changed_files")), 1100);
+}
+
+Test(worker_shell, fails_when_nothing_changed)
+{
+    struct driven driven = agent("touch a.txt x.log; echo All fine");
+    expect_ending(driven, "failed", "no change");
+    expect_has(driven.summary, "All fine");
+}
+
+Test(worker_shell, fails_with_the_agent_and_still_lists_its_files)
+{
+    struct driven driven = agent("touch half; echo out of credit >&2; exit 9");
+    expect_ending(driven, "failed", "status 9: out of credit");
+    expect_text(field(driven.result, "changed_files"), "[\"half\"]");
+}
+
+Test(worker_shell, gate_finds_white_space_in_a_committed_new_file)
+{
+    struct driven driven = agent("echo 'x ' > new; git add new; git commit -qm new");
+    expect_ending(driven, "failed", "git diff --check");
+    expect_has(field(driven.result, "verification.details"), "new:1: trailing whitespace");
+}
+
+Test(worker_shell, gate_allows_crlf_and_the_old_faults_of_a_moved_file)
+{
+    sh_ok("echo 'x ' > old; git add old; git commit -qm old");
+    expect_ending(agent("mv old moved; printf 'a\\r\\n' > dos"), "completed", "3 files");
+}
+
+Test(worker_shell, gate_can_be_replayed_on_an_unstaged_change)
+{
+    struct driven driven = agent("printf 'a\\r\\n' > dos");
+    const char *replay = field(driven_events(&driven, "verify.result"), "0.commands.0");
+    sh_ok("%s", replay);
+    put("untracked", "x \n");
+    expect_status(sh("%s", replay), 2);
+}
+
+Test(worker_shell, explains_a_command_that_is_missing_or_broken)
+{
+    expect_ending(drive_worker((struct drive){.worker = "shell"}), "rejected",
+                  "--env-allow SKEP_SHELL_WORKER_CMD");
+    expect_ending(run_with(" ", "x"), "rejected", "empty or not set");
+    expect_ending(run_with("agent 'open", "x"), "rejected", "quote");
+    expect_ending(run_with("no-such-agent", "x"), "failed", "not visible in the sandbox");
+}
+
+Test(worker_shell, takes_instructions_up_to_the_size_of_one_argument)
+{
+    expect_ending(agent(scratch_text("%-*s", 128 * 1024, "touch x")), "rejected", "128 KiB");
+    expect_ending(agent(scratch_text("%-*s", 128 * 1024 - 1, "touch x")), "completed", "1 file");
+}
