@@ -19,8 +19,7 @@ else
 HARDENING += -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3
 endif
 
-PREPROCESS := -std=gnu17 -D_GNU_SOURCE -I. -I$(BUILD)/generated \
-	$(patsubst -I%,-isystem %,$(shell $(PKG_CONFIG) --cflags-only-I libnl-3.0))
+PREPROCESS := -std=gnu17 -D_GNU_SOURCE -I. -I$(BUILD)/generated
 COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS) \
 	-ffunction-sections -fdata-sections
 LINK = $(CC) $(HARDENING) $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack \
@@ -38,7 +37,7 @@ LIBEXEC := $(BUILD)/libexec/skep
 PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner $(LIBEXEC)/skep-worker
 TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
 
-SANDBOX_LIBS := -lcap -lnl-3 -lcjson
+SANDBOX_LIBS := -lcap -lcjson
 RUNNER_LIBS := -lgit2 -lsqlite3 -lsodium -lcjson
 WORKER_LIBS := -lsodium -lcjson
 
@@ -49,7 +48,7 @@ WORKER_LIBS := -lsodium -lcjson
 all: $(PROGRAMS)
 tests: $(PROGRAMS) $(TEST_PROGRAMS)
 
-$(BUILD)/bin/skep: $(call objects,runner/front.c) $(call archives,runner castes common)
+$(BUILD)/bin/skep: $(call objects,runner/front.c castes/registry.c) $(call archives,common)
 
 $(LIBEXEC)/skep-sandbox: LIBS := $(SANDBOX_LIBS)
 $(LIBEXEC)/skep-sandbox: $(call objects,sandbox/main.c) $(call archives,sandbox policy common)
@@ -64,6 +63,8 @@ $(LIBEXEC)/skep-worker: $(call objects,castes/main.c) $(call archives,castes wor
 UNIT ?= tests/unit
 SYSTEM ?= tests/system
 SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+# Nothing refers to the section that lists the tests: collected, they would pass by running none.
+$(BUILD)/tests/unit $(BUILD)/tests/system: private LINK += -Wl,--no-gc-sections
 $(BUILD)/tests/unit $(BUILD)/tests/system: LIBS := -lcriterion $(RUNNER_LIBS) $(SANDBOX_LIBS)
 $(BUILD)/tests/unit: $(call library,$(UNIT)) $(SUPPORT) $(call archives,$(FOLDERS))
 $(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SUPPORT) $(call archives,common)

@@ -46,6 +46,8 @@ static void print_help(const struct command_line *command)
            command->options->name ? " [OPTIONS]" : "", *command->operands ? " " : "",
            command->operands, command->about);
     for (const struct option_row *row = command->options; row->name; row++) {
+        if (row->unbuilt)
+            continue;
         auto_free char *label = format("--%s %s", row->name, row->argument ? row->argument : "");
         printf("%s  %-31s %s\n", row == command->options ? "\n" : "", label, row->help);
     }
@@ -111,6 +113,10 @@ static int read_option(const struct command_line *command, char *const *argv, st
         row++;
     if (!row->name)
         return refuse_option(command, name, err);
+    if (row->unbuilt) {
+        error_usage(err, "%s is not built yet", name);
+        return error_fix(err, "in this release, %s", row->unbuilt);
+    }
     if (row->flag) {
         *row->flag = true;
         return *equals ? error_usage(err, "%s takes no value", name) : 1;

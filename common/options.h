@@ -7,7 +7,7 @@
 #include "common/error.h"
 #include "common/text.h"
 
-/* Exactly one of the last five members is set. A table ends with a zeroed row. */
+/* Exactly one of the last six members is set. A table ends with a zeroed row. */
 struct option_row {
     const char *name;     /* without the dashes */
     const char *argument; /* its name in the help; NULL for a flag */
@@ -18,6 +18,7 @@ struct option_row {
     struct strings *list; /* the option may be repeated */
     int64_t *count;       /* a whole number */
     int64_t *duration_ms; /* seconds, with an optional fraction and unit */
+    const char *unbuilt;  /* the option is reserved: refuse it, with this advice */
 };
 
 struct command_line {

@@ -1,0 +1,96 @@
+/* skep: help and version, then the program that has the command. It links only libc, so that
+ * `skep exec` never pays for the supervisor's libraries. */
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "castes/registry.h"
+#include "common/contract/contract.h"
+#include "common/options.h"
+#include "common/places.h"
+#include "common/version.h"
+#include "runner/cli/commands.h"
+
+#define ROUTE_TO_RUNNER(name, summary) {#name, summary, "skep-runner"},
+
+static const struct {
+    const char *name;
+    const char *summary;
+    const char *program;
+} routes[] = {{"exec", "Run one command in the sandbox", "skep-sandbox"},
+              RUNNER_COMMANDS(ROUTE_TO_RUNNER)};
+
+static void print_help(FILE *stream)
+{
+    fputs("usage: skep [--home DIR] [--version] COMMAND [OPTIONS]\n\n"
+          "Runs untrusted work on a git repository, and hands back evidence and a verified patch.\n"
+          "\nCommands:\n",
+          stream);
+    for (size_t i = 0; i < LENGTH(routes); i++)
+        fprintf(stream, "  %-11s %s\n", routes[i].name, routes[i].summary);
+    fputs("\nCastes, for run --caste:\n", stream);
+    for (const struct caste *caste = castes; caste->name; caste++)
+        fprintf(stream, "  %-11s %s%s\n", caste->name, caste->summary,
+                caste->program ? "" : " (not built yet)");
+    fputs(
+        "\nStart with:\n"
+        "  skep project setup REPO --verify-command 'make test'\n"
+        "  SKEP_SHELL_WORKER_CMD='my-agent --prompt' skep run --worker shell REPO 'Fix the test'\n"
+        "  skep review ID --approve\n"
+        "\nSee: skep COMMAND --help, and man skep\n",
+        stream);
+}
+
+/* `words` starts with the command, and the slot before it is free for the program's name. */
+static int route(char **words, struct error *err)
+{
+    auto_strings struct strings names = {0};
+    for (size_t i = 0; i < LENGTH(routes); i++) {
+        strings_add(&names, routes[i].name);
+        if (!text_is(words[0], routes[i].name))
+            continue;
+        auto_free char *program = places_program(routes[i].program, err);
+        if (!program)
+            return -1;
+        words[-1] = program;
+        execv(program, words - 1);
+        error_errno(err, "cannot start %s", program);
+        return error_fix(err, "keep bin/skep and libexec/skep side by side, or link to bin/skep");
+    }
+    const char *closest = closest_word(words[0], &names);
+    error_usage(err, "there is no %s %s", *words[0] == '-' ? "option" : "command", words[0]);
+    return closest ? error_fix(err, "did you mean: skep %s", closest)
+                   : error_fix(err, "see: skep --help");
+}
+
+static int dispatch(char **words, struct error *err)
+{
+    while (text_is(*words, "--home") || (*words && text_starts(*words, "--home="))) {
+        const char *equals = strchr(*words, '=');
+        const char *home = equals ? equals + 1 : *++words;
+        if (!home || !*home)
+            return error_usage(err, "--home needs a directory");
+        setenv("SKEP_HOME", home, 1);
+        words++;
+    }
+    if (text_is(*words, "--version")) {
+        puts("skep " SKEP_VERSION " (worker contract " CONTRACT_VERSION ")");
+        return 0;
+    }
+    if (text_is(*words, "help") && words[1])
+        return route((char *[]){NULL, words[1], "--help", NULL} + 1, err);
+    if (*words && !text_among(*words, (const char *const[]){"help", "--help", "-h", NULL}))
+        return route(words, err);
+    print_help(*words ? stdout : stderr);
+    return *words ? 0 : EXIT_USAGE;
+}
+
+int main(int argc, char **argv)
+{
+    auto_error struct error err = {0};
+    int status = argc > 0 ? dispatch(argv + 1, &err) : EXIT_USAGE;
+    if (status >= 0)
+        return status;
+    error_print(&err);
+    return err.usage ? EXIT_USAGE : EXIT_FAILURE;
+}

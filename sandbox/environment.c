@@ -1,0 +1,56 @@
+/* The job's environment: a few variables of our own, and those that the operator allowed. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/places.h"
+#include "sandbox/sandbox.h"
+
+static void set(struct strings *environment, const char *name, const char *value)
+{
+    if (!value)
+        return;
+    auto_free char *prefix = format("%s=", name);
+    char *entry = format("%s%s", prefix, value);
+    for (size_t i = 0; i < environment->count; i++) {
+        if (text_starts(environment->items[i], prefix)) {
+            replace_text(&environment->items[i], entry);
+            return;
+        }
+    }
+    strings_adopt(environment, entry);
+}
+
+/* The operator's PATH, less what the job cannot see: those names would only tell it about us. */
+static char *visible_path(const struct view *view)
+{
+    auto_strings struct strings entries = {0};
+    auto_strings struct strings visible = {0};
+    const char *host = getenv("PATH");
+    strings_split(&entries, host ? host : "", ':');
+    strings_split(&entries, "/usr/local/bin:/usr/bin:/bin", ':');
+    strings_each (entry, &entries) {
+        if (*entry == '/' && view_reaches(view, entry))
+            strings_add_once(&visible, entry);
+    }
+    return strings_join(&visible, ":");
+}
+
+void environment_build(struct sandbox *sandbox)
+{
+    struct strings *environment = &sandbox->environment;
+    auto_free char *path = visible_path(&sandbox->view);
+    set(environment, "PATH", path);
+    set(environment, "HOME", JOB_HOME);
+    set(environment, "USER", "skep");
+    set(environment, "LOGNAME", "skep");
+    set(environment, "LANG", "C.UTF-8");
+    if (streams_want_terminal(&sandbox->streams))
+        set(environment, "TERM", getenv("TERM"));
+    strings_each (name, &sandbox->job->grants.env_allow)
+        set(environment, name, getenv(name));
+    strings_each (entry, &sandbox->job->environment) {
+        const char *equals = strchr(entry, '=');
+        auto_free char *name = copy_span(entry, strcspn(entry, "="));
+        set(environment, name, equals ? equals + 1 : NULL);
+    }
+}

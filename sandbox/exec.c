@@ -1,0 +1,200 @@
+/* `skep exec`: one command in the sandbox, with no repository and no record. */
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/display.h"
+#include "common/file.h"
+#include "common/options.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "sandbox/sandbox.h"
+
+/* Too much to hand over just because the user stood there. */
+static bool needs_explicit_grant(const char *directory, const struct job *job)
+{
+    static const char *const shared[] = {"/", "/tmp", "/var", "/var/tmp", "/dev/shm", "/opt", NULL};
+    static const char *const trees[] = {"/proc", "/sys", "/etc"};
+    auto_strings struct strings homes = {0};
+    places_homes(&homes);
+    strings_each (home, &homes) {
+        if (path_within(home, directory))
+            return true;
+    }
+    for (size_t i = 0; i < LENGTH(trees); i++) {
+        if (path_within(directory, trees[i]))
+            return true;
+    }
+    auto_free char *parent = path_parent(directory);
+    return text_among(directory, shared) || text_is(directory, "/run") ||
+           text_is(directory, "/run/user") || text_is(parent, "/run/user") ||
+           (path_within(directory, "/dev") && !path_within(directory, "/dev/shm")) ||
+           (job->state_directory && path_within(directory, job->state_directory));
+}
+
+static bool is_granted(const char *directory, const struct strings *paths)
+{
+    strings_each (path, paths) {
+        auto_free char *real = path_resolve(path);
+        if (path_within(directory, real))
+            return true;
+    }
+    return false;
+}
+
+static void choose_directory(struct job *job)
+{
+    auto_free char *here = getcwd(NULL, 0);
+    bool granted = here && (is_granted(here, &job->grants.ro) || is_granted(here, &job->rw) ||
+                            is_granted(here, &job->cow));
+    if (!granted && (!here || needs_explicit_grant(here, job))) {
+        display_line(stderr, COLOUR_NONE,
+                     "skep: starting in an empty directory; %s is visible only with --ro .",
+                     here ? here : "the current one");
+        return;
+    }
+    if (!granted)
+        strings_add(&job->grants.ro, here);
+    job->directory = take(here);
+}
+
+/* Returns 1 after printing the help. */
+static int read_command_line(char *const *argv, struct job *job, const char **report_path,
+                             struct error *err)
+{
+    const struct option_row options[] = {
+        {"rw", "PATH", "let the job write a path; a .git in it stays read-only", .list = &job->rw},
+        {"cow", "PATH", "let the job write a path, and discard the writes", .list = &job->cow},
+        GRANT_OPTIONS(&job->grants),
+        {"timeout", "SECONDS", "end every process after this long",
+         .duration_ms = &job->timeout_ms},
+        {"report", "FILE", "write the exit code, denials and usage as JSON", .text = report_path},
+        {0},
+    };
+    const struct command_line command = {
+        .name = "exec",
+        .operands = "-- COMMAND...",
+        .about = "Runs one command in the sandbox, with the current directory read-only.",
+        .options = options,
+        .fewest = 1,
+        .most = SIZE_MAX,
+        .operands_end_it = true,
+    };
+    int parsed = options_parse(&command, argv, &job->argv, err);
+    if (parsed != 0)
+        return parsed;
+    if (grants_check(&job->grants, err) < 0 || grants_check_paths(&job->rw, "--rw", err) < 0 ||
+        grants_check_paths(&job->cow, "--cow", err) < 0)
+        return -1;
+    auto_error struct error homeless = {0};
+    job->state_directory = places_state(&homeless);
+    choose_directory(job);
+    return 0;
+}
+
+/* Tells the user what was refused, and gives the exit status. */
+static int explain(const cJSON *report, bool strict)
+{
+    const cJSON *error = json_get(report, "error"), *denials = json_get(report, "denials");
+    int status = (int)json_integer(report, "exit_code", EXIT_SANDBOX);
+    if (error)
+        error_print(&(struct error){.cause = (char *)json_text(error, "cause", ""),
+                                    .fix = (char *)json_text(error, "fix", NULL)});
+    if (json_flag(report, "timed_out"))
+        fputs("skep: the time is up; --timeout sets it\n", stderr);
+    json_each (denial, denials)
+        display_line(stderr, COLOUR_NONE, "skep: denied %s %s (%s)", json_text(denial, "kind", ""),
+                     json_text(denial, "target", ""), json_text(denial, "hint", ""));
+    const char *blind = report_blind_spot(report);
+    if (blind)
+        display_line(stderr, COLOUR_NONE, "skep: %s", blind);
+    if (!strict || status != 0 || !(json_count(denials) || blind))
+        return status;
+    fputs("skep: failing because of --strict\n", stderr);
+    return EXIT_FAILURE;
+}
+
+/* The file of --report. It is opened before the job runs, so that no link of the job's is followed.
+ */
+struct report_file {
+    char *path;
+    int fd;
+    int directory;
+};
+
+static int report_file_open(struct report_file *file, const char *path, struct error *err)
+{
+    file->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    if (file->fd < 0)
+        return error_errno(err, "cannot write the report to %s", path);
+    file->path = path_resolve(path);
+    auto_free char *parent = path_parent(file->path);
+    struct stat status;
+    if (!text_starts(path, "/dev/") && fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode))
+        file->directory = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    return 0;
+}
+
+/* In a writable path, the job may have filled or replaced the file. Ours has the last word. */
+static int report_file_reclaim(struct report_file *file)
+{
+    const char *name = path_name(file->path);
+    struct stat ours, now;
+    if (fstat(file->fd, &ours) == 0 && lstat(file->path, &now) == 0 && now.st_ino == ours.st_ino)
+        return ftruncate(file->fd, 0);
+    close_at(&file->fd);
+    if (tree_remove(file->directory, name) < 0)
+        return -1;
+    file->fd = openat(file->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (fstat(file->fd, &ours) < 0 || lstat(file->path, &now) < 0)
+        return -1;
+    errno = ESTALE; /* The job moved a directory on the way to it. */
+    return now.st_ino == ours.st_ino ? 0 : -1;
+}
+
+static int report_file_write(struct report_file *file, const cJSON *report, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    json_print(&text, report, true);
+    buffer_add_byte(&text, '\n');
+    if ((file->directory >= 0 && report_file_reclaim(file) < 0) ||
+        write_all(file->fd, text.data, text.length) < 0)
+        return error_errno(err, "cannot write the report to %s", file->path);
+    return 0;
+}
+
+static void report_file_close(struct report_file *file)
+{
+    free_at(&file->path);
+    close_at(&file->fd);
+    close_at(&file->directory);
+}
+
+static int run(char *const *argv, struct error *err)
+{
+    cleanup(job_free) struct job job = {0};
+    const char *report_path = NULL;
+    int parsed = read_command_line(argv, &job, &report_path, err);
+    if (parsed != 0)
+        return parsed < 0 ? -1 : 0;
+
+    cleanup(report_file_close) struct report_file file = {.fd = -1, .directory = -1};
+    if (report_path && report_file_open(&file, report_path, err) < 0)
+        return -1;
+    auto_json cJSON *report = sandbox_run(&job, -1);
+    int status = explain(report, job.grants.strict);
+    json_set_integer(report, "exit_code", status);
+    return report_path && report_file_write(&file, report, err) < 0 ? -1 : status;
+}
+
+int exec_main(char *const *argv)
+{
+    auto_error struct error err = {0};
+    int status = run(argv, &err);
+    if (status >= 0)
+        return status;
+    error_print(&err);
+    return EXIT_SANDBOX;
+}

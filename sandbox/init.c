@@ -1,0 +1,216 @@
+/* Pid 1: builds the confinement, starts the command, answers for denied calls, and ends every
+ * process when the command ends. It exits without freeing anything. */
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/ioctl.h>
+#include <sys/prctl.h>
+#include <sys/ptrace.h>
+#include <sys/signalfd.h>
+#include <sys/syscall.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#include "common/places.h"
+#include "common/process.h"
+#include "sandbox/identity.h"
+#include "sandbox/landlock.h"
+#include "sandbox/network.h"
+#include "sandbox/root.h"
+#include "sandbox/sandbox.h"
+
+struct init {
+    struct sandbox *sandbox;
+    struct progress *progress;
+    struct overlays overlays;
+    pid_t command;
+};
+
+static int await_start(int control, struct error *err)
+{
+    unsigned char byte;
+    if (TEMP_FAILURE_RETRY(read(control, &byte, 1)) != 1 || byte != CONTROL_START)
+        return error_set(err, "the monitor gave up");
+    return 0;
+}
+
+static int become_job_user(const struct sandbox *sandbox, struct error *err)
+{
+    if (identity_assume(&sandbox->identity, err) < 0)
+        return -1;
+    /* After the change of user, which resets both. A dumpable pid 1 would show the job its
+     * descriptors, and its memory, which holds the operator's environment. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0 ||
+        sethostname("skep", 4) < 0)
+        return error_errno(err, "cannot detach pid 1 from the host");
+    return 0;
+}
+
+static int confine(struct init *init, struct error *err)
+{
+    struct sandbox *sandbox = init->sandbox;
+    struct progress *progress = init->progress;
+    struct root root = {.view = &sandbox->view, .overlays = &init->overlays, .progress = progress};
+
+    /* The monitor writes the id maps meanwhile. */
+    progress->step = STEP_NETWORK;
+    if (network_enter(err) < 0 || await_start(sandbox->control, err) < 0)
+        return -1;
+    progress->step = STEP_MOUNTS;
+    if (root_open(&root, sandbox->in_state ? sandbox->job->state_directory : NULL, err) < 0 ||
+        become_job_user(sandbox, err) < 0 || root_enter(&root, err) < 0 ||
+        streams_attach(&sandbox->streams, sandbox->control, err) < 0)
+        return -1;
+    progress->step = STEP_LANDLOCK;
+    if ((progress->landlock_abi = landlock_confine(&sandbox->view, err)) < 0)
+        return -1;
+    /* Last: the steps above need the capabilities that this drops. */
+    progress->step = STEP_PRIVILEGES;
+    return privileges_drop(err);
+}
+
+/* The path is checked as the job will meet it: without capabilities. */
+static int check_access(const struct sandbox *sandbox, struct error *err)
+{
+    array_each (mount, &sandbox->view) {
+        int needed = mount->writable ? R_OK | W_OK : R_OK;
+        if (sandbox->unborrowed.cause && mount->borrowed && access(mount->target, needed) < 0)
+            return error_errno(err, "user %u, who runs the job, cannot %s %s",
+                               sandbox->identity.host_uid, mount->writable ? "write" : "read",
+                               mount->source);
+    }
+    const char *directory = sandbox->job->directory ? sandbox->job->directory : JOB_HOME;
+    return chdir(directory) < 0 ? error_errno(err, "cannot start in %s", directory) : 0;
+}
+
+/* Until it execs, this shares pid 1's descriptors, which is how pid 1 gets the listener. */
+static int exec_command(const struct init *init, struct error *err)
+{
+    const struct sandbox *sandbox = init->sandbox;
+    const struct streams *streams = &sandbox->streams;
+    if (setsid() < 0 || (streams_want_terminal(streams) &&
+                         ioctl(streams->on_terminal[STDOUT_FILENO] ? STDOUT_FILENO : STDERR_FILENO,
+                               TIOCSCTTY, 0) < 0))
+        return error_errno(err, "cannot give the job a session");
+    sigset_t none;
+    sigemptyset(&none);
+    sigprocmask(SIG_SETMASK, &none, NULL);
+
+    init->progress->step = STEP_SECCOMP;
+    if (filter_load(init->overlays.count > 0, &init->progress->listener, err) < 0)
+        return -1;
+    if (init->progress->listener < 0 && sandbox->job->attachments.count && init->overlays.count) {
+        init->progress->step = STEP_OVERLAY;
+        return error_set(err,
+                         "under another seccomp listener, an overlay cannot rename directories");
+    }
+    init->progress->step = STEP_EXEC;
+    environ = sandbox->environment.items;
+    execvp(sandbox->job->argv.items[0], sandbox->job->argv.items);
+    return error_errno(err, "cannot run %s", sandbox->job->argv.items[0]);
+}
+
+static int start_command(struct init *init, struct error *err)
+{
+    /* A core file would land in the workspace. */
+    struct rlimit core;
+    if (getrlimit(RLIMIT_CORE, &core) == 0)
+        setrlimit(RLIMIT_CORE, &(struct rlimit){0, core.rlim_max});
+    if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
+        return error_errno(err, "cannot close inherited descriptors");
+    init->command = (pid_t)syscall(SYS_clone, CLONE_VFORK | CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
+    if (init->command < 0)
+        return error_errno(err, "cannot start the command");
+    if (init->command == 0) {
+        exec_command(init, err);
+        progress_fail(init->progress, err);
+        _exit(EXIT_SANDBOX);
+    }
+    if (!init->progress->failed)
+        init->progress->step = STEP_RUNNING;
+    /* The job alone decides when its streams end. */
+    close_range(STDIN_FILENO, STDERR_FILENO, 0);
+    return 0;
+}
+
+/* Returns true once the command itself has ended. */
+static bool reap(struct init *init, int children)
+{
+    struct signalfd_siginfo ignored;
+    if (read(children, &ignored, sizeof(ignored)) < 0)
+        return false;
+    int status;
+    for (pid_t pid; (pid = waitpid(-1, &status, WNOHANG | __WALL)) > 0;) {
+        /* A process can ask its parent to trace it. We let go of such a one. */
+        if (WIFSTOPPED(status)) {
+            ptrace(PTRACE_DETACH, pid, NULL, NULL);
+        } else if (pid == init->command) {
+            init->progress->exit_code = process_exit_code(status);
+            return true;
+        }
+    }
+    return false;
+}
+
+/* Returns false if the monitor is gone. */
+static bool obey(const struct init *init)
+{
+    unsigned char order;
+    if (read(init->sandbox->control, &order, 1) != 1)
+        return false;
+    if (order == CONTROL_STOP)
+        kill(-1, SIGTERM);
+    else
+        kill(-init->command, order);
+    return true;
+}
+
+static int supervise(struct init *init, int children, struct error *err)
+{
+    struct pollfd fds[] = {
+        {children, POLLIN, 0},
+        {init->sandbox->control, POLLIN, 0},
+        {init->progress->listener, POLLIN, 0},
+    };
+    for (;;) {
+        if (TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), -1)) < 0)
+            return error_errno(err, "pid 1 cannot wait");
+        if (fds[2].revents & POLLIN)
+            filter_answer(fds[2].fd, &init->overlays, init->progress->denials);
+        else if (fds[2].revents)
+            fds[2].fd = -1;
+        if (fds[0].revents && reap(init, children))
+            return 0;
+        if (fds[1].revents && !obey(init))
+            return error_set(err, "the monitor is gone");
+    }
+}
+
+static int run(struct init *init, struct error *err)
+{
+    sigset_t child;
+    sigemptyset(&child);
+    sigaddset(&child, SIGCHLD);
+    int children = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
+    if (children < 0)
+        return error_errno(err, "cannot watch for processes that end");
+    if (confine(init, err) < 0 || check_access(init->sandbox, err) < 0 ||
+        start_command(init, err) < 0 || supervise(init, children, err) < 0)
+        return -1;
+    kill(-1, SIGKILL);
+    while (waitpid(-1, NULL, __WALL) > 0)
+        continue;
+    getrusage(RUSAGE_CHILDREN, &init->progress->usage);
+    init->progress->finished = true;
+    return 0;
+}
+
+int init_main(struct sandbox *sandbox)
+{
+    struct init init = {.sandbox = sandbox, .progress = sandbox->progress};
+    struct error err = {0};
+    if (run(&init, &err) == 0)
+        return 0;
+    progress_fail(sandbox->progress, &err);
+    return EXIT_SANDBOX;
+}

@@ -1,0 +1,104 @@
+/* The description of one job: all that the supervisor and the sandbox share.
+ *
+ * The supervisor starts `skep-sandbox job` with the description, as JSON, on JOB_FD. The sandbox
+ * writes one report to REPORT_FD, a pipe, once the job's last process is gone; if the pipe's
+ * reader goes away, it ends the job. JOB_STOP_SIGNAL ends the job as its timeout would.
+ *
+ * Each struct owns its members. */
+#pragma once
+
+#include <signal.h>
+#include <sys/types.h>
+
+#include "common/json.h"
+
+#define JOB_FD 3
+#define REPORT_FD 4
+#define JOB_STOP_SIGNAL SIGALRM
+
+#define EXIT_TIMEOUT 124
+#define EXIT_SANDBOX 125
+#define EXIT_CANNOT_RUN 126
+#define EXIT_NOT_FOUND 127
+
+/* What the operator lets a job have. Paths keep their host names inside. */
+struct grants {
+    struct strings ro;
+    struct strings hide;
+    struct strings env_allow;
+    bool strict;
+};
+
+/* Rows for a table of options. */
+#define GRANT_OPTIONS(grants)                                                                      \
+    {"ro", "PATH", "let the job read a path", .list = &(grants)->ro},                              \
+        {"hide", "PATH", "keep a path from the job", .list = &(grants)->hide},                     \
+        {"env-allow", "NAME", "pass on an environment variable", .list = &(grants)->env_allow},    \
+        {"strict", NULL, "fail if anything is denied", .flag = &(grants)->strict},                 \
+        {"network", "HOST", .unbuilt = "no job has a network"},                                    \
+        {"memory", "SIZE", .unbuilt = "run skep itself under a cgroup limit"},                     \
+        {"pids", "N", .unbuilt = "run skep itself under a cgroup limit"},                          \
+    {                                                                                              \
+        "disk", "SIZE", .unbuilt = "keep the state directory on a filesystem of its own"           \
+    }
+
+/* Makes the paths absolute, and refuses what could never be granted. */
+int grants_check(struct grants *grants, struct error *err);
+int grants_check_paths(struct strings *paths, const char *option, struct error *err);
+void grants_merge(struct grants *grants, const struct grants *more);
+cJSON *grants_to_json(const struct grants *grants);
+void grants_from_json(const cJSON *json, struct grants *grants);
+void grants_free(struct grants *grants);
+
+/* One of the supervisor's paths, shown to the job under another name. */
+struct attachment {
+    char *target;
+    char *source;
+    char *upper; /* with `work`: the source is the lower layer of an overlay */
+    char *work;
+    bool writable;
+    bool borrowed; /* the user's files, not ours: the job reads them with their owner's rights */
+};
+
+struct job {
+    struct strings argv;
+    char *directory;       /* NULL for the job's HOME */
+    char *state_directory; /* stays hidden; may be NULL */
+    struct grants grants;
+    struct strings rw;
+    struct strings cow;
+    struct strings environment; /* NAME=VALUE, on top of the allow-listed names */
+    struct {
+        struct attachment *items;
+        size_t count;
+    } attachments;
+    int64_t timeout_ms; /* 0 for none */
+};
+
+/* The result is valid until the next call. */
+struct attachment *job_attach(struct job *job, const char *source, const char *target);
+cJSON *job_to_json(const struct job *job);
+void job_from_json(const cJSON *json, struct job *job);
+void job_free(struct job *job);
+
+/* Who a job is. Files that it must change have to belong to `host_uid` and `host_gid`. */
+struct identity {
+    uid_t uid, host_uid;
+    gid_t gid, host_gid;
+    bool borrowed; /* we are root, and the job runs as another, unused, user */
+};
+
+int job_identity(struct identity *identity, struct error *err);
+
+/* What a report holds:
+ *   exit_code   as `skep exec` exits
+ *   timed_out   the timeout, or JOB_STOP_SIGNAL, ended the job
+ *   denials     [{kind, target, count, hint}]
+ *   usage       {wall_ms, cpu_ms, peak_rss_bytes}
+ *   error       {step, cause, fix} if the command never started; `step` is "exec" if only
+ *               the command was at fault, and "overlay" if a plain directory might work
+ *   layers      [{name, status, detail, fix}], with a status of ok, degraded or failed
+ *   policy      {uid, gid, host_uid, network, environment (names), mounts} */
+
+/* Why denied syscalls could not be recorded, or NULL if they could. */
+const char *report_blind_spot(const cJSON *report);

@@ -1,0 +1,58 @@
+#include "sandbox/landlock.h"
+
+#include <fcntl.h>
+#include <linux/landlock.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+/* Newer than some supported systems' headers. */
+#define ACCESS_REFER (1ULL << 13)    /* ABI 2: without it, no rename between directories works */
+#define ACCESS_TRUNCATE (1ULL << 14) /* ABI 3 */
+#define SCOPE_SOCKETS_AND_SIGNALS 3  /* ABI 6 */
+
+#define ACCESS_READ                                                                                \
+    (LANDLOCK_ACCESS_FS_EXECUTE | LANDLOCK_ACCESS_FS_READ_FILE | LANDLOCK_ACCESS_FS_READ_DIR)
+#define ACCESS_WRITE_FILE (LANDLOCK_ACCESS_FS_WRITE_FILE | ACCESS_TRUNCATE)
+
+struct ruleset {
+    uint64_t handled_files;
+    uint64_t handled_network;
+    uint64_t scoped;
+};
+
+static int allow(int ruleset, const char *path, uint64_t access, struct error *err)
+{
+    auto_close int fd = open(path, O_PATH | O_CLOEXEC);
+    struct landlock_path_beneath_attr rule = {.allowed_access = access, .parent_fd = fd};
+    if (fd < 0 || syscall(SYS_landlock_add_rule, ruleset, LANDLOCK_RULE_PATH_BENEATH, &rule, 0) < 0)
+        return error_errno(err, "cannot add a Landlock rule for %s", path);
+    return 0;
+}
+
+int landlock_confine(const struct view *view, struct error *err)
+{
+    long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
+    if (abi < 2)
+        return 0;
+    struct ruleset handled = {
+        .handled_files = (2 * ACCESS_REFER - 1) | (abi >= 3 ? ACCESS_TRUNCATE : 0),
+        .scoped = abi >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0,
+    };
+    uint64_t write_file = handled.handled_files & ACCESS_WRITE_FILE;
+    auto_close int ruleset =
+        (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+    if (ruleset < 0)
+        return error_errno(err, "cannot create a Landlock ruleset");
+    if (allow(ruleset, "/", ACCESS_READ, err) < 0 || allow(ruleset, "/dev", write_file, err) < 0)
+        return -1;
+    array_each (mount, view) {
+        uint64_t access = mount->directory ? handled.handled_files : write_file;
+        if (mount->writable && allow(ruleset, mount->target, access, err) < 0)
+            return -1;
+    }
+    if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
+        syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
+        return error_errno(err, "cannot enforce Landlock");
+    return (int)abi;
+}

@@ -1,0 +1,7 @@
+/* Landlock: a second wall behind the mounts. It also covers files reached through /proc/PID/fd. */
+#pragma once
+
+#include "sandbox/view/view.h"
+
+/* Gives the ABI version that is enforced, or 0 if the kernel has none that is usable. */
+int landlock_confine(const struct view *view, struct error *err);

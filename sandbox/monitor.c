@@ -1,0 +1,217 @@
+/* The process outside the sandbox: starts pid 1, keeps the time and passes on signals. */
+#include <errno.h>
+#include <poll.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <sys/signalfd.h>
+#include <sys/socket.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/process.h"
+#include "sandbox/identity.h"
+#include "sandbox/sandbox.h"
+
+/* Pid 1 makes the network namespace itself, while we write the id maps. */
+#define NAMESPACES                                                                                 \
+    (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
+
+/* How long a job has to end by itself: after its timeout, and after a signal from outside. */
+#define TIMEOUT_GRACE_MS 2000
+#define SIGNAL_GRACE_MS 10000
+#define NEVER INT64_MAX
+
+struct monitor {
+    struct sandbox *sandbox;
+    pid_t init;
+    int signals;
+    int supervisor;
+    int64_t deadline;
+    int ending; /* the signal that the job was last sent, once its grace has begun */
+};
+
+static void tell(const struct monitor *monitor, int order)
+{
+    send(monitor->sandbox->control, &(unsigned char){order}, 1, MSG_NOSIGNAL | MSG_DONTWAIT);
+}
+
+static int catch_signals(struct monitor *monitor, struct error *err)
+{
+    static const int caught[] = {SIGINT,  SIGTERM, SIGHUP,   SIGQUIT,
+                                 SIGUSR1, SIGUSR2, SIGWINCH, JOB_STOP_SIGNAL};
+    sigset_t set;
+    sigemptyset(&set);
+    for (size_t i = 0; i < LENGTH(caught); i++) {
+        /* Under nohup, a hang-up stays ignored. */
+        struct sigaction action;
+        if (caught[i] != SIGHUP || sigaction(SIGHUP, NULL, &action) < 0 ||
+            action.sa_handler != SIG_IGN)
+            sigaddset(&set, caught[i]);
+    }
+    if ((monitor->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
+        return error_errno(err, "cannot watch for signals");
+    /* The relays meet these as errors instead. Pid 1 inherits the mask, and reads SIGCHLD. */
+    sigaddset(&set, SIGPIPE);
+    sigaddset(&set, SIGTTIN);
+    sigaddset(&set, SIGCHLD);
+    signal(SIGCHLD, SIG_DFL);
+    sigprocmask(SIG_BLOCK, &set, NULL);
+    return 0;
+}
+
+/* The job is gone, but a reader that has stalled may still hold up its output. From here a
+ * signal ends us as it would any program. Those that came for the job are dropped. */
+static void release_signals(const struct monitor *monitor)
+{
+    struct signalfd_siginfo stale[8];
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    if (read(monitor->signals, stale, sizeof(stale)) > 0 || errno == EAGAIN)
+        sigprocmask(SIG_UNBLOCK, &set, NULL);
+}
+
+static int prepare(struct sandbox *sandbox, bool supervised, struct error *err)
+{
+    if (job_identity(&sandbox->identity, err) < 0 ||
+        view_plan(&sandbox->view, sandbox->job, &sandbox->identity, err) < 0 ||
+        streams_plan(&sandbox->streams, supervised, &sandbox->identity, err) < 0)
+        return -1;
+    environment_build(sandbox);
+    /* Not fatal: pid 1 checks whether the job can use each path as it is. */
+    identity_borrow(&sandbox->identity, &sandbox->view, &sandbox->unborrowed);
+    /* In its namespace, root's pid 1 cannot pass other users' directories on the way there. */
+    const char *state = sandbox->job->state_directory;
+    sandbox->in_state = supervised && state && chdir(state) == 0;
+    return 0;
+}
+
+static int start_init(struct monitor *monitor, struct error *err)
+{
+    struct sandbox *sandbox = monitor->sandbox;
+    int ends[2];
+    if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "cannot make a socket pair");
+    sandbox->progress->step = STEP_NAMESPACES;
+    monitor->init = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, 0, 0, 0, 0);
+    bool inside = monitor->init == 0;
+    close_at(&ends[!inside]);
+    sandbox->control = ends[inside];
+    if (inside) {
+        close_at(&monitor->supervisor);
+        _exit(init_main(sandbox));
+    }
+    if (monitor->init < 0)
+        return error_errno(err, "cannot create the job's namespaces");
+    if (identity_map(&sandbox->identity, monitor->init, err) < 0) {
+        kill(monitor->init, SIGKILL);
+        process_wait(monitor->init);
+        monitor->init = -1;
+        sandbox->progress->step = STEP_IDENTITY;
+        return -1;
+    }
+    tell(monitor, CONTROL_START);
+    return 0;
+}
+
+static void begin_ending(struct monitor *monitor, int order, int signal_number, int64_t grace_ms)
+{
+    tell(monitor, order);
+    monitor->ending = signal_number;
+    monitor->deadline = clock_steady_ms() + grace_ms;
+}
+
+/* These two return false when the job's grace is over. */
+static bool on_deadline(struct monitor *monitor)
+{
+    if (monitor->ending)
+        return false;
+    monitor->sandbox->timed_out = true;
+    begin_ending(monitor, CONTROL_STOP, SIGTERM, TIMEOUT_GRACE_MS);
+    return true;
+}
+
+static bool on_signal(struct monitor *monitor)
+{
+    struct signalfd_siginfo info;
+    if (read(monitor->signals, &info, sizeof(info)) != sizeof(info))
+        return true;
+    int number = (int)info.ssi_signo;
+    if (number == JOB_STOP_SIGNAL)
+        return on_deadline(monitor);
+    if (number == SIGWINCH)
+        streams_resize(&monitor->sandbox->streams);
+    else if (number == SIGUSR1 || number == SIGUSR2)
+        tell(monitor, number);
+    else if (!monitor->ending)
+        begin_ending(monitor, number, number, SIGNAL_GRACE_MS);
+    else /* timeout(1) signals us and our group at once: only a later repeat is impatience. */
+        return monitor->deadline - clock_steady_ms() > SIGNAL_GRACE_MS - 200;
+    return true;
+}
+
+static void watch(struct monitor *monitor)
+{
+    /* Pid 1 sends nothing more, so its socket stirs only when it exits. */
+    struct pollfd fds[] = {
+        {monitor->sandbox->control, POLLIN, 0},
+        {monitor->supervisor, 0, 0},
+        {monitor->signals, POLLIN, 0},
+    };
+    for (bool waiting = true; waiting;) {
+        int ready = TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), clock_until(monitor->deadline)));
+        if (ready < 0 || fds[0].revents || fds[1].revents)
+            waiting = false;
+        else if (fds[2].revents)
+            waiting = on_signal(monitor);
+        else if (clock_steady_ms() >= monitor->deadline)
+            waiting = on_deadline(monitor);
+    }
+}
+
+static void run(struct monitor *monitor, struct error *err)
+{
+    struct sandbox *sandbox = monitor->sandbox;
+    int64_t start = clock_steady_ms(), timeout = sandbox->job->timeout_ms;
+    monitor->deadline = timeout ? start + timeout : NEVER;
+    if (catch_signals(monitor, err) < 0 || prepare(sandbox, monitor->supervisor >= 0, err) < 0 ||
+        start_init(monitor, err) < 0)
+        return;
+    if (streams_start(&sandbox->streams, sandbox->control, err) == 0)
+        watch(monitor);
+    /* When pid 1 dies, the kernel kills every process in its namespace, and waits for them. */
+    kill(monitor->init, SIGKILL);
+    process_wait(monitor->init);
+    sandbox->wall_ms = clock_steady_ms() - start;
+    if (monitor->ending && !sandbox->progress->finished) {
+        sandbox->progress->finished = true;
+        sandbox->progress->exit_code = 128 + monitor->ending;
+    }
+}
+
+cJSON *sandbox_run(const struct job *job, int supervisor)
+{
+    struct sandbox sandbox = {.job = job, .streams = STREAMS_NONE, .control = -1};
+    void *shared = mmap(NULL, sizeof(struct progress), PROT_READ | PROT_WRITE,
+                        MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    sandbox.progress = must(shared == MAP_FAILED ? NULL : shared);
+    sandbox.progress->listener = -1;
+
+    struct monitor monitor = {.sandbox = &sandbox, .signals = -1, .supervisor = supervisor};
+    run(&monitor, &sandbox.failure);
+    if (!sandbox.streams.raw)
+        release_signals(&monitor);
+    streams_finish(&sandbox.streams, &sandbox.failure);
+    cJSON *report = report_build(&sandbox);
+
+    close_at(&monitor.signals);
+    close_at(&sandbox.control);
+    munmap(shared, sizeof(struct progress));
+    view_free(&sandbox.view);
+    strings_free(&sandbox.environment);
+    error_clear(&sandbox.failure);
+    error_clear(&sandbox.unborrowed);
+    return report;
+}

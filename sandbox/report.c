@@ -1,0 +1,169 @@
+/* The report of a sandbox that has ended. job.h lists its fields. */
+#include <errno.h>
+#include <string.h>
+
+#include "sandbox/advice.h"
+
+#define UNBORROWED_FIX                                                                             \
+    "give root CAP_SYS_ADMIN, start skep as the files' owner, or open the paths to other users"
+
+static const struct {
+    const char *name;
+    const char *done;
+} steps[] = {
+    [STEP_PLAN] = {"plan", NULL},
+    [STEP_NAMESPACES] = {"namespaces", "user, mount, pid, ipc, uts and cgroup"},
+    [STEP_IDENTITY] = {"identity", "the job is not root, inside or on the host"},
+    [STEP_NETWORK] = {"network", "a namespace with only loopback"},
+    [STEP_MOUNTS] = {"mounts", "a private root, with its own /dev, /tmp and HOME"},
+    [STEP_PROC] = {"proc", "only the job's processes"},
+    [STEP_OVERLAY] = {"overlay", NULL},
+    [STEP_LANDLOCK] = {"landlock", NULL},
+    [STEP_PRIVILEGES] = {"privileges", "no capabilities, and no way to gain any"},
+    [STEP_SECCOMP] = {"seccomp", NULL},
+    [STEP_EXEC] = {"exec", NULL},
+    [STEP_RUNNING] = {"running", NULL},
+};
+
+/* With a fix, the layer is degraded. */
+static cJSON *add_layer(cJSON *layers, const char *name, const char *detail, const char *fix)
+{
+    cJSON *layer = json_append(layers, json_object());
+    json_set_text(layer, "name", name);
+    json_set_text(layer, "status", fix ? "degraded" : "ok");
+    json_set_text(layer, "detail", detail);
+    json_set_text(layer, "fix", fix);
+    return layer;
+}
+
+static void add_finished_step(cJSON *layers, enum step step, const struct sandbox *sandbox)
+{
+    const struct progress *progress = sandbox->progress;
+    const char *name = steps[step].name;
+    auto_free char *abi = format("ABI %d", progress->landlock_abi);
+    if (steps[step].done)
+        add_layer(layers, name, steps[step].done, NULL);
+    else if (step == STEP_LANDLOCK && progress->landlock_abi)
+        add_layer(layers, name, abi, NULL);
+    else if (step == STEP_LANDLOCK)
+        add_layer(layers, name, "not available, so the mounts are the only wall around files",
+                  "use Linux 5.19 or later, with landlock among its security modules (lsm=)");
+    else if (step == STEP_SECCOMP && progress->listener >= 0)
+        add_layer(layers, name, "an allow-list, with denials recorded", NULL);
+    else if (step == STEP_SECCOMP)
+        add_layer(layers, name,
+                  "denied syscalls are refused but not recorded: an outer filter has the listener",
+                  "run skep outside the other sandbox to see them");
+    if (step == STEP_MOUNTS && sandbox->unborrowed.cause)
+        add_layer(layers, "grants", sandbox->unborrowed.cause, UNBORROWED_FIX);
+}
+
+static cJSON *build_layers(const struct sandbox *sandbox, const cJSON *error)
+{
+    cJSON *layers = json_list();
+    enum step reached = sandbox->progress->step;
+    for (enum step step = STEP_PLAN; step < reached; step++)
+        add_finished_step(layers, step, sandbox);
+    if (error && reached < STEP_EXEC) {
+        cJSON *layer = add_layer(layers, steps[reached].name, json_text(error, "cause", NULL),
+                                 json_text(error, "fix", NULL));
+        json_set_text(layer, "status", "failed");
+    }
+    return layers;
+}
+
+static char *find_fix(const struct sandbox *sandbox, int number)
+{
+    enum step step = sandbox->progress->step;
+    if (sandbox->failure.fix)
+        return copy_text(sandbox->failure.fix);
+    if (step == STEP_EXEC)
+        return advice_for_command(sandbox->job->argv.items[0], &sandbox->view);
+    if (step >= STEP_MOUNTS && number == EACCES && sandbox->unborrowed.cause)
+        return format("%s\n" UNBORROWED_FIX, sandbox->unborrowed.cause);
+    return advice_for_step(step, number, "/proc");
+}
+
+static cJSON *build_error(const struct sandbox *sandbox)
+{
+    const struct progress *progress = sandbox->progress;
+    const char *cause = sandbox->failure.cause ? sandbox->failure.cause
+                        : progress->failed     ? progress->cause
+                        : !progress->finished  ? "the sandbox's pid 1 was killed"
+                                               : NULL;
+    if (!cause)
+        return NULL;
+    auto_free char *fix = find_fix(sandbox, sandbox->failure.cause ? sandbox->failure.number
+                                                                   : progress->error_number);
+    cJSON *error = json_object();
+    json_set_text(error, "step", steps[progress->step].name);
+    json_set_text(error, "cause", cause);
+    json_set_text(error, "fix", fix);
+    return error;
+}
+
+static cJSON *build_denials(const struct progress *progress)
+{
+    cJSON *denials = json_list();
+    for (size_t i = 0; refusals[i].name; i++) {
+        if (!progress->denials[i])
+            continue;
+        auto_free char *hint = format("no flag allows this: %s", refusals[i].reason);
+        cJSON *denial = json_append(denials, json_object());
+        json_set_text(denial, "kind", "syscall");
+        json_set_text(denial, "target", refusals[i].name);
+        json_set_integer(denial, "count", (int64_t)progress->denials[i]);
+        json_set_text(denial, "hint", hint);
+    }
+    return denials;
+}
+
+static cJSON *build_usage(const struct sandbox *sandbox)
+{
+    const struct rusage *used = &sandbox->progress->usage;
+    cJSON *usage = json_object();
+    json_set_integer(usage, "wall_ms", sandbox->wall_ms);
+    json_set_integer(usage, "cpu_ms",
+                     (used->ru_utime.tv_sec + used->ru_stime.tv_sec) * 1000 +
+                         (used->ru_utime.tv_usec + used->ru_stime.tv_usec) / 1000);
+    json_set_integer(usage, "peak_rss_bytes", used->ru_maxrss * 1024);
+    return usage;
+}
+
+static cJSON *build_policy(const struct sandbox *sandbox)
+{
+    cJSON *policy = json_object();
+    json_set_integer(policy, "uid", sandbox->identity.uid);
+    json_set_integer(policy, "gid", sandbox->identity.gid);
+    json_set_integer(policy, "host_uid", sandbox->identity.host_uid);
+    json_set_integer(policy, "timeout_ms", sandbox->job->timeout_ms);
+    json_set(policy, "network", json_list());
+    cJSON *names = json_set(policy, "environment", json_list());
+    strings_each (entry, &sandbox->environment) {
+        auto_free char *name = copy_span(entry, strcspn(entry, "="));
+        json_append(names, json_string(name));
+    }
+    json_set(policy, "mounts", view_to_json(&sandbox->view));
+    return policy;
+}
+
+static int exit_code(const struct sandbox *sandbox, bool failed)
+{
+    const struct progress *progress = sandbox->progress;
+    if (failed && progress->step == STEP_EXEC)
+        return progress->error_number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    return failed ? EXIT_SANDBOX : sandbox->timed_out ? EXIT_TIMEOUT : progress->exit_code;
+}
+
+cJSON *report_build(const struct sandbox *sandbox)
+{
+    cJSON *report = json_object(), *error = build_error(sandbox);
+    json_set_integer(report, "exit_code", exit_code(sandbox, error != NULL));
+    json_set_flag(report, "timed_out", sandbox->timed_out);
+    json_set(report, "denials", build_denials(sandbox->progress));
+    json_set(report, "usage", build_usage(sandbox));
+    json_set(report, "error", error ? error : json_string(NULL));
+    json_set(report, "layers", build_layers(sandbox, error));
+    json_set(report, "policy", build_policy(sandbox));
+    return report;
+}

@@ -1,0 +1,240 @@
+#include "sandbox/root.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/mount.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "common/beneath.h"
+#include "common/file.h"
+#include "common/path.h"
+
+#define CLONE_TREE (OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW)
+/* Any directory would do: every source is open before the stage covers it. */
+#define STAGE_POINT "/dev"
+
+static const char *relative_to(const char *path, const char *directory)
+{
+    const char *rest = directory ? path_within(path, directory) : NULL;
+    return rest && *rest ? rest : path;
+}
+
+static int open_layer(struct root *root, const char *path, struct error *err)
+{
+    int fd = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    *array_add(&root->layers) = fd;
+    return fd < 0 ? error_errno(err, "cannot open %s", path) : 0;
+}
+
+int root_open(struct root *root, const char *working_directory, struct error *err)
+{
+    if (mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        return error_errno(err, "cannot make mounts private");
+    array_each (item, root->view) {
+        if (item->upper &&
+            (open_layer(root, relative_to(item->upper, working_directory), err) < 0 ||
+             open_layer(root, relative_to(item->work, working_directory), err) < 0))
+            return -1;
+        if (!item->source || item->tree >= 0)
+            continue;
+        item->tree = open_tree(AT_FDCWD, relative_to(item->source, working_directory), CLONE_TREE);
+        if (item->tree < 0)
+            return error_errno(err, "cannot open %s to mount it", item->source);
+    }
+    return 0;
+}
+
+/* A new, detached filesystem. Each option is "key" or "key=value". */
+static int new_filesystem(const char *type, const char *const *options)
+{
+    auto_close int context = fsopen(type, FSOPEN_CLOEXEC);
+    if (context < 0 || fsconfig(context, FSCONFIG_SET_STRING, "source", type, 0) < 0)
+        return -1;
+    for (; *options; options++) {
+        const char *equals = strchr(*options, '=');
+        auto_free char *key = copy_span(*options, strcspn(*options, "="));
+        if (fsconfig(context, equals ? FSCONFIG_SET_STRING : FSCONFIG_SET_FLAG, key,
+                     equals ? equals + 1 : NULL, 0) < 0)
+            return -1;
+    }
+    if (fsconfig(context, FSCONFIG_CMD_CREATE, NULL, NULL, 0) < 0)
+        return -1;
+    return fsmount(context, FSMOUNT_CLOEXEC, 0);
+}
+
+static int restrict_tree(int tree, unsigned attributes, unsigned recursive)
+{
+    /* Private, or a cover mounted on a tree that root cloned would also appear on the host. */
+    struct mount_attr change = {.attr_set = attributes, .propagation = MS_PRIVATE};
+    return mount_setattr(tree, "", AT_EMPTY_PATH | recursive, &change, sizeof(change));
+}
+
+static int attach(int tree, int directory, const char *path)
+{
+    return move_mount(tree, "", directory, path,
+                      MOVE_MOUNT_F_EMPTY_PATH | (*path ? 0 : MOVE_MOUNT_T_EMPTY_PATH));
+}
+
+static char *stage_name(struct root *root)
+{
+    return format("%u", root->staged++);
+}
+
+/* Makes a directory on the stage, and opens it with open_tree. */
+static int stage_directory(struct root *root, mode_t mode, unsigned flags)
+{
+    auto_free char *name = stage_name(root);
+    return mkdirat(root->stage, name, mode) < 0 ? -1 : open_tree(root->stage, name, flags);
+}
+
+static int stage_file(struct root *root, const char *content)
+{
+    auto_free char *name = stage_name(root);
+    if (file_write_text(root->stage, name, content ? content : "") < 0)
+        return -1;
+    return open_tree(root->stage, name, CLONE_TREE);
+}
+
+/* An overlay needs a directory, so a single file is copied. */
+static int stage_copy(struct root *root, const struct mount *item)
+{
+    auto_free char *name = stage_name(root);
+    auto_free char *source = format("/proc/self/fd/%d", item->tree);
+    auto_close int from = open(source, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    struct stat status;
+    if (from < 0 || fstat(from, &status) < 0)
+        return -1;
+    auto_close int to =
+        openat(root->stage, name, O_WRONLY | O_CREAT | O_CLOEXEC, status.st_mode & 0777);
+    return to < 0 || copy_all(from, to) < 0 ? -1 : open_tree(root->stage, name, CLONE_TREE);
+}
+
+static int next_layer(struct root *root, const struct mount *item)
+{
+    return item->upper ? take_fd(&root->layers.items[root->layers_used++])
+                       : stage_directory(root, 0755, OPEN_TREE_CLOEXEC);
+}
+
+static int new_overlay(struct root *root, struct mount *item)
+{
+    auto_close int point = stage_directory(root, 0755, OPEN_TREE_CLOEXEC);
+    auto_close int upper = next_layer(root, item);
+    auto_close int work = next_layer(root, item);
+    if (point < 0 || upper < 0 || work < 0 ||
+        restrict_tree(item->tree, MOUNT_ATTR_RDONLY, AT_RECURSIVE) < 0 ||
+        attach(item->tree, point, "") < 0)
+        return -1;
+    /* By descriptor: no path needs escaping, and the job's user need not reach it. Without
+     * "volatile", unmounting would sync the whole filesystem below. */
+    auto_free char *lower_option = format("lowerdir=/proc/self/fd/%d", item->tree);
+    auto_free char *upper_option = format("upperdir=/proc/self/fd/%d", upper);
+    auto_free char *work_option = format("workdir=/proc/self/fd/%d", work);
+    const char *options[] = {lower_option, upper_option, work_option,
+                             "userxattr",  "volatile",   NULL};
+    int tree = new_filesystem("overlay", options);
+    if (tree >= 0)
+        overlays_add(root->overlays, item->target, take_fd(&item->tree));
+    return tree;
+}
+
+static int open_content(struct root *root, struct mount *item)
+{
+    switch (item->kind) {
+    case MOUNT_OVERLAY:
+        root->progress->step = STEP_OVERLAY;
+        return item->directory ? new_overlay(root, item) : stage_copy(root, item);
+    case MOUNT_PROC:
+        root->progress->step = STEP_PROC;
+        return new_filesystem("proc", (const char *[]){NULL});
+    case MOUNT_PTS:
+        return new_filesystem("devpts", (const char *[]){"ptmxmode=0666", "mode=0620", NULL});
+    case MOUNT_SCRATCH:
+        return stage_directory(root, text_ends(item->target, "home") ? 0700 : 01777, CLONE_TREE);
+    case MOUNT_FILE:
+    case MOUNT_COVER:
+        return item->directory ? stage_directory(root, 0555, CLONE_TREE)
+                               : stage_file(root, item->content);
+    default:
+        return take_fd(&item->tree);
+    }
+}
+
+/* Creates the item's place in our own memory: a link or file is then complete, and anything else
+ * has its mount point. */
+static int make_place(const struct root *root, const struct mount *item)
+{
+    const char *path = item->target + 1;
+    if (item->directory)
+        return directory_make(root->top, path, 0755);
+    for (int attempt = 0;; attempt++) {
+        int made = item->kind == MOUNT_LINK   ? symlinkat(item->content, root->top, path)
+                   : item->kind == MOUNT_FILE ? file_write_text(root->top, path, item->content)
+                                              : mknodat(root->top, path, S_IFREG | 0444, 0);
+        if (made == 0 || errno != ENOENT || attempt)
+            return made;
+        auto_free char *parent = path_parent(path);
+        if (directory_make(root->top, parent, 0755) < 0)
+            return -1;
+    }
+}
+
+static int add_mount(struct root *root, struct mount *item, struct error *err)
+{
+    auto_free char *parent = path_parent(item->target);
+    const struct mount *holder = view_holder(root->view, parent);
+    /* Nothing is ever created in a host directory: there, we only cover what exists. */
+    bool ours = !holder || holder->kind == MOUNT_SCRATCH;
+    if (ours && make_place(root, item) < 0)
+        return error_errno(err, "cannot create %s in the sandbox", item->target);
+    if (item->kind == MOUNT_LINK || (ours && item->kind == MOUNT_FILE))
+        return 0;
+
+    auto_close int point = open_beneath(root->top, item->target + 1, O_PATH);
+    bool optional = !item->source || (holder && text_is(holder->source, holder->target));
+    /* What the job's user cannot reach needs no cover. */
+    if (point < 0 && optional && (errno == ENOENT || errno == EACCES) && !item->borrowed)
+        return 0;
+    unsigned attributes =
+        MOUNT_ATTR_NOSUID | (item->writable ? 0 : MOUNT_ATTR_RDONLY) |
+        (item->kind == MOUNT_DEVICE || item->kind == MOUNT_PTS ? 0 : MOUNT_ATTR_NODEV);
+    auto_close int tree = point < 0 ? -1 : open_content(root, item);
+    if (tree < 0 || restrict_tree(tree, attributes, AT_RECURSIVE) < 0 ||
+        attach(tree, point, "") < 0)
+        return error_errno(err, "cannot mount %s%s",
+                           item->kind == MOUNT_OVERLAY ? "an overlay on " : "", item->target);
+    root->progress->step = STEP_MOUNTS;
+    return 0;
+}
+
+static int make_top(struct root *root, struct error *err)
+{
+    root->stage = new_filesystem("tmpfs", (const char *[]){"mode=0755", NULL});
+    if (root->stage < 0 || attach(root->stage, AT_FDCWD, STAGE_POINT) < 0 ||
+        mkdirat(root->stage, "top", 0755) < 0 ||
+        (root->top = open_tree(root->stage, "top", CLONE_TREE)) < 0 ||
+        attach(root->top, root->stage, "top") < 0)
+        return error_errno(err, "cannot mount a filesystem in memory");
+    return 0;
+}
+
+int root_enter(struct root *root, struct error *err)
+{
+    if (make_top(root, err) < 0)
+        return -1;
+    mode_t mask = umask(0);
+    array_each (item, root->view) {
+        if (add_mount(root, item, err) < 0)
+            return -1;
+    }
+    umask(mask);
+    /* With both arguments alike, the old root ends up on top of the new one, and is taken off. */
+    if (restrict_tree(root->top, MOUNT_ATTR_RDONLY | MOUNT_ATTR_NOSUID | MOUNT_ATTR_NODEV, 0) < 0 ||
+        fchdir(root->top) < 0 || syscall(SYS_pivot_root, ".", ".") < 0 ||
+        umount2(".", MNT_DETACH) < 0 || chdir("/") < 0)
+        return error_errno(err, "cannot switch to the sandbox's root");
+    close_at(&root->stage);
+    close_at(&root->top);
+    return 0;
+}

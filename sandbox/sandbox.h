@@ -1,0 +1,48 @@
+/* One sandbox, from its plan to its report.
+ *
+ *   monitor (outside)  ──clone──▶  pid 1 (init.c)  ──clone──▶  the command
+ *
+ * The monitor keeps the time, relays signals and streams, and writes the report. Pid 1 builds the
+ * confinement, answers for denied calls, and ends every process when the command ends. */
+#pragma once
+
+#include "sandbox/progress.h"
+#include "sandbox/streams.h"
+#include "sandbox/view/view.h"
+
+/* What the monitor tells pid 1, one byte at a time. Any other value is a signal to pass on. */
+#define CONTROL_START 0
+#define CONTROL_STOP 255
+
+/* Owns all but `job`. Pid 1 works on its own copy. */
+struct sandbox {
+    const struct job *job;
+    struct identity identity;
+    struct view view;
+    struct strings environment;
+    struct streams streams;
+    struct progress *progress;
+    struct error failure;    /* one that the monitor itself met */
+    struct error unborrowed; /* why granted paths lack their owner's rights, if they do */
+    int control;             /* this process's end of the socket between the two */
+    bool in_state;           /* pid 1 starts in the state directory */
+    bool timed_out;
+    int64_t wall_ms;
+};
+
+/* monitor.c: runs a job, and gives its report (see job.h) for the caller to free.
+ * With a `supervisor` (a pipe; else -1), the job ends when that pipe's reader goes away, and
+ * descriptors 0 to 2 are the supervisor's own pipes, which the job gets as they are. */
+cJSON *sandbox_run(const struct job *job, int supervisor);
+
+/* init.c: the life of pid 1. */
+int init_main(struct sandbox *sandbox);
+
+/* report.c */
+cJSON *report_build(const struct sandbox *sandbox);
+
+/* environment.c: fills `environment` with the job's variables. */
+void environment_build(struct sandbox *sandbox);
+
+/* exec.c: `skep exec`. Gives the exit status. */
+int exec_main(char *const *argv);

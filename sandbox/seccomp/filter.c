@@ -1,0 +1,74 @@
+#include "sandbox/seccomp/filter.h"
+
+#include <errno.h>
+#include <linux/filter.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <unistd.h>
+
+#include "filters.inc"
+
+_Static_assert(LENGTH(refusals) <= REFUSALS_MAX, "every refusal needs a counter");
+
+/* Newer than some supported systems' headers. */
+#define WAIT_KILLABLE (1U << 5)                  /* Linux 5.19 */
+#define SET_LISTENER_FLAGS SECCOMP_IOW(4, __u64) /* Linux 6.6 */
+#define SYNC_WAKE_UP 1
+
+#define X32_CALL 0x40000000
+
+static int load(const struct sock_filter *filter, size_t length, unsigned flags)
+{
+    struct sock_fprog program = {(unsigned short)length, (struct sock_filter *)filter};
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+}
+
+int filter_load(bool watch_renames, int *listener, struct error *err)
+{
+    const struct sock_filter *filter = watch_renames ? overlay_filter : reporting_filter;
+    size_t length = watch_renames ? LENGTH(overlay_filter) : LENGTH(reporting_filter);
+    /* A signal should not interrupt a rename that pid 1 has begun to prepare. */
+    *listener = load(filter, length, SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE);
+    if (*listener < 0 && errno == EINVAL)
+        *listener = load(filter, length, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+    if (*listener >= 0) {
+        ioctl(*listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
+        return 0;
+    }
+    if (errno != EBUSY || load(silent_filter, LENGTH(silent_filter), 0) < 0)
+        return error_errno(err, "cannot load the seccomp filter");
+    return 0;
+}
+
+static bool is_foreign(const struct seccomp_data *call)
+{
+    return call->arch != ARCHITECTURE || (call->nr >= X32_CALL && call->nr < X32_CALL + 1024);
+}
+
+/* Gives the errno for a call that is not allowed. */
+static int refuse(const struct seccomp_data *call, uint64_t *denials)
+{
+    size_t index = 0;
+    if (!is_foreign(call)) {
+        for (index = 1; refusals[index].name && refusals[index].number != call->nr;)
+            index++;
+    }
+    if (!refusals[index].name)
+        return ENOSYS;
+    denials[index]++;
+    return refusals[index].error;
+}
+
+void filter_answer(int listener, const struct overlays *overlays, uint64_t *denials)
+{
+    struct seccomp_notif call = {0};
+    /* Either ioctl fails if the caller has been interrupted or killed, and then needs no answer. */
+    if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
+        return;
+    struct seccomp_notif_resp answer = {.id = call.id};
+    if (!is_foreign(&call.data) && rename_prepare(overlays, &call))
+        answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
+    else
+        answer.error = -refuse(&call.data, denials);
+    ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
+}

@@ -1,0 +1,170 @@
+/* Runs during the build: compiles rules.h with libseccomp, and prints the filters as C. */
+#include <linux/filter.h>
+#include <stdbool.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "sandbox/seccomp/rules.h"
+
+#define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
+/* An ioctl's type and number. The kernel drops the upper half of the argument; so must we. */
+#define IOCTL_BITS 16
+
+struct variant {
+    const char *name;
+    bool reports;         /* whatever is not allowed goes to pid 1, which gives the answer */
+    bool watches_renames; /* they are left off the allow-list, to go there too */
+};
+
+struct compiler {
+    scmp_filter_ctx context;
+    uint32_t architecture;
+    bool failed;
+};
+
+/* Copies the next name of a list into `name`, or returns false at the end. */
+static bool next_name(const char **list, char (*name)[64])
+{
+    int used = 0;
+    if (sscanf(*list, "%63s%n", *name, &used) != 1)
+        return false;
+    *list += used;
+    return true;
+}
+
+static void add(struct compiler *compiler, const char *names, uint32_t action,
+                const struct scmp_arg_cmp *tests, unsigned count)
+{
+    for (char name[64]; next_name(&names, &name);) {
+        if (seccomp_syscall_resolve_name_arch(compiler->architecture, name) < 0)
+            continue;
+        int status = seccomp_rule_add_array(compiler->context, action,
+                                            seccomp_syscall_resolve_name(name), count, tests);
+        if (status < 0) {
+            fprintf(stderr, "cannot add a rule for %s: %s\n", name, strerror(-status));
+            compiler->failed = true;
+        }
+    }
+}
+
+/* libseccomp has no "not equal under a mask", so allow every prefix that no refused request has. */
+static void allow_ioctls(struct compiler *compiler, unsigned prefix, int free_bits)
+{
+    unsigned mask = ((1U << IOCTL_BITS) - 1) >> free_bits << free_bits;
+    bool holds_refused = false;
+    for (size_t i = 0; i < LENGTH(refused_ioctls); i++)
+        holds_refused |= (refused_ioctls[i] & mask) == prefix;
+    if (!holds_refused) {
+        add(compiler, "ioctl", SCMP_ACT_ALLOW, &SCMP_A1(SCMP_CMP_MASKED_EQ, mask, prefix), 1);
+    } else if (free_bits > 0) {
+        allow_ioctls(compiler, prefix, free_bits - 1);
+        allow_ioctls(compiler, prefix | 1U << (free_bits - 1), free_bits - 1);
+    }
+}
+
+static bool is_conditional(const char *wanted)
+{
+    for (size_t i = 0; i < LENGTH(conditionals); i++) {
+        const char *names = conditionals[i].names;
+        for (char name[64]; next_name(&names, &name);) {
+            if (strcmp(name, wanted) == 0)
+                return true;
+        }
+    }
+    return strcmp(wanted, "ioctl") == 0;
+}
+
+static void add_rules(struct compiler *compiler, const struct variant *variant)
+{
+    add(compiler, allowed, SCMP_ACT_ALLOW, NULL, 0);
+    if (!variant->watches_renames)
+        add(compiler, renames, SCMP_ACT_ALLOW, NULL, 0);
+    for (const struct conditional *rule = conditionals; rule < conditionals + LENGTH(conditionals);
+         rule++)
+        add(compiler, rule->names, rule->error ? SCMP_ACT_ERRNO(rule->error) : SCMP_ACT_ALLOW,
+            rule->tests, rule->tests[1].op ? 2 : 1);
+    allow_ioctls(compiler, 0, IOCTL_BITS);
+    if (variant->reports) {
+        add(compiler, probed, SCMP_ACT_ERRNO(ENOSYS), NULL, 0);
+        return;
+    }
+    for (size_t i = 0; i < LENGTH(refused); i++) {
+        const char *names = refused[i].names;
+        for (char name[64]; next_name(&names, &name);) {
+            if (!is_conditional(name))
+                add(compiler, name, SCMP_ACT_ERRNO(refused[i].error), NULL, 0);
+        }
+    }
+}
+
+static bool print_program(const struct compiler *compiler, const char *name)
+{
+    FILE *program = tmpfile();
+    if (!program)
+        return false;
+    bool exported = seccomp_export_bpf(compiler->context, fileno(program)) == 0 &&
+                    fseek(program, 0, SEEK_SET) == 0;
+    printf("static const struct sock_filter %s[] = {\n", name);
+    for (struct sock_filter step; exported && fread(&step, sizeof(step), 1, program) == 1;)
+        printf("    {%#x, %u, %u, %#x},\n", step.code, step.jt, step.jf, step.k);
+    printf("};\n\n");
+    return fclose(program) == 0 && exported;
+}
+
+static bool print_filter(uint32_t architecture, const struct variant *variant)
+{
+    /* Ask for the notification action whatever the kernel of the build machine has. */
+    seccomp_api_set(6);
+    uint32_t otherwise = variant->reports ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO(ENOSYS);
+    struct compiler compiler = {seccomp_init(otherwise), architecture, false};
+    if (!compiler.context)
+        return false;
+    if (architecture != seccomp_arch_native())
+        compiler.failed = seccomp_arch_add(compiler.context, architecture) < 0 ||
+                          seccomp_arch_remove(compiler.context, SCMP_ARCH_NATIVE) < 0;
+    compiler.failed |= seccomp_attr_set(compiler.context, SCMP_FLTATR_ACT_BADARCH, otherwise) < 0 ||
+                       seccomp_attr_set(compiler.context, SCMP_FLTATR_CTL_OPTIMIZE, 2) < 0;
+    add_rules(&compiler, variant);
+    bool printed = !compiler.failed && print_program(&compiler, variant->name);
+    seccomp_release(compiler.context);
+    return printed;
+}
+
+static void print_refusals(uint32_t architecture)
+{
+    printf("#define ARCHITECTURE %#xU\n\nconst struct refusal refusals[] = {\n", architecture);
+    printf("    {-1, ENOSYS, \"foreign_abi\", \"a job runs only this machine's 64-bit code\"},\n");
+    for (size_t i = 0; i < LENGTH(refused); i++) {
+        const char *names = refused[i].names;
+        for (char name[64]; next_name(&names, &name);) {
+            int number = seccomp_syscall_resolve_name_arch(architecture, name);
+            if (number >= 0)
+                printf("    {%d, %d, \"%s\", \"%s\"},\n", number, refused[i].error, name,
+                       refused[i].reason);
+        }
+    }
+    printf("    {0},\n};\n");
+}
+
+int main(int argc, char **argv)
+{
+    static const struct variant variants[] = {
+        {"reporting_filter", true, false},
+        {"overlay_filter", true, true},
+        {"silent_filter", false, false},
+    };
+    uint32_t architecture = argc == 2 ? seccomp_arch_resolve_name(argv[1]) : 0;
+    if (architecture != SCMP_ARCH_X86_64 && architecture != SCMP_ARCH_AARCH64) {
+        fputs("skep builds for x86_64 and aarch64 only\n", stderr);
+        return EXIT_FAILURE;
+    }
+    for (size_t i = 0; i < LENGTH(variants); i++) {
+        if (!print_filter(architecture, &variants[i])) {
+            fprintf(stderr, "libseccomp cannot compile %s\n", variants[i].name);
+            return EXIT_FAILURE;
+        }
+    }
+    print_refusals(architecture);
+    return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
+}

@@ -1,0 +1,140 @@
+/* The syscall policy, as lists. generate.c compiles it during the build. A name that an
+ * architecture or the installed libseccomp lacks is skipped, and a call on no list gets ENOSYS. */
+#pragma once
+
+#include <errno.h>
+#include <linux/netlink.h>
+#include <netinet/in.h>
+#include <sched.h>
+#include <seccomp.h>
+#include <sys/ioctl.h>
+#include <sys/personality.h>
+#include <sys/socket.h>
+
+static const char allowed[] =
+    /* Descriptors */
+    "close close_range copy_file_range dup dup2 dup3 eventfd eventfd2 fadvise64 fallocate fcntl "
+    "fdatasync flock fsync ftruncate lseek memfd_create pipe pipe2 pread64 preadv preadv2 pwrite64 "
+    "pwritev pwritev2 read readahead readv sendfile splice sync sync_file_range syncfs tee "
+    "vmsplice write writev io_cancel io_destroy io_getevents io_pgetevents io_setup io_submit "
+    /* Files */
+    "access chdir chown faccessat faccessat2 fchdir fchown fchownat fstat fstatfs futimesat "
+    "getcwd getdents getdents64 lchown link linkat lstat mkdir mkdirat newfstatat readlink "
+    "readlinkat rmdir stat statfs statx symlink symlinkat truncate umask unlink unlinkat utime "
+    "utimensat utimes fgetxattr flistxattr fremovexattr fsetxattr getxattr lgetxattr listxattr "
+    "llistxattr lremovexattr lsetxattr removexattr setxattr "
+    /* Waiting */
+    "epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_pwait2 epoll_wait futex futex_requeue "
+    "futex_wait futex_waitv futex_wake inotify_add_watch inotify_init inotify_init1 "
+    "inotify_rm_watch pause poll ppoll pselect6 select "
+    /* Memory */
+    "brk madvise map_shadow_stack membarrier mincore mlock mlock2 mlockall mmap mprotect mremap "
+    "mseal msync munlock munlockall munmap pkey_alloc pkey_free pkey_mprotect "
+    /* Processes */
+    "arch_prctl execve execveat exit exit_group fork get_robust_list getpgid getpgrp getpid "
+    "getppid getrlimit getrusage getsid gettid pidfd_open prctl prlimit64 restart_syscall rseq "
+    "set_robust_list set_tid_address setpgid setrlimit setsid vfork wait4 waitid "
+    /* Debugging: the kernel keeps these to the job's own processes */
+    "kcmp process_vm_readv process_vm_writev ptrace "
+    /* Confining oneself further */
+    "landlock_add_rule landlock_create_ruleset landlock_restrict_self seccomp "
+    /* Credentials: there is one user, and no capability */
+    "capget capset getegid geteuid getgid getgroups getresgid getresuid getuid setfsgid setfsuid "
+    "setgid setgroups setregid setresgid setresuid setreuid setuid "
+    /* Scheduling */
+    "getcpu getpriority ioprio_get ioprio_set sched_get_priority_max sched_get_priority_min "
+    "sched_getaffinity sched_getattr sched_getparam sched_getscheduler sched_rr_get_interval "
+    "sched_setaffinity sched_setattr sched_setparam sched_setscheduler sched_yield setpriority "
+    /* Signals */
+    "kill pidfd_send_signal rt_sigaction rt_sigpending rt_sigprocmask rt_sigqueueinfo "
+    "rt_sigreturn rt_sigsuspend rt_sigtimedwait rt_tgsigqueueinfo sigaltstack signalfd signalfd4 "
+    "tgkill tkill "
+    /* Time */
+    "alarm clock_getres clock_gettime clock_nanosleep getitimer gettimeofday nanosleep setitimer "
+    "time timer_create timer_delete timer_getoverrun timer_gettime timer_settime timerfd_create "
+    "timerfd_gettime timerfd_settime times "
+    /* Sockets and IPC, each in the job's own namespace */
+    "accept accept4 bind connect getpeername getsockname getsockopt listen recvfrom recvmmsg "
+    "recvmsg sendmmsg sendmsg sendto setsockopt shutdown mq_getsetattr mq_notify mq_open "
+    "mq_timedreceive mq_timedsend mq_unlink msgctl msgget msgrcv msgsnd semctl semget semop "
+    "semtimedop shmat shmctl shmdt shmget "
+    /* The system */
+    "getrandom sysinfo uname";
+
+/* Allowed; on an overlay pid 1 sees them first (see sandbox/rename.h). */
+static const char renames[] = "rename renameat renameat2";
+
+/* Runtimes try these and fall back, so they get ENOSYS at once and are no denial. A filter cannot
+ * read the arguments of clone3 or openat2, which lie in memory. */
+static const char probed[] = "clone3 openat2 io_uring_setup get_mempolicy set_mempolicy mbind";
+
+#define NAMESPACE_FLAGS                                                                            \
+    (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |  \
+     CLONE_NEWNET)
+#define SET_ID_BITS 06000
+/* O_CREAT and the O_TMPFILE bit, which are the same on both architectures. */
+#define CREATING (0100 | 020000000)
+
+#define IS(argument, value)                                                                        \
+    {                                                                                              \
+        argument, SCMP_CMP_EQ, value, 0                                                            \
+    }
+#define CLEAR(argument, bits)                                                                      \
+    {                                                                                              \
+        argument, SCMP_CMP_MASKED_EQ, bits, 0                                                      \
+    }
+
+/* Allowed when every test in a row holds. `error`, if set, is a quiet answer instead. */
+static const struct conditional {
+    const char *names;
+    struct scmp_arg_cmp tests[2];
+    int error;
+} conditionals[] = {
+    {"clone", {CLEAR(0, NAMESPACE_FLAGS)}, 0},
+    {"unshare", {CLEAR(0, NAMESPACE_FLAGS | CLONE_NEWTIME)}, 0},
+    {"chmod fchmod creat mknod", {CLEAR(1, SET_ID_BITS)}, 0},
+    {"fchmodat fchmodat2 mknodat open", {CLEAR(2, SET_ID_BITS)}, 0},
+    {"openat", {CLEAR(3, SET_ID_BITS)}, 0},
+    /* The mode means nothing, and may be garbage, unless the call creates a file. */
+    {"open", {CLEAR(1, CREATING)}, 0},
+    {"openat", {CLEAR(2, CREATING)}, 0},
+    {"socket socketpair", {IS(0, AF_UNIX)}, 0},
+    {"socket", {IS(0, AF_INET), {2, SCMP_CMP_LE, IPPROTO_UDP, 0}}, 0},
+    {"socket", {IS(0, AF_INET6), {2, SCMP_CMP_LE, IPPROTO_ICMPV6, 0}}, 0},
+    {"socket", {IS(0, AF_NETLINK), IS(2, NETLINK_ROUTE)}, 0},
+    {"socket", {IS(0, AF_NETLINK), IS(2, NETLINK_SOCK_DIAG)}, 0},
+    /* Go tries multipath TCP for every listener. */
+    {"socket", {IS(0, AF_INET), IS(2, IPPROTO_MPTCP)}, EPROTONOSUPPORT},
+    {"socket", {IS(0, AF_INET6), IS(2, IPPROTO_MPTCP)}, EPROTONOSUPPORT},
+    /* Debuggers and sanitizers turn off address randomisation. */
+    {"personality", {CLEAR(0, 0xffffffff & ~(ADDR_NO_RANDOMIZE | UNAME26 | PER_LINUX32))}, 0},
+    {"personality", {{0, SCMP_CMP_MASKED_EQ, 0xffffffff, 0xffffffff}}, 0},
+};
+
+/* Every ioctl is allowed but these, which push input into a terminal. */
+static const unsigned refused_ioctls[] = {TIOCSTI, TIOCLINUX};
+
+/* Recorded as denials, with the reason as the hint. For a call that is also allowed above, this
+ * covers the remaining cases. */
+static const struct refused {
+    const char *names;
+    int error;
+    const char *reason;
+} refused[] = {
+    {"clone unshare setns", EPERM, "a job cannot make or join namespaces"},
+    {"mount umount2 pivot_root chroot open_tree move_mount fsopen fsconfig fsmount fspick "
+     "mount_setattr open_by_handle_at",
+     EPERM, "a job cannot change its mounts"},
+    {"chmod fchmod fchmodat fchmodat2 creat mknod mknodat open openat", EPERM,
+     "a job cannot set the setuid or setgid bit"},
+    {"socket socketpair", EAFNOSUPPORT, "a job has only Unix, TCP, UDP and routing sockets"},
+    {"ioctl", EPERM, "a job cannot push input into a terminal"},
+    {"add_key keyctl request_key", EPERM, "the kernel's keyrings are shared with the host"},
+    {"bpf io_uring_enter io_uring_register userfaultfd perf_event_open fanotify_init personality "
+     "modify_ldt pidfd_getfd process_madvise",
+     EPERM, "it exposes too much of the kernel"},
+    {"acct adjtimex clock_adjtime clock_settime delete_module finit_module init_module ioperm iopl "
+     "kexec_file_load kexec_load quotactl quotactl_fd reboot setdomainname sethostname "
+     "settimeofday swapoff swapon syslog vhangup",
+     EPERM, "it administers the machine"},
+};

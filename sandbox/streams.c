@@ -1,0 +1,245 @@
+#include "sandbox/streams.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <linux/magic.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <sys/eventfd.h>
+#include <sys/ioctl.h>
+#include <sys/stat.h>
+#include <sys/statfs.h>
+#include <sys/sysmacros.h>
+#include <unistd.h>
+
+#include "sandbox/handover.h"
+
+#define RELAY_BLOCK (64 * KIB)
+
+/* Reopening a pipe, as /dev/stdout does, needs the rights of its owner. */
+static int give_pipe(int fd, const struct identity *identity, struct error *err)
+{
+    if (identity->borrowed && fchown(fd, identity->host_uid, identity->host_gid) < 0)
+        return error_errno(err, "cannot hand a pipe to the job's user");
+    return 0;
+}
+
+static struct relay relay_between(int from, int to, int own)
+{
+    return (struct relay){.from = from, .to = to, .own = own, .stop = -1};
+}
+
+static int plan_relay(struct streams *streams, int fd, const struct identity *identity,
+                      struct error *err)
+{
+    int ends[2];
+    if (pipe2(ends, O_CLOEXEC) < 0)
+        return error_errno(err, "cannot make a pipe");
+    bool input = fd == STDIN_FILENO;
+    streams->job_ends[fd] = ends[!input];
+    streams->relays[fd] =
+        input ? relay_between(fd, ends[1], ends[1]) : relay_between(ends[0], fd, ends[0]);
+    return give_pipe(ends[0], identity, err);
+}
+
+static int share(struct streams *streams, int fd, int source, struct error *err)
+{
+    if ((streams->job_ends[fd] = fcntl(source, F_DUPFD_CLOEXEC, 3)) < 0)
+        return error_errno(err, "cannot duplicate a descriptor");
+    return 0;
+}
+
+static bool is_null(const struct stat *status)
+{
+    return S_ISCHR(status->st_mode) && status->st_rdev == makedev(1, 3);
+}
+
+static bool is_anonymous_pipe(int fd)
+{
+    struct statfs filesystem;
+    return fstatfs(fd, &filesystem) == 0 && filesystem.f_type == PIPEFS_MAGIC;
+}
+
+int streams_plan(struct streams *streams, bool supervised, const struct identity *identity,
+                 struct error *err)
+{
+    /* Keys are ours to read only if we have the whole terminal, and not in `skep exec … | less`. */
+    bool interactive = !supervised && isatty(STDOUT_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+    struct stat status[3];
+    for (int fd = 0; fd < 3; fd++) {
+        if (fstat(fd, &status[fd]) < 0)
+            return error_errno(err, "cannot examine descriptor %d", fd);
+        if (is_null(&status[fd]))
+            continue;
+        int planned = 0;
+        if (supervised || (fd == STDIN_FILENO && is_anonymous_pipe(fd)))
+            planned = share(streams, fd, fd, err) < 0 ? -1 : give_pipe(fd, identity, err);
+        else if (fd == STDIN_FILENO ? interactive : isatty(fd))
+            streams->on_terminal[fd] = true;
+        else if (fd == STDERR_FILENO && status[2].st_dev == status[1].st_dev &&
+                 status[2].st_ino == status[1].st_ino)
+            planned = share(streams, fd, streams->job_ends[1], err); /* keeps the two in order */
+        else
+            planned = plan_relay(streams, fd, identity, err);
+        if (planned < 0)
+            return -1;
+    }
+    return 0;
+}
+
+bool streams_want_terminal(const struct streams *streams)
+{
+    return streams->on_terminal[STDOUT_FILENO] || streams->on_terminal[STDERR_FILENO];
+}
+
+static int outer_terminal(const struct streams *streams)
+{
+    return streams->on_terminal[STDOUT_FILENO] ? STDOUT_FILENO : STDERR_FILENO;
+}
+
+static void copy_size(int from, int to)
+{
+    struct winsize size;
+    if (ioctl(from, TIOCGWINSZ, &size) == 0)
+        ioctl(to, TIOCSWINSZ, &size);
+}
+
+/* Gives the job's side of a new terminal that is set up like the caller's. */
+static int open_terminal(const struct streams *streams, int control, struct error *err)
+{
+    auto_close int master = open("/dev/ptmx", O_RDWR | O_NOCTTY | O_CLOEXEC);
+    auto_close int terminal = -1;
+    if (master < 0 || unlockpt(master) < 0 ||
+        (terminal = ioctl(master, TIOCGPTPEER, O_RDWR | O_NOCTTY | O_CLOEXEC)) < 0)
+        return error_errno(err, "cannot open a terminal");
+    struct termios settings;
+    if (tcgetattr(outer_terminal(streams), &settings) == 0) {
+        /* Unless it goes raw, the caller's terminal adds the carriage returns. */
+        if (!streams->on_terminal[STDIN_FILENO])
+            settings.c_oflag &= ~(tcflag_t)OPOST;
+        tcsetattr(terminal, TCSANOW, &settings);
+    }
+    copy_size(outer_terminal(streams), terminal);
+    if (handover_send(control, master) < 0)
+        return error_errno(err, "cannot pass a terminal to the monitor");
+    return take_fd(&terminal);
+}
+
+int streams_attach(struct streams *streams, int control, struct error *err)
+{
+    auto_close int terminal = -1;
+    if (streams_want_terminal(streams) && (terminal = open_terminal(streams, control, err)) < 0)
+        return -1;
+    for (int fd = 0; fd < 3; fd++) {
+        auto_close int end = streams->on_terminal[fd]    ? dup(terminal)
+                             : streams->job_ends[fd] < 0 ? open("/dev/null", O_RDWR | O_CLOEXEC)
+                                                         : take_fd(&streams->job_ends[fd]);
+        if (end < 0 || dup2(end, fd) < 0)
+            return error_errno(err, "cannot set up descriptor %d", fd);
+        close_at(&streams->relays[fd].own);
+    }
+    return 0;
+}
+
+/* Returns false if the relay was told to stop. */
+static bool await(const struct relay *relay, int fd, short events)
+{
+    struct pollfd fds[] = {{fd, events, 0}, {relay->stop, POLLIN, 0}};
+    return TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), -1)) > 0 && !fds[1].revents;
+}
+
+static void *run_relay(void *argument)
+{
+    struct relay *relay = argument;
+    char block[RELAY_BLOCK];
+    for (bool open = true; open && await(relay, relay->from, POLLIN);) {
+        ssize_t count = read(relay->from, block, sizeof(block));
+        open = count > 0 || (count < 0 && errno == EAGAIN);
+        for (relay->held = count; open && relay->held > 0;) {
+            ssize_t written = write(relay->to, block + count - relay->held, (size_t)relay->held);
+            if (written >= 0)
+                relay->held -= written;
+            else if (errno != EAGAIN && errno != EPIPE)
+                relay->error = errno;
+            open = written >= 0 || (errno == EAGAIN && await(relay, relay->to, POLLOUT));
+        }
+    }
+    /* The job then sees the end of its input, or a broken pipe, as it would without us. */
+    close_at(&relay->own);
+    return NULL;
+}
+
+static void take_terminal(struct streams *streams, int control)
+{
+    /* If pid 1 failed before it had a terminal, its report says why. */
+    if ((streams->terminal = handover_receive(control)) < 0)
+        return;
+    int outer = outer_terminal(streams), reader = dup(streams->terminal);
+    streams->relays[outer] = relay_between(reader, outer, reader);
+    if (!streams->on_terminal[STDIN_FILENO] || tcgetattr(STDIN_FILENO, &streams->saved) < 0)
+        return;
+    int writer = dup(streams->terminal);
+    streams->relays[STDIN_FILENO] = relay_between(STDIN_FILENO, writer, writer);
+    struct termios raw = streams->saved;
+    cfmakeraw(&raw);
+    streams->raw = tcsetattr(STDIN_FILENO, TCSADRAIN, &raw) == 0;
+}
+
+int streams_start(struct streams *streams, int control, struct error *err)
+{
+    /* Our end of the input pipe stays, to count what the job leaves unread. */
+    close_at(&streams->job_ends[STDOUT_FILENO]);
+    close_at(&streams->job_ends[STDERR_FILENO]);
+    if (streams_want_terminal(streams))
+        take_terminal(streams, control);
+    for (struct relay *relay = streams->relays; relay < streams->relays + 3; relay++) {
+        if (relay->own < 0)
+            continue;
+        /* The job may never read its input, and that must not keep us from stopping. */
+        if (relay == streams->relays && ((relay->stop = eventfd(0, EFD_CLOEXEC)) < 0 ||
+                                         fcntl(relay->to, F_SETFL, O_NONBLOCK) < 0))
+            return error_errno(err, "cannot prepare to relay the job's input");
+        if ((errno = pthread_create(&relay->thread, NULL, run_relay, relay)))
+            return error_errno(err, "cannot start a thread to relay the job's streams");
+        relay->started = true;
+    }
+    return 0;
+}
+
+void streams_resize(const struct streams *streams)
+{
+    if (streams->terminal >= 0)
+        copy_size(outer_terminal(streams), streams->terminal);
+}
+
+/* If the input is a file, the next command reads on from where the job stopped. */
+static void return_unread(const struct streams *streams)
+{
+    int unread = 0;
+    ssize_t held = streams->relays[STDIN_FILENO].held;
+    if (ioctl(streams->job_ends[STDIN_FILENO], FIONREAD, &unread) == 0)
+        lseek(STDIN_FILENO, -(unread + (held > 0 ? held : 0)), SEEK_CUR);
+}
+
+int streams_finish(struct streams *streams, struct error *err)
+{
+    int status = 0;
+    for (int fd = 0; fd < 3; fd++) {
+        struct relay *relay = &streams->relays[fd];
+        if (relay->started && fd == STDIN_FILENO)
+            eventfd_write(relay->stop, 1);
+        if (relay->started)
+            pthread_join(relay->thread, NULL);
+        if (relay->started && fd == STDIN_FILENO)
+            return_unread(streams);
+        else if ((errno = relay->error))
+            status = error_errno(err, "cannot deliver the job's output");
+        close_at(&relay->own);
+        close_at(&relay->stop);
+        close_at(&streams->job_ends[fd]);
+    }
+    close_at(&streams->terminal);
+    if (streams->raw)
+        tcsetattr(STDIN_FILENO, TCSADRAIN, &streams->saved);
+    return status;
+}

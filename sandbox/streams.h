@@ -1,0 +1,54 @@
+/* A job's standard streams. It never holds the caller's terminal, files or sockets: with those it
+ * could type into the caller's shell, reopen a file for writing, or reach the host's network.
+ * It gets pipes or a terminal of its own, and the monitor relays. Only a pipe on standard input is
+ * passed as it is, since a relay would take input that the job never reads.
+ * The struct owns its descriptors. */
+#pragma once
+
+#include <pthread.h>
+#include <termios.h>
+
+#include "sandbox/job.h"
+
+struct relay {
+    int from;
+    int to;
+    int own;      /* whichever of the two the relay closes when it is done */
+    int stop;     /* for input: readable once the job has ended */
+    int error;    /* errno of a write that failed */
+    ssize_t held; /* read, and not yet written */
+    bool started;
+    pthread_t thread;
+};
+
+struct streams {
+    int job_ends[3];     /* what the job gets for each descriptor: ours, or -1 */
+    bool on_terminal[3]; /* otherwise, its own terminal if this is set, or else /dev/null */
+    struct relay relays[3];
+    int terminal; /* the master side, or -1 */
+    bool raw;     /* the caller's terminal is raw, and `saved` restores it */
+    struct termios saved;
+};
+
+#define RELAY_NONE                                                                                 \
+    {                                                                                              \
+        .own = -1, .stop = -1                                                                      \
+    }
+#define STREAMS_NONE                                                                               \
+    {                                                                                              \
+        .job_ends = {-1, -1, -1}, .relays = {RELAY_NONE, RELAY_NONE, RELAY_NONE}, .terminal = -1   \
+    }
+
+/* Outside, before pid 1 starts. With `supervised`, our descriptors are pipes made for the job. */
+int streams_plan(struct streams *streams, bool supervised, const struct identity *identity,
+                 struct error *err);
+bool streams_want_terminal(const struct streams *streams);
+
+/* Inside: puts the job's streams on 0 to 2, and sends its terminal's master over `control`. */
+int streams_attach(struct streams *streams, int control, struct error *err);
+
+/* Outside, once pid 1 has started. */
+int streams_start(struct streams *streams, int control, struct error *err);
+void streams_resize(const struct streams *streams);
+/* Waits until all output is delivered, and restores the terminal. */
+int streams_finish(struct streams *streams, struct error *err);

@@ -1,0 +1,298 @@
+#include "sandbox/view/view.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/places.h"
+
+static void mount_free(struct mount *mount)
+{
+    free(mount->target);
+    free(mount->source);
+    free(mount->content);
+    free(mount->upper);
+    free(mount->work);
+    close_at(&mount->tree);
+}
+
+static void view_remove(struct view *view, size_t index)
+{
+    mount_free(&view->items[index]);
+    memmove(&view->items[index], &view->items[index + 1],
+            (--view->count - index) * sizeof(struct mount));
+}
+
+struct mount *view_add(struct view *view, enum mount_kind kind, const char *target)
+{
+    struct mount fresh = {.kind = kind, .target = copy_text(target), .tree = -1};
+    fresh.directory = kind == MOUNT_SCRATCH || kind == MOUNT_PROC || kind == MOUNT_PTS;
+    fresh.writable = fresh.directory;
+    array_each (mount, view) {
+        if (text_is(mount->target, fresh.target)) {
+            mount_free(mount);
+            *mount = fresh;
+            return mount;
+        }
+    }
+    struct mount *mount = array_add(view);
+    *mount = fresh;
+    return mount;
+}
+
+struct mount *view_add_text(struct view *view, enum mount_kind kind, const char *target,
+                            const char *content)
+{
+    struct mount *mount = view_add(view, kind, target);
+    mount->content = copy_text(content);
+    return mount;
+}
+
+static bool is_directory(const char *path)
+{
+    struct stat status;
+    return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
+}
+
+struct mount *view_add_bind(struct view *view, const char *source, const char *target)
+{
+    struct mount *mount = view_add(view, MOUNT_BIND, target);
+    mount->source = copy_text(source);
+    mount->directory = is_directory(source);
+    return mount;
+}
+
+const struct mount *view_holder(const struct view *view, const char *path)
+{
+    const struct mount *holder = NULL;
+    array_each (mount, view) {
+        if (path_within(path, mount->target) &&
+            (!holder || strlen(mount->target) > strlen(holder->target)))
+            holder = mount;
+    }
+    return holder;
+}
+
+bool view_shows(const struct view *view, const char *path)
+{
+    const struct mount *holder = view_holder(view, path);
+    return holder && (holder->source || holder->kind == MOUNT_LINK);
+}
+
+bool view_reaches(const struct view *view, const char *directory)
+{
+    array_each (mount, view) {
+        if (path_within(mount->target, directory))
+            return true;
+    }
+    return view_shows(view, directory);
+}
+
+/* "/" cannot be one mount, as the job keeps its own /proc, /dev, /tmp and HOME. */
+static void expand_root(struct strings *paths)
+{
+    static const char *const own[] = {"/proc", "/dev", "/tmp", JOB_ROOT, NULL};
+    auto_strings struct strings names = {0};
+    directory_list(AT_FDCWD, "/", SIZE_MAX, &names);
+    strings_each (name, &names) {
+        auto_free char *path = path_join("/", name);
+        if (!text_among(path, own) && is_directory(path))
+            strings_add(paths, path);
+    }
+}
+
+struct granting {
+    struct view *view;
+    struct strings state;   /* skep's state directories */
+    struct strings granted; /* without links */
+};
+
+static int add_grant(struct granting *granting, const char *real, enum mount_kind kind,
+                     bool writable, struct error *err)
+{
+    if (path_within_any(real, &granting->state)) {
+        error_usage(err, "cannot grant %s: skep's state directory is never visible to a job", real);
+        return error_fix(err, "copy what the job needs to another place");
+    }
+    const struct mount *earlier = view_holder(granting->view, real);
+    if (strings_has(&granting->granted, real) &&
+        (earlier->kind != kind || earlier->writable != writable))
+        return error_usage(err, "%s is granted in two ways: choose one of --ro, --rw and --cow",
+                           real);
+    struct mount *mount = view_add_bind(granting->view, real, real);
+    mount->kind = kind;
+    mount->writable = writable;
+    mount->borrowed = true;
+    strings_add_once(&granting->granted, real);
+    return 0;
+}
+
+static int add_grants(struct granting *granting, const struct strings *paths, enum mount_kind kind,
+                      bool writable, struct error *err)
+{
+    strings_each (path, paths) {
+        auto_strings struct strings reals = {0};
+        strings_adopt(&reals, path_resolve(path));
+        if (text_is(reals.items[0], "/")) {
+            strings_free(&reals);
+            expand_root(&reals);
+        }
+        strings_each (real, &reals) {
+            if (add_grant(granting, real, kind, writable, err) < 0)
+                return -1;
+        }
+    }
+    return 0;
+}
+
+/* Makes each link on the way to a granted path, so that it also works as the operator spelled it.
+ * Each is given its final target, which leaves out links in between that the job cannot see. */
+static void add_links(struct view *view, const struct strings *paths)
+{
+    strings_each (path, paths) {
+        auto_strings struct strings steps = {0};
+        strings_split(&steps, path, '/');
+        auto_free char *reached = copy_text("/");
+        strings_each (step, &steps) {
+            auto_free char *spelled = path_join(reached, step);
+            replace_text(&reached, path_resolve(spelled));
+            if (!text_is(spelled, reached) && !view_shows(view, spelled))
+                view_add_text(view, MOUNT_LINK, spelled, reached);
+        }
+    }
+}
+
+static void add_attachments(struct view *view, const struct job *job)
+{
+    array_each (attachment, &job->attachments) {
+        struct mount *mount = view_add_bind(view, attachment->source, attachment->target);
+        mount->writable = attachment->writable;
+        mount->borrowed = attachment->borrowed;
+        if (attachment->upper && attachment->work) {
+            mount->kind = MOUNT_OVERLAY;
+            mount->upper = copy_text(attachment->upper);
+            mount->work = copy_text(attachment->work);
+        }
+    }
+}
+
+static void hide(struct view *view, const char *path)
+{
+    auto_strings struct strings covers = {0};
+    for (size_t i = view->count; i-- > 0;) {
+        const struct mount *mount = &view->items[i];
+        const char *rest = mount->source ? path_within(path, mount->source) : NULL;
+        /* The sandbox's own mounts go only where they would lie under a cover. */
+        bool hosted = mount->source || mount->kind == MOUNT_FILE || mount->kind == MOUNT_COVER;
+        if (hosted && path_within(mount->target, path) && !path_within(mount->target, JOB_ROOT))
+            view_remove(view, i);
+        else if (rest && file_exists(AT_FDCWD, path))
+            strings_adopt(&covers, path_join(mount->target, rest));
+    }
+    strings_each (target, &covers) {
+        const struct mount *holder = view_holder(view, target);
+        if (holder && holder->kind != MOUNT_COVER)
+            view_add(view, MOUNT_COVER, target)->directory = is_directory(path);
+    }
+}
+
+/* A job must not be the one to create the state directory: pins are read from there. */
+static int reserve_state(const struct view *view, const char *state, struct error *err)
+{
+    const struct mount *holder = view_holder(view, state);
+    if (holder && holder->kind == MOUNT_BIND && holder->writable &&
+        directory_make(AT_FDCWD, state, 0700) < 0)
+        return error_errno(err, "cannot create the state directory %s to hide it", state);
+    return 0;
+}
+
+/* A mount point cannot be renamed. Without these, a job could move a hidden path's parent aside
+ * and put its own files where the operator expects the hidden ones. */
+static void pin_parents(struct view *view, const char *path)
+{
+    auto_free char *parent = path_parent(path);
+    const struct mount *holder = view_holder(view, parent);
+    if (!holder || holder->kind != MOUNT_BIND || !holder->writable ||
+        !text_is(holder->source, holder->target) || text_is(holder->target, parent))
+        return;
+    pin_parents(view, parent);
+    struct mount *pin = view_add_bind(view, parent, parent);
+    pin->writable = pin->borrowed = true;
+}
+
+static int by_target(const void *left, const void *right)
+{
+    return strcmp(((const struct mount *)left)->target, ((const struct mount *)right)->target);
+}
+
+int view_plan(struct view *view, const struct job *job, const struct identity *identity,
+              struct error *err)
+{
+    auto_strings struct strings hidden = {0};
+    view_add_system(view, identity, &hidden);
+
+    struct granting granting = {.view = view};
+    auto_free char *usual_state = places_default_state();
+    if (job->state_directory)
+        strings_add(&granting.state, job->state_directory);
+    if (usual_state)
+        strings_add_once(&granting.state, usual_state);
+    bool failed = add_grants(&granting, &job->grants.ro, MOUNT_BIND, false, err) < 0 ||
+                  add_grants(&granting, &job->rw, MOUNT_BIND, true, err) < 0 ||
+                  add_grants(&granting, &job->cow, MOUNT_OVERLAY, true, err) < 0;
+    auto_strings struct strings state = granting.state;
+    auto_strings struct strings granted = granting.granted;
+    if (failed)
+        return -1;
+    add_links(view, &job->grants.ro);
+    add_links(view, &job->rw);
+    add_links(view, &job->cow);
+    if (job->directory && view_shows(view, job->directory))
+        strings_add_once(&granted, job->directory);
+    strings_each (directory, &granted)
+        view_guard_checkout(view, directory);
+    add_attachments(view, job);
+
+    strings_each (path, &state) {
+        if (reserve_state(view, path, err) < 0)
+            return -1;
+        pin_parents(view, path);
+    }
+    strings_add_all(&hidden, &state);
+    strings_each (path, &job->grants.hide)
+        strings_adopt(&hidden, path_resolve(path));
+    strings_each (path, &hidden)
+        hide(view, path);
+    qsort(view->items, view->count, sizeof(struct mount), by_target);
+    return 0;
+}
+
+cJSON *view_to_json(const struct view *view)
+{
+    static const char *const kinds[] = {
+        [MOUNT_BIND] = "bind",       [MOUNT_DEVICE] = "device", [MOUNT_OVERLAY] = "overlay",
+        [MOUNT_SCRATCH] = "scratch", [MOUNT_FILE] = "file",     [MOUNT_COVER] = "hidden",
+        [MOUNT_LINK] = "link",       [MOUNT_PROC] = "proc",     [MOUNT_PTS] = "pts",
+    };
+    cJSON *list = json_list();
+    array_each (mount, view) {
+        cJSON *item = json_append(list, json_object());
+        json_set_text(item, "path", mount->target);
+        json_set_text(item, "kind", kinds[mount->kind]);
+        json_set_flag(item, "writable", mount->writable);
+        if (mount->source && !text_is(mount->source, mount->target))
+            json_set_text(item, "source", mount->source);
+    }
+    return list;
+}
+
+void view_free(struct view *view)
+{
+    array_each (mount, view)
+        mount_free(mount);
+    free_at(&view->items);
+    view->count = 0;
+}

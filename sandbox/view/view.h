@@ -1,0 +1,59 @@
+/* The view: everything that a job's filesystem will hold, decided before any namespace exists.
+ * It owns its mounts and their descriptors. */
+#pragma once
+
+#include "sandbox/job.h"
+
+enum mount_kind {
+    MOUNT_BIND,    /* a host path */
+    MOUNT_DEVICE,  /* a host device node */
+    MOUNT_OVERLAY, /* a host path, with writes going to `upper`, or to memory if that is NULL */
+    MOUNT_SCRATCH, /* an empty directory in memory */
+    MOUNT_FILE,    /* a file that holds `content` */
+    MOUNT_COVER,   /* something empty over a hidden path */
+    MOUNT_LINK,    /* a symbolic link to `content` */
+    MOUNT_PROC,
+    MOUNT_PTS,
+};
+
+struct mount {
+    enum mount_kind kind;
+    char *target;
+    char *source; /* without links; NULL unless the content comes from the host */
+    char *content;
+    char *upper;
+    char *work;
+    bool writable;
+    bool directory;
+    bool borrowed; /* needs its owner's rights when the job runs as another user */
+    int tree;      /* the source, once it is open, or -1 */
+};
+
+struct view {
+    struct mount *items; /* a mount comes after the one that it lies in */
+    size_t count;
+};
+
+int view_plan(struct view *view, const struct job *job, const struct identity *identity,
+              struct error *err);
+void view_free(struct view *view);
+
+/* The innermost mount that holds `path`, or NULL. */
+const struct mount *view_holder(const struct view *view, const char *path);
+/* Whether a host path is there, under the same name. */
+bool view_shows(const struct view *view, const char *path);
+/* Whether the directory is there, if only to hold a single granted file. */
+bool view_reaches(const struct view *view, const char *directory);
+cJSON *view_to_json(const struct view *view);
+
+/* For the files beside this one. Each replaces a mount with the same target, and its result is
+ * valid until the next is added. */
+struct mount *view_add(struct view *view, enum mount_kind kind, const char *target);
+struct mount *view_add_text(struct view *view, enum mount_kind kind, const char *target,
+                            const char *content);
+struct mount *view_add_bind(struct view *view, const char *source, const char *target);
+
+/* system.c: what every job gets. Appends to `hidden` what must be kept out of it. */
+void view_add_system(struct view *view, const struct identity *identity, struct strings *hidden);
+/* checkout.c: protects the repository directly in a granted directory, if there is one. */
+void view_guard_checkout(struct view *view, const char *directory);
