@@ -47,10 +47,7 @@ void buffer_add_byte(struct buffer *buffer, char byte)
 
 void buffer_format(struct buffer *buffer, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    auto_free char *text = format_list(pattern, arguments);
-    va_end(arguments);
+    auto_free char *text = FORMAT_ARGUMENTS(pattern);
     buffer_add_text(buffer, text);
 }
 

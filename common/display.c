@@ -108,10 +108,7 @@ void display_span(FILE *stream, enum colour colour, const char *text, size_t len
 
 void display_line(FILE *stream, enum colour colour, const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    auto_free char *text = format_list(pattern, arguments);
-    va_end(arguments);
+    auto_free char *text = FORMAT_ARGUMENTS(pattern);
     display_span(stream, colour, text, strlen(text));
 }
 

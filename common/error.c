@@ -6,15 +6,6 @@
 
 #include "common/display.h"
 
-#define FORMAT_ARGUMENTS(pattern)                                                                  \
-    ({                                                                                             \
-        va_list arguments;                                                                         \
-        va_start(arguments, pattern);                                                              \
-        char *formatted = format_list(pattern, arguments);                                         \
-        va_end(arguments);                                                                         \
-        formatted;                                                                                 \
-    })
-
 void error_store(struct error *err, int number, bool usage, const char *pattern, ...)
 {
     if (number < 0)

@@ -42,11 +42,7 @@ char *format_list(const char *pattern, va_list arguments)
 
 char *format(const char *pattern, ...)
 {
-    va_list arguments;
-    va_start(arguments, pattern);
-    char *text = format_list(pattern, arguments);
-    va_end(arguments);
-    return text;
+    return FORMAT_ARGUMENTS(pattern);
 }
 
 void *grow(void *items, size_t count, size_t size)

@@ -47,6 +47,16 @@ NEVER_NULL char *copy_span(const char *text, size_t length);
 NEVER_NULL PRINTF(1, 2) char *format(const char *pattern, ...);
 NEVER_NULL PRINTF(1, 0) char *format_list(const char *pattern, va_list arguments);
 
+/* format, on the arguments that follow `pattern` in the calling function. */
+#define FORMAT_ARGUMENTS(pattern)                                                                  \
+    ({                                                                                             \
+        va_list arguments;                                                                         \
+        va_start(arguments, pattern);                                                              \
+        char *formatted = format_list(pattern, arguments);                                         \
+        va_end(arguments);                                                                         \
+        formatted;                                                                                 \
+    })
+
 /* Makes room for element `count` and the one after it, both zeroed. For array_add. */
 NEVER_NULL void *grow(void *items, size_t count, size_t size);
 

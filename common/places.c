@@ -7,6 +7,9 @@
 #include <unistd.h>
 
 #include "common/path.h"
+#include "common/words.h"
+
+#define CHOSEN_BY_OPTION "SKEP_HOME_OPTION"
 
 char *places_program(const char *name, struct error *err)
 {
@@ -65,4 +68,17 @@ char *places_state(struct error *err)
         error_fix(err, "name a directory: skep --home DIR, or set SKEP_HOME");
     }
     return path;
+}
+
+void places_choose_state(const char *directory)
+{
+    setenv("SKEP_HOME", directory, 1);
+    setenv(CHOSEN_BY_OPTION, directory, 1);
+}
+
+char *places_invocation(void)
+{
+    const char *chosen = getenv(CHOSEN_BY_OPTION);
+    auto_free char *quoted = chosen ? words_quote(chosen) : NULL;
+    return quoted ? format("skep --home %s", quoted) : copy_text("skep");
 }

@@ -18,3 +18,8 @@ char *places_default_state(void);
 
 /* Appends $HOME and the home in /etc/passwd, with links resolved. */
 void places_homes(struct strings *homes);
+
+/* For the front: makes `directory` the state directory of the programs that it starts. */
+void places_choose_state(const char *directory);
+/* "skep", with --home if that was given: the start of any command that we suggest. */
+char *places_invocation(void);

@@ -70,7 +70,7 @@ static int dispatch(char **words, struct error *err)
         const char *home = equals ? equals + 1 : *++words;
         if (!home || !*home)
             return error_usage(err, "--home needs a directory");
-        setenv("SKEP_HOME", home, 1);
+        places_choose_state(home);
         words++;
     }
     if (text_is(*words, "--version")) {

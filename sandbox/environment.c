@@ -27,7 +27,7 @@ static char *visible_path(const struct view *view)
     auto_strings struct strings visible = {0};
     const char *host = getenv("PATH");
     strings_split(&entries, host ? host : "", ':');
-    strings_split(&entries, "/usr/local/bin:/usr/bin:/bin", ':');
+    strings_split(&entries, JOB_USUAL_PATH, ':');
     strings_each (entry, &entries) {
         if (*entry == '/' && view_reaches(view, entry))
             strings_add_once(&visible, entry);

@@ -97,11 +97,11 @@ static int read_command_line(char *const *argv, struct job *job, const char **re
 /* Tells the user what was refused, and gives the exit status. */
 static int explain(const cJSON *report, bool strict)
 {
-    const cJSON *error = json_get(report, "error"), *denials = json_get(report, "denials");
+    const cJSON *denials = json_get(report, "denials");
     int status = (int)json_integer(report, "exit_code", EXIT_SANDBOX);
-    if (error)
-        error_print(&(struct error){.cause = (char *)json_text(error, "cause", ""),
-                                    .fix = (char *)json_text(error, "fix", NULL)});
+    auto_error struct error failure = {0};
+    if (report_error(report, &failure) < 0)
+        error_print(&failure);
     if (json_flag(report, "timed_out"))
         fputs("skep: the time is up; --timeout sets it\n", stderr);
     json_each (denial, denials)

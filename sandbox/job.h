@@ -16,6 +16,11 @@
 #define REPORT_FD 4
 #define JOB_STOP_SIGNAL SIGALRM
 
+/* What every job can read, and where its PATH always ends. */
+#define JOB_SYSTEM_DIRECTORIES                                                                     \
+    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"
+#define JOB_USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
+
 #define EXIT_TIMEOUT 124
 #define EXIT_SANDBOX 125
 #define EXIT_CANNOT_RUN 126
@@ -102,3 +107,13 @@ int job_identity(struct identity *identity, struct error *err);
 
 /* Why denied syscalls could not be recorded, or NULL if they could. */
 const char *report_blind_spot(const cJSON *report);
+
+/* Copies a report's error, if it has one, and then returns -1. */
+int report_error(const cJSON *report, struct error *err);
+/* Whether the report's error arose at the given step. */
+bool report_failed_at(const cJSON *report, const char *step);
+
+/* One entry of `denials`. */
+cJSON *denial_new(const char *kind, const char *target, int64_t count, const char *hint);
+/* One entry of `layers`. */
+cJSON *layer_new(const char *name, const char *status, const char *detail, const char *fix);

@@ -26,14 +26,9 @@ static const struct {
 };
 
 /* With a fix, the layer is degraded. */
-static cJSON *add_layer(cJSON *layers, const char *name, const char *detail, const char *fix)
+static void add_layer(cJSON *layers, const char *name, const char *detail, const char *fix)
 {
-    cJSON *layer = json_append(layers, json_object());
-    json_set_text(layer, "name", name);
-    json_set_text(layer, "status", fix ? "degraded" : "ok");
-    json_set_text(layer, "detail", detail);
-    json_set_text(layer, "fix", fix);
-    return layer;
+    json_append(layers, layer_new(name, fix ? "degraded" : "ok", detail, fix));
 }
 
 static void add_finished_step(cJSON *layers, enum step step, const struct sandbox *sandbox)
@@ -64,11 +59,10 @@ static cJSON *build_layers(const struct sandbox *sandbox, const cJSON *error)
     enum step reached = sandbox->progress->step;
     for (enum step step = STEP_PLAN; step < reached; step++)
         add_finished_step(layers, step, sandbox);
-    if (error && reached < STEP_EXEC) {
-        cJSON *layer = add_layer(layers, steps[reached].name, json_text(error, "cause", NULL),
-                                 json_text(error, "fix", NULL));
-        json_set_text(layer, "status", "failed");
-    }
+    if (error && reached < STEP_EXEC)
+        json_append(layers,
+                    layer_new(steps[reached].name, "failed", json_text(error, "cause", NULL),
+                              json_text(error, "fix", NULL)));
     return layers;
 }
 
@@ -109,11 +103,8 @@ static cJSON *build_denials(const struct progress *progress)
         if (!progress->denials[i])
             continue;
         auto_free char *hint = format("no flag allows this: %s", refusals[i].reason);
-        cJSON *denial = json_append(denials, json_object());
-        json_set_text(denial, "kind", "syscall");
-        json_set_text(denial, "target", refusals[i].name);
-        json_set_integer(denial, "count", (int64_t)progress->denials[i]);
-        json_set_text(denial, "hint", hint);
+        json_append(denials,
+                    denial_new("syscall", refusals[i].name, (int64_t)progress->denials[i], hint));
     }
     return denials;
 }

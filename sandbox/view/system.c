@@ -9,9 +9,7 @@
 #include "common/places.h"
 #include "sandbox/view/view.h"
 
-static const char *const system_directories[] = {
-    "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store",
-};
+static const char *const system_directories[] = {JOB_SYSTEM_DIRECTORIES};
 
 /* Only what programs need and no one keeps a secret in. `part` narrows a directory. */
 static const struct {

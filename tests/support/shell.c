@@ -22,18 +22,9 @@ static const char *keep(char *text)
     return text;
 }
 
-#define KEEP_FORMATTED(pattern)                                                                    \
-    ({                                                                                             \
-        va_list arguments;                                                                         \
-        va_start(arguments, pattern);                                                              \
-        const char *formatted = keep(format_list(pattern, arguments));                             \
-        va_end(arguments);                                                                         \
-        formatted;                                                                                 \
-    })
-
 const char *scratch_text(const char *pattern, ...)
 {
-    return KEEP_FORMATTED(pattern);
+    return keep(FORMAT_ARGUMENTS(pattern));
 }
 
 void scratch_enter(void)
@@ -83,12 +74,12 @@ static struct ran run_shell(const char *command)
 
 struct ran sh(const char *pattern, ...)
 {
-    return run_shell(KEEP_FORMATTED(pattern));
+    return run_shell(keep(FORMAT_ARGUMENTS(pattern)));
 }
 
 const char *sh_ok(const char *pattern, ...)
 {
-    struct ran ran = run_shell(KEEP_FORMATTED(pattern));
+    struct ran ran = run_shell(keep(FORMAT_ARGUMENTS(pattern)));
     expect_status(ran, 0);
     return keep(copy_span(ran.out, strlen(ran.out) - text_ends(ran.out, "\n")));
 }

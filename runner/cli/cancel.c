@@ -1,0 +1,48 @@
+/* `skep cancel` */
+#include <poll.h>
+#include <signal.h>
+
+#include "common/clock.h"
+#include "common/id.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/prelude.h"
+
+#define PATIENCE_MS 30000
+
+int command_cancel(char *const *argv, struct error *err)
+{
+    const struct command_line command = {
+        "cancel",
+        "ID",
+        "Ends a run and all its processes. What it changed is kept as a patch.",
+        (const struct option_row[]){{0}},
+        .fewest = 1,
+        .most = 1};
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, &command, argv, err);
+    if (status <= 0)
+        return status;
+    const struct store *store = &prelude.store;
+    auto_json cJSON *before = runs_find(store, prelude.operands.items[0], err);
+    if (!before)
+        return -1;
+    const char *id = json_text(before, "task_id", "");
+    signal(SIGPIPE, SIG_IGN);
+    runs_request_cancel(store, id);
+    for (int64_t deadline = clock_steady_ms() + PATIENCE_MS; runs_is_alive(store, id);) {
+        if (clock_steady_ms() > deadline) {
+            error_set(err, "run %s was told to stop, but has not ended yet", id_short(id));
+            return error_fix(err, "its skep run may be suspended, or waiting to write its output");
+        }
+        poll(NULL, 0, 20);
+    }
+    auto_json cJSON *after = runs_reap(store, err) < 0 ? NULL : runs_find(store, id, err);
+    if (!after)
+        return -1;
+    if (!state_is_final(record_state(before)) &&
+        text_is(json_text(after, "reason", ""), "cancelled"))
+        printf("cancelled: run %s\n", id_short(id));
+    else
+        printf("run %s had already ended as %s\n", id_short(id), json_text(after, "state", ""));
+    return 0;
+}

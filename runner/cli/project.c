@@ -1,0 +1,140 @@
+/* `skep project setup` and `skep project show` */
+#include <string.h>
+
+#include "common/display.h"
+#include "common/places.h"
+#include "common/words.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/prelude.h"
+#include "runner/supervisor/plan.h"
+
+static void show_list(const char *label, const struct strings *list)
+{
+    strings_each (item, list)
+        display_line(stdout, COLOUR_NONE, "  %-16s%s", label, item);
+}
+
+static void show_project(const struct project *project, const char *typed, bool json)
+{
+    if (json) {
+        auto_json cJSON *settings = project_to_json(project);
+        json_show(stdout, settings);
+        return;
+    }
+    auto_free char *skep = places_invocation();
+    auto_free char *repo = words_quote(typed);
+    int64_t timeout =
+        project->verify_timeout_ms ? project->verify_timeout_ms : VERIFY_TIMEOUT_DEFAULT_MS;
+    display_line(stdout, COLOUR_BOLD, "project %s", project->path);
+    if (project->verify_command)
+        display_line(stdout, COLOUR_NONE, "  verify-command  %s", project->verify_command);
+    else
+        display_line(
+            stdout, COLOUR_YELLOW,
+            "  verify-command  none; pin one: %s project setup %s --verify-command 'make test'",
+            skep, repo);
+    printf("  verify-timeout  %g s\n", (double)timeout / 1000);
+    show_list("ro", &project->grants.ro);
+    show_list("hide", &project->grants.hide);
+    show_list("env-allow", &project->grants.env_allow);
+    if (project->grants.strict)
+        puts("  strict");
+}
+
+struct settings {
+    const char *verify_command;
+    int64_t verify_timeout_ms;
+    struct grants grants;
+    bool reset;
+};
+
+static int update(const struct store *store, const struct repository *repository,
+                  struct settings *settings, struct project *project, struct error *err)
+{
+    if (plan_check_grants(&settings->grants, repository, err) < 0 || store_begin(store, err) < 0 ||
+        (!settings->reset && projects_load(store, repository->common, project, err) < 0))
+        return -1;
+    if (!project->path)
+        project->path = copy_text(repository->path);
+    const char *pin = settings->verify_command;
+    if (pin)
+        replace_text(&project->verify_command, pin[strspn(pin, " \t\r\n")] ? copy_text(pin) : NULL);
+    if (settings->verify_timeout_ms)
+        project->verify_timeout_ms = settings->verify_timeout_ms;
+    grants_merge(&project->grants, &settings->grants);
+    if (projects_save(store, repository->common, project, err) < 0)
+        return -1;
+    return store_commit(store, err);
+}
+
+/* `settings` is NULL to change nothing. */
+static int run_on_project(const struct command_line *command, char *const *argv,
+                          struct settings *settings, const bool *json, struct error *err)
+{
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, command, argv, err);
+    if (status <= 0)
+        return status;
+    cleanup(repository_close) struct repository repository = {0};
+    cleanup(project_free) struct project project = {0};
+    if (repository_open(&repository, prelude.operands.items[0], err) < 0 ||
+        (settings ? update(&prelude.store, &repository, settings, &project, err)
+                  : projects_load(&prelude.store, repository.common, &project, err)) < 0)
+        return -1;
+    if (!project.path)
+        project.path = copy_text(repository.path);
+    show_project(&project, prelude.operands.items[0], *json);
+    return 0;
+}
+
+static int setup(char *const *argv, struct error *err)
+{
+    struct settings settings = {0};
+    bool json = false;
+    const struct option_row options[] = {
+        {"verify-command", "CMD", "the pin: what \"verified\" means; '' removes it",
+         .text = &settings.verify_command},
+        {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
+         .duration_ms = &settings.verify_timeout_ms},
+        GRANT_OPTIONS(&settings.grants),
+        {"reset", NULL, "forget the earlier settings first", .flag = &settings.reset},
+        JSON_OPTION(json),
+        {0},
+    };
+    const struct command_line command = {
+        "project setup",
+        "REPO",
+        "Adds to what every run on REPO gets. It is kept in skep's state, not in the repository.",
+        options,
+        .fewest = 1,
+        .most = 1};
+    int status = run_on_project(&command, argv, &settings, &json, err);
+    grants_free(&settings.grants);
+    return status;
+}
+
+static int show(char *const *argv, struct error *err)
+{
+    bool json = false;
+    const struct option_row options[] = {JSON_OPTION(json), {0}};
+    const struct command_line command = {
+        "project show", "REPO",      "Shows the pin and grants of REPO.",
+        options,        .fewest = 1, .most = 1};
+    return run_on_project(&command, argv, NULL, &json, err);
+}
+
+int command_project(char *const *argv, struct error *err)
+{
+    static const char usage[] = "skep project setup REPO [--verify-command CMD] [OPTIONS]\n"
+                                "       skep project show REPO [--json]";
+    if (text_is(argv[0], "setup"))
+        return setup(argv + 1, err);
+    if (text_is(argv[0], "show"))
+        return show(argv + 1, err);
+    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
+        printf("usage: %s\n\nSee: skep project setup --help\n", usage);
+        return 0;
+    }
+    error_usage(err, "project needs setup or show");
+    return error_fix(err, "usage: %s", usage);
+}

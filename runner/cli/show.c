@@ -1,0 +1,204 @@
+#include "runner/cli/show.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "castes/registry.h"
+#include "common/id.h"
+#include "common/places.h"
+#include "common/words.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/approval.h"
+
+#define BRIEF_LIST 5
+#define LABEL "  %-11s"
+
+/* A labelled row. Further lines of its text go under the first. */
+PRINTF(3, 4) static void row(const char *label, enum colour colour, const char *pattern, ...)
+{
+    auto_free char *text = FORMAT_ARGUMENTS(pattern);
+    auto_strings struct strings lines = {0};
+    strings_split(&lines, text, '\n');
+    strings_each (line, &lines) {
+        /* The mark keeps a job's second line from passing for a row of ours. */
+        printf(LABEL "%s", label, line == lines.items[0] ? "" : "| ");
+        display_line(stdout, colour, "%s", line);
+        label = "";
+    }
+}
+
+enum colour state_colour(const cJSON *record)
+{
+    enum state state = record_state(record);
+    if (state == STATE_COMPLETED)
+        return COLOUR_GREEN;
+    return !state_is_final(state) || state == STATE_PENDING_APPROVAL ? COLOUR_YELLOW : COLOUR_RED;
+}
+
+static char *list_text(const cJSON *list, size_t total, size_t most)
+{
+    struct buffer text = {0};
+    size_t shown = 0;
+    json_each (item, list) {
+        if (shown == most)
+            break;
+        buffer_add_text(&text, shown++ ? ", " : "");
+        display_escape(&text, item->valuestring, strlen(item->valuestring));
+    }
+    if (total > shown)
+        buffer_format(&text, " and %zu more", total - shown);
+    return buffer_take(&text);
+}
+
+static void show_origin(const cJSON *record)
+{
+    const char *worker = json_text(record, "worker", NULL);
+    row("task", COLOUR_NONE, "%s", json_text(record, "title", ""));
+    row("job", COLOUR_NONE, "%s%s%s, started %s", json_text(record, "caste", ""), worker ? "/" : "",
+        worker ? worker : "", json_text(record, "created", ""));
+    row("base", COLOUR_NONE, "%.12s (%s) in %s", json_text(record, "base", ""),
+        json_text(record, "ref", ""), json_text(record, "repo", ""));
+}
+
+static void show_checks(const cJSON *record, bool full)
+{
+    const cJSON *claim = json_get(record, "verification"), *ours = json_get(record, "reverify");
+    auto_free char *claimed = text_headline(json_text(claim, "details", ""), full ? 400 : 100);
+    row("claim", COLOUR_NONE, "%s%s%s", json_text(claim, "outcome", ""), *claimed ? ": " : "",
+        claimed);
+
+    const char *outcome = json_text(ours, "outcome", ""), *details = json_text(ours, "details", "");
+    bool pinned = json_flag(ours, "pinned"), ran = json_count(json_get(ours, "commands")) > 0;
+    enum colour colour = text_is(outcome, "failed")               ? COLOUR_RED
+                         : pinned && json_flag(ours, "confirmed") ? COLOUR_GREEN
+                                                                  : COLOUR_YELLOW;
+    row("re-verify", colour, "%s%s%s%s%s", outcome,
+        json_flag(ours, "confirmed") ? ", confirmed" : "",
+        !ran     ? ""
+        : pinned ? " (the pin)"
+                 : " (the worker's own choice of commands, not a pin)",
+        *details ? ": " : "", details);
+    json_each (command, full || pinned ? json_get(ours, "commands") : NULL)
+        row("", COLOUR_NONE, "$ %s", command->valuestring);
+}
+
+static void show_warnings(const cJSON *record, bool full)
+{
+    json_each (risk, json_get(record, "risks")) {
+        auto_free char *paths =
+            list_text(json_get(risk, "paths"), (size_t)json_integer(risk, "count", 0),
+                      full ? SIZE_MAX : BRIEF_LIST);
+        row("risk", COLOUR_YELLOW, "%s%s%s (%s)", json_text(risk, "flag", ""), *paths ? ": " : "",
+            paths, json_text(risk, "meaning", ""));
+    }
+    json_each (denial, json_get(record, "denials"))
+        row("denied", COLOUR_YELLOW, "%s %s, %" PRId64 " time%s (%s)",
+            json_text(denial, "kind", ""), json_text(denial, "target", ""),
+            json_integer(denial, "count", 1), plural((size_t)json_integer(denial, "count", 1)),
+            json_text(denial, "hint", ""));
+    json_each (note, json_get(record, "notes"))
+        row("note", COLOUR_NONE, "%s", note->valuestring);
+}
+
+static void show_artifacts(const cJSON *record, bool full)
+{
+    size_t count = 0;
+    json_each (artifact, json_get(record, "artifacts")) {
+        if (!text_is(json_text(artifact, "kind", NULL), "event_log") &&
+            (++count <= BRIEF_LIST || full))
+            row("artifact", COLOUR_NONE, "%s", json_text(artifact, "path", ""));
+    }
+    if (!full && count > BRIEF_LIST)
+        row("", COLOUR_NONE, "and %zu more", count - BRIEF_LIST);
+}
+
+void show_verdict(const cJSON *record, bool full)
+{
+    const struct caste *caste = caste_named(json_text(record, "caste", ""));
+    const cJSON *changed = json_get(record, "changed_files");
+    const cJSON *approval = json_get(record, "approval");
+    display_line(stdout, state_colour(record), "%s: run %s", json_text(record, "state", ""),
+                 json_text(record, "task_id", ""));
+    row("summary", COLOUR_NONE, "%s", json_text(record, "summary", ""));
+    if (full)
+        show_origin(record);
+    if (json_count(changed)) {
+        auto_free char *files = list_text(changed, json_count(changed), BRIEF_LIST);
+        row("changed", COLOUR_NONE, "%s (+%" PRId64 " -%" PRId64 ")", files,
+            json_integer(record, "lines_added", 0), json_integer(record, "lines_removed", 0));
+    }
+    if (json_count(changed) || (full && caste && !caste->returns_files))
+        show_checks(record, full);
+    show_warnings(record, full);
+    show_artifacts(record, full);
+    if (approval)
+        row(json_text(approval, "verdict", ""), COLOUR_NONE, "by %s at %s%s",
+            json_text(approval, "actor", ""), json_text(approval, "ts", ""),
+            json_flag(approval, "forced") ? ", with --force" : "");
+    row("branch", COLOUR_NONE, "%s", json_text(record, "branch", ""));
+    if (full)
+        row("evidence", COLOUR_NONE, "%s", json_text(record, "evidence", ""));
+}
+
+static void close_stream(FILE **stream)
+{
+    if (*stream)
+        fclose(*stream);
+}
+
+int show_patch(const cJSON *record, struct error *err)
+{
+    const char *path = json_text(record, "patch", NULL);
+    if (!path)
+        return 0;
+    cleanup(close_stream) FILE *patch = fopen(path, "re");
+    if (!patch)
+        return error_errno(err, "cannot read the patch %s", path);
+    auto_free char *line = NULL;
+    size_t capacity = 0;
+    enum {
+        HEADER,
+        HUNKS,
+        BINARY
+    } part = HEADER;
+    putchar('\n');
+    for (ssize_t length; (length = getline(&line, &capacity, patch)) > 0;) {
+        part = text_starts(line, "diff --git ") ? HEADER : text_starts(line, "@@ ") ? HUNKS : part;
+        if (part == HEADER && text_starts(line, "GIT binary patch")) {
+            part = BINARY;
+            display_line(stdout, COLOUR_YELLOW, "(binary content, not shown)");
+        }
+        enum colour colour = part == HEADER ? COLOUR_BOLD
+                             : *line == '@' ? COLOUR_CYAN
+                             : *line == '+' ? COLOUR_GREEN
+                             : *line == '-' ? COLOUR_RED
+                                            : COLOUR_NONE;
+        if (part == HUNKS || (part == HEADER && !text_starts(line, "index ")))
+            display_span(stdout, colour, line, (size_t)length - (line[length - 1] == '\n'));
+    }
+    putchar('\n');
+    return ferror(patch) ? error_errno(err, "cannot read the patch %s", path) : 0;
+}
+
+void show_next(const cJSON *record, bool reviewed)
+{
+    auto_free char *skep = places_invocation();
+    auto_free char *repo = words_quote(json_text(record, "repo", ""));
+    const char *id = id_short(json_text(record, "task_id", ""));
+    enum state state = record_state(record);
+    if (json_get(record, "branch"))
+        row("next", COLOUR_BOLD, "git -C %s merge %s", repo, json_text(record, "branch", ""));
+    else if (approval_verdict(record))
+        return;
+    else if (!state_is_final(state))
+        row("next", COLOUR_BOLD, "%s logs %s --follow", skep, id);
+    else if (json_get(record, "patch") && !reviewed)
+        row("next", COLOUR_BOLD, "%s review %s%s", skep, id,
+            state == STATE_COMPLETED ? "    # then add --approve to land it" : "");
+    else if (json_get(record, "patch") && state == STATE_COMPLETED)
+        row("next", COLOUR_BOLD, "%s review %s --approve    # or --deny", skep, id);
+    else if (text_is(json_text(record, "reason", NULL), "sandbox_failed"))
+        row("next", COLOUR_BOLD, "%s doctor", skep);
+    else
+        row("next", COLOUR_BOLD, "%s logs %s", skep, id);
+}

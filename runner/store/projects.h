@@ -1,0 +1,22 @@
+/* What the operator set for a repository. It lives in the store, where no job and no commit can
+ * change it. All worktrees of a repository share it. The struct owns its members. */
+#pragma once
+
+#include "runner/store/store.h"
+#include "sandbox/job.h"
+
+struct project {
+    char *path;                /* the checkout that it was set up from; NULL if it never was */
+    char *verify_command;      /* the pin, or NULL */
+    int64_t verify_timeout_ms; /* 0 for the default */
+    struct grants grants;
+};
+
+/* `repository` is its common directory. One that was never set up gives a zeroed project. */
+int projects_load(const struct store *store, const char *repository, struct project *project,
+                  struct error *err);
+int projects_save(const struct store *store, const char *repository, const struct project *project,
+                  struct error *err);
+
+cJSON *project_to_json(const struct project *project);
+void project_free(struct project *project);

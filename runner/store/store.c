@@ -1,0 +1,152 @@
+#include "runner/store/store.h"
+
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/places.h"
+
+#define BUSY_MS 60000
+/* The first process to open the database reads the whole log, so it is kept short. */
+#define LONGEST_LOG (256 * KIB)
+
+/* Entry N takes the schema from version N to N + 1. Released entries never change. */
+static const char *const migrations[] = {
+    "CREATE TABLE runs (id TEXT PRIMARY KEY, state TEXT NOT NULL, record TEXT NOT NULL);"
+    "CREATE INDEX unfinished ON runs (id) WHERE state IN ('created', 'dispatched', 'running');"
+    "CREATE TABLE projects (repository TEXT PRIMARY KEY, settings TEXT NOT NULL);",
+};
+
+static int refuse(const struct store *store, struct error *err)
+{
+    error_set(err, "cannot use %s/skep.db: %s", store->path, sqlite3_errmsg(store->database));
+    int code = sqlite3_errcode(store->database);
+    if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
+        return error_fix(err, "move it aside to start afresh; each run's evidence stays in runs/");
+    return -1;
+}
+
+static int execute(const struct store *store, const char *sql, struct error *err)
+{
+    return sqlite3_exec(store->database, sql, NULL, NULL, NULL) ? refuse(store, err) : 0;
+}
+
+static void finalize(sqlite3_stmt **statement)
+{
+    sqlite3_finalize(*statement);
+}
+
+int store_query(const struct store *store, const char *sql, const char *const *values, cJSON *rows,
+                struct error *err)
+{
+    cleanup(finalize) sqlite3_stmt *statement = NULL;
+    int status = sqlite3_prepare_v2(store->database, sql, -1, &statement, NULL);
+    for (int i = 0; status == SQLITE_OK && values && values[i]; i++)
+        status = sqlite3_bind_text(statement, i + 1, values[i], -1, NULL);
+    if (status != SQLITE_OK)
+        return refuse(store, err);
+    while ((status = sqlite3_step(statement)) == SQLITE_ROW && rows) {
+        const char *text = (const char *)sqlite3_column_text(statement, 0);
+        cJSON *row = json_unpack(text ? text : "null", err);
+        if (!row)
+            return error_context(err, "a row of %s/skep.db", store->path);
+        json_append(rows, row);
+    }
+    return status == SQLITE_DONE ? 0 : refuse(store, err);
+}
+
+int store_begin(const struct store *store, struct error *err)
+{
+    return execute(store, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
+}
+
+/* Other writes outlive a crash of skep, and only the last few can be lost to a power cut. */
+int store_commit(const struct store *store, struct error *err)
+{
+    return execute(store, "COMMIT; PRAGMA synchronous = NORMAL", err);
+}
+
+static int read_version(const struct store *store, struct error *err)
+{
+    auto_json cJSON *rows = json_list();
+    if (store_query(store, "PRAGMA user_version", NULL, rows, err) < 0)
+        return -1;
+    int version = (int)cJSON_GetNumberValue(json_first(rows));
+    if (version >= 0 && (size_t)version <= LENGTH(migrations))
+        return version;
+    error_set(err, "%s was written by a newer skep: its format is %d, and this one reads up to %zu",
+              store->path, version, LENGTH(migrations));
+    return error_fix(err, "upgrade skep, or use another state directory with --home");
+}
+
+static int migrate(const struct store *store, struct error *err)
+{
+    /* SQLite does not wait its turn to change the journal mode, so the directory is the lock. */
+    auto_close int lock = directory_open(AT_FDCWD, store->path);
+    if (lock < 0 || flock(lock, LOCK_EX) < 0)
+        return error_errno(err, "cannot lock %s", store->path);
+    int version = read_version(store, err);
+    if (version < 0 || execute(store, "PRAGMA journal_mode = WAL", err) < 0)
+        return -1;
+    for (size_t step = (size_t)version; step < LENGTH(migrations); step++) {
+        auto_free char *sql = format("%s PRAGMA user_version = %zu", migrations[step], step + 1);
+        if (store_begin(store, err) < 0 || execute(store, sql, err) < 0 ||
+            store_commit(store, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Pins are read from here, and a job's files are kept here: it must be ours alone. */
+static int prepare_directory(const char *path, struct error *err)
+{
+    struct stat status;
+    if (directory_make(AT_FDCWD, path, 0700) < 0 || stat(path, &status) < 0)
+        error_errno(err, "cannot create the state directory %s", path);
+    else if (!S_ISDIR(status.st_mode))
+        error_set(err, "the state directory %s is not a directory", path);
+    else if (status.st_uid != geteuid())
+        error_set(err, "the state directory %s belongs to user %u", path, status.st_uid);
+    else if (status.st_mode & S_ISVTX)
+        error_set(err, "%s is shared, so it cannot be the state directory", path);
+    else if ((status.st_mode & 07777) != 0700 && chmod(path, 0700) < 0)
+        error_errno(err, "cannot make the state directory %s private", path);
+    else
+        return 0;
+    return error_fix(err, "name one of your own with --home DIR or SKEP_HOME");
+}
+
+int store_open(struct store *store, const char *path, struct error *err)
+{
+    store->path = path ? copy_text(path) : places_state(err);
+    if (!store->path || prepare_directory(store->path, err) < 0)
+        return -1;
+    auto_free char *file = path_join(store->path, "skep.db");
+    if (sqlite3_open_v2(file, &store->database,
+                        SQLITE_OPEN_READWRITE | SQLITE_OPEN_CREATE | SQLITE_OPEN_NOMUTEX, NULL) ||
+        sqlite3_busy_timeout(store->database, BUSY_MS) ||
+        /* A checkpoint syncs twice, which would cost more than a small run. See store_close. */
+        sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL))
+        return refuse(store, err);
+    int version = read_version(store, err);
+    if (version < 0 || ((size_t)version < LENGTH(migrations) && migrate(store, err) < 0))
+        return -1;
+    return execute(store, "PRAGMA synchronous = NORMAL", err);
+}
+
+void store_close(struct store *store)
+{
+    auto_free char *log = store->database ? path_join(store->path, "skep.db-wal") : NULL;
+    struct stat status;
+    if (log && stat(log, &status) == 0 && (size_t)status.st_size > LONGEST_LOG) {
+        /* Whoever finds the database quiet does this; no one waits for it. */
+        sqlite3_busy_timeout(store->database, 0);
+        sqlite3_wal_checkpoint_v2(store->database, NULL, SQLITE_CHECKPOINT_TRUNCATE, NULL, NULL);
+    }
+    sqlite3_close(store->database);
+    store->database = NULL;
+    free_at(&store->path);
+}

@@ -1,0 +1,158 @@
+#include "runner/supervisor/approval.h"
+
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/display.h"
+#include "common/id.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/evidence.h"
+#include "runner/workspace/land.h"
+#include "workers/registry.h"
+
+const char *approval_verdict(const cJSON *record)
+{
+    return json_text(json_get(record, "approval"), "verdict", NULL);
+}
+
+static const char *short_id(const cJSON *record)
+{
+    return id_short(json_text(record, "task_id", ""));
+}
+
+static cJSON *set_verdict(cJSON *record, const char *verdict, const struct decision *decision,
+                          bool forced)
+{
+    auto_free char *now = clock_text(clock_wall_ms());
+    cJSON *earlier = json_get(record, "approval") ? json_copy(json_get(record, "approval")) : NULL;
+    cJSON *approval = json_set(record, "approval", json_object());
+    json_set_text(approval, "verdict", verdict);
+    json_set_text(approval, "actor", decision->actor);
+    json_set_text(approval, "ts", now);
+    json_set_flag(approval, "forced", forced);
+    if (earlier)
+        json_set(approval, "replaces", earlier);
+    return approval;
+}
+
+static void add_line(struct buffer *message, const char *lead, const char *text, size_t limit)
+{
+    auto_free char *line = text_headline(text, limit);
+    buffer_add_text(message, lead);
+    display_escape(message, line, strlen(line));
+    buffer_add_byte(message, '\n');
+}
+
+/* The subject is the operator's own words, unless those were a diff or a plan. */
+static char *commit_message(const cJSON *record, const struct decision *decision, bool forced)
+{
+    const cJSON *reverify = json_get(record, "reverify");
+    bool prose = !text_is(json_text(record, "worker", NULL), DEFAULT_WORKER);
+    const char *subject = json_text(record, prose ? "title" : "summary", "");
+    struct buffer message = {0};
+    add_line(&message, "", *subject && (prose || !forced) ? subject : "Apply a skep run's change",
+             69);
+    buffer_format(&message, "\nSkep-Run: %s\nSkep-Reverify: %s (%s)\n",
+                  json_text(record, "task_id", ""), json_text(reverify, "outcome", ""),
+                  json_flag(reverify, "pinned") ? "pinned" : "no pin");
+    add_line(&message, forced ? "Skep-Forced-By: " : "Skep-Approved-By: ", decision->actor, 200);
+    return buffer_take(&message);
+}
+
+static int check_finished(const cJSON *record, struct error *err)
+{
+    if (state_is_final(record_state(record)))
+        return 0;
+    auto_free char *skep = places_invocation();
+    error_set(err, "run %s is still going", short_id(record));
+    return error_fix(err, "follow it: %s logs %s --follow", skep, short_id(record));
+}
+
+/* Gives 1 if the run may land only because it is forced. */
+static int check_landable(const cJSON *record, bool force, struct error *err)
+{
+    const char *id = short_id(record);
+    auto_free char *summary = text_headline(json_text(record, "summary", ""), 300);
+    if (record_state(record) == STATE_PENDING_APPROVAL && !force) {
+        error_set(err, "run %s waits for a grant, and resuming a run is not built yet", id);
+        return error_fix(err, "start a new run with what it asks for: %s", summary);
+    }
+    if (!json_get(record, "tree"))
+        return error_set(err, "run %s has no patch to land", id);
+    if (text_is(approval_verdict(record), "denied"))
+        error_set(err, "run %s was denied by %s", id,
+                  json_text(json_get(record, "approval"), "actor", ""));
+    else if (record_state(record) != STATE_COMPLETED)
+        error_set(err, "run %s ended as %s: %s", id, json_text(record, "state", ""), summary);
+    else
+        return 0;
+    if (force) {
+        error_clear(err);
+        return 1;
+    }
+    auto_free char *skep = places_invocation();
+    return error_fix(err, "to land it anyway, on the record: %s review %s --approve --force", skep,
+                     id);
+}
+
+static int grant(cJSON *record, struct decision *decision, struct error *err)
+{
+    bool approved = text_is(approval_verdict(record), "approved");
+    int forced = approved ? json_flag(json_get(record, "approval"), "forced")
+                          : check_landable(record, decision->force, err);
+    cleanup(repository_close) struct repository repository = {0};
+    /* The branch must survive a power cut, since the record will say that it exists. */
+    if (forced < 0 || git_start(err) < 0 || git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1) < 0 ||
+        repository_open(&repository, json_text(record, "repository", ""), err) < 0)
+        return -1;
+    auto_free char *branch = format("skep/%s", json_text(record, "task_id", ""));
+    if ((decision->repeated = approved && repository_has_branch(&repository, branch)))
+        return 0;
+
+    auto_free char *objects = path_join(json_text(record, "evidence", ""), EVIDENCE_OBJECTS);
+    auto_free char *message = commit_message(record, decision, forced);
+    struct landing landing = {objects, json_text(record, "base", ""), json_text(record, "tree", ""),
+                              branch, message};
+    struct id_text commit;
+    if (land(&repository, &landing, &commit, err) < 0)
+        return -1;
+    json_set_text(set_verdict(record, "approved", decision, forced), "commit", commit.hex);
+    json_set_text(record, "branch", branch);
+    return 0;
+}
+
+static int deny(cJSON *record, struct decision *decision, struct error *err)
+{
+    if (text_is(approval_verdict(record), "approved")) {
+        error_set(err, "run %s has already landed", short_id(record));
+        return error_fix(err, "to undo that: git branch -D %s", json_text(record, "branch", ""));
+    }
+    if (!(decision->repeated = approval_verdict(record) != NULL))
+        set_verdict(record, "denied", decision, false);
+    return 0;
+}
+
+/* One transaction, so that of two operators who decide at once, the second sees the first. */
+static cJSON *decide(const struct store *store, const char *id, struct decision *decision,
+                     int (*apply)(cJSON *, struct decision *, struct error *), struct error *err)
+{
+    auto_json cJSON *record = store_begin(store, err) < 0 ? NULL : runs_find(store, id, err);
+    if (!record || check_finished(record, err) < 0 || apply(record, decision, err) < 0 ||
+        runs_save(store, record, err) < 0 || store_commit(store, err) < 0)
+        return NULL;
+    return take(record);
+}
+
+cJSON *approval_grant(const struct store *store, const char *id, struct decision *decision,
+                      struct error *err)
+{
+    return decide(store, id, decision, grant, err);
+}
+
+cJSON *approval_deny(const struct store *store, const char *id, struct decision *decision,
+                     struct error *err)
+{
+    return decide(store, id, decision, deny, err);
+}

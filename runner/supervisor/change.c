@@ -1,0 +1,75 @@
+/* The change that a run made, as we compute it: its tree, its patch and its risk flags. */
+#include <fcntl.h>
+
+#include "common/path.h"
+#include "runner/supervisor/evidence.h"
+#include "runner/workspace/capture.h"
+#include "runner/workspace/objects.h"
+#include "runner/workspace/patch.h"
+
+static int capture(struct run *run, const struct workspace *workspace, git_oid *tree,
+                   struct error *err)
+{
+    auto_free char *own_path = path_join(run->evidence_path, EVIDENCE_OBJECTS);
+    auto_strings struct strings directories = {0};
+    auto_strings struct strings skipped = {0};
+    auto_git(repository) *own = NULL;
+    strings_add(&directories, own_path);
+    strings_add_all(&directories, &run->snapshot.objects);
+    if (mkdirat(run->evidence, EVIDENCE_OBJECTS, 0700) < 0)
+        return error_errno(err, "cannot create %s", own_path);
+    if (objects_open(&run->objects, &directories, err) < 0 ||
+        objects_open_own(&own, own_path, err) < 0 ||
+        capture_tree(workspace, run->objects, own, tree, &skipped, err) < 0)
+        return -1;
+    run_note_skipped(run, &skipped, "git stores no FIFO or socket");
+    return 0;
+}
+
+static void record_risks(struct run *run, struct risks *risks, const struct strings *changed)
+{
+    auto_strings struct strings claimed = {0};
+    json_strings(run->result, "changed_files", &claimed);
+    if (run->result)
+        risks_compare_claim(risks, &claimed, changed);
+    array_each (risk, risks)
+        run_add_risk(run, risk->kind->name, risk->path, risk->kind->meaning);
+}
+
+static int describe(struct run *run, const git_oid *tree, struct strings *changed,
+                    struct risks *risks, struct error *err)
+{
+    auto_close int fd = evidence_create(run, EVIDENCE_PATCH, err);
+    struct patch_output output = {
+        .fd = fd, .changed = changed, .risks = risks, .pin = run->plan->pin};
+    if (fd < 0 || patch_write(run->objects, &run->snapshot.tree, tree, &output, err) < 0 ||
+        evidence_finish(run, EVIDENCE_PATCH, fd, err) < 0)
+        return -1;
+    auto_free char *patch = path_join(run->evidence_path, EVIDENCE_PATCH);
+    run->tree = *tree;
+    json_set_text(run->record, "tree", git_id_text(tree).hex);
+    json_set_text(run->record, "patch", patch);
+    json_set_strings(run->record, "changed_files", changed);
+    json_set_integer(run->record, "lines_added", (int64_t)output.added);
+    json_set_integer(run->record, "lines_removed", (int64_t)output.removed);
+    return 0;
+}
+
+void change_capture(struct run *run, const struct workspace *workspace)
+{
+    auto_error struct error err = {0};
+    auto_strings struct strings changed = {0};
+    cleanup(risks_free) struct risks risks = {0};
+    git_oid tree;
+    if (capture(run, workspace, &tree, &err) < 0 ||
+        (!git_oid_equal(&tree, &run->snapshot.tree) &&
+         describe(run, &tree, &changed, &risks, &err) < 0)) {
+        error_context(&err, "cannot capture the change");
+        run_fail(run, "capture_failed", &err);
+        return;
+    }
+    record_risks(run, &risks, &changed);
+    if (changed.count == 0 && run->state == STATE_COMPLETED)
+        run_end(run, STATE_FAILED, "no_change",
+                "the worker made no change: the tree is the same as the base, ignored files aside");
+}

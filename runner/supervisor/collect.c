@@ -1,0 +1,177 @@
+/* Taking in what a worker left: its result, checked, and its artifacts, hashed as they are copied.
+ */
+#include <errno.h>
+#include <string.h>
+#include <strings.h>
+
+#include "common/beneath.h"
+#include "common/contract/message.h"
+#include "common/path.h"
+#include "runner/supervisor/evidence.h"
+
+#define MOST_ARTIFACTS 1000
+#define ARTIFACTS_LIMIT (2 * GIB)
+#define MOST_WORKER_FLAGS 20
+
+static int check_artifact_path(const char *path, struct error *err)
+{
+    auto_strings struct strings steps = {0};
+    strings_split(&steps, path, '/');
+    if (*path == '/' || strings_has(&steps, ".."))
+        return error_set(err, "%s is not a path inside the workspace", path);
+    strings_each (step, &steps) {
+        if (!text_is(step, ".") && !git_name_is_valid(step, GIT_FILEMODE_BLOB))
+            return error_set(err, "%s lies in a .git", path);
+    }
+    return steps.count ? 0 : error_set(err, "its path is empty");
+}
+
+/* Gives the artifact's entry in the record. One that is already kept is not kept twice. */
+static const cJSON *keep_artifact(struct run *run, const struct workspace *workspace,
+                                  const char *kind, const char *given, struct error *err)
+{
+    if (check_artifact_path(given, err) < 0)
+        return NULL;
+    auto_free char *path = path_tidy(given);
+    cJSON *artifacts = json_get(run->record, "artifacts");
+    size_t total = 0;
+    json_each (kept, artifacts) {
+        if (text_is(json_text(kept, "name", NULL), path))
+            return kept;
+        total += (size_t)json_integer(kept, "size", 0);
+    }
+    struct stat status;
+    auto_close int fd = workspace_open(workspace, path, ARTIFACTS_LIMIT, &status, err);
+    if (fd < 0)
+        return NULL;
+    if (json_count(artifacts) >= MOST_ARTIFACTS ||
+        total + (size_t)status.st_size > ARTIFACTS_LIMIT) {
+        auto_free char *limit = size_text(ARTIFACTS_LIMIT);
+        error_set(err, "at %s, the artifacts pass the limit of %d files or %s", path,
+                  MOST_ARTIFACTS, limit);
+        return NULL;
+    }
+    const char *inner = path_within(path, ARTIFACTS_DIRECTORY);
+    auto_free char *name =
+        inner && *inner ? path_join("artifacts", inner) : path_join("files", path);
+    auto_free char *copy = path_join(run->evidence_path, name);
+    struct digest digest;
+    if (evidence_copy(run, name, fd, &digest, err) < 0)
+        return NULL;
+    cJSON *artifact = json_append(artifacts, json_object());
+    json_set_text(artifact, "kind", kind);
+    json_set_text(artifact, "name", path);
+    json_set_text(artifact, "path", copy);
+    json_set_text(artifact, "sha256", digest.hex);
+    json_set_integer(artifact, "size", status.st_size);
+    return artifact;
+}
+
+static int keep_declared(struct run *run, const struct workspace *workspace, const cJSON *declared,
+                         struct error *err)
+{
+    if (json_count(declared) > MOST_ARTIFACTS)
+        return error_set(err, "there are more than %d", MOST_ARTIFACTS);
+    json_each (item, declared) {
+        const char *path = json_text(item, "path", ""), *claimed = json_text(item, "sha256", "");
+        const cJSON *kept = keep_artifact(run, workspace, json_text(item, "kind", ""), path, err);
+        if (!kept)
+            return -1;
+        const char *actual = json_text(kept, "sha256", "");
+        if (strcasecmp(actual, claimed) != 0)
+            return error_set(err, "%s has the SHA-256 %s, but the result says %.64s", path, actual,
+                             claimed);
+    }
+    return 0;
+}
+
+static cJSON *read_result(struct run *run, int out, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    if (read_regular(out, EVIDENCE_RESULT, RESULT_LIMIT, &text, err) < 0 ||
+        evidence_put(run, EVIDENCE_RESULT, &text, err) < 0)
+        return NULL;
+    auto_json cJSON *result = json_parse(buffer_text(&text), text.length, JSON_LOSSY, err);
+    return result && result_check(&run->task, result, err) == 0 ? take(result) : NULL;
+}
+
+static void record_claims(struct run *run, const cJSON *result)
+{
+    static const char *const figures[] = {"provider_calls", "input_tokens", "output_tokens",
+                                          "cost_usd"};
+    const cJSON *verification = json_get(result, "verification");
+    cJSON *claim = json_get(run->record, "verification");
+    auto_free char *details = copy_span(json_text(verification, "details", ""), 16 * KIB);
+    json_set_text(claim, "outcome", json_text(verification, "outcome", ""));
+    json_set_text(claim, "details", details);
+    for (size_t i = 0; i < LENGTH(figures); i++) {
+        const cJSON *figure = json_get(json_get(result, "usage"), figures[i]);
+        if (figure)
+            json_set(json_get(run->record, "usage"), figures[i], json_copy(figure));
+    }
+    /* An older worker names its checks only by their purpose. */
+    bool named_in_events = run->replay.count > 0;
+    json_each (command, json_get(result, "commands")) {
+        if (!named_in_events && strncasecmp(json_text(command, "purpose", ""), "verif", 5) == 0)
+            strings_add_once(&run->replay, json_text(command, "command", ""));
+    }
+}
+
+void collect_worker_flags(struct run *run)
+{
+    size_t count = 0;
+    json_each (flag, json_get(run->result, "risk_flags")) {
+        auto_free char *name = text_headline(flag->valuestring, 100);
+        run_add_risk(run, ++count > MOST_WORKER_FLAGS ? "more_worker_flags" : name, NULL,
+                     "reported by the worker");
+    }
+}
+
+void collect_result(struct run *run, const struct workspace *workspace, int out, int exit_code)
+{
+    auto_error struct error err = {0};
+    auto_json cJSON *result = read_result(run, out, &err);
+    if (!result) {
+        bool skew = err.number == EPROTONOSUPPORT;
+        run_end(run, skew ? STATE_REJECTED : STATE_FAILED, skew ? "version_skew" : "invalid_result",
+                "the worker's result: %s", err.cause);
+        return;
+    }
+    enum state state = state_named(json_text(result, "status", NULL));
+    /* Code that our worker runs can write the result file, but cannot choose its exit status. */
+    if (run->plan->route.own_program && exit_code != state_exit_code(state)) {
+        run_end(run, STATE_FAILED, "invalid_result",
+                "the worker's result says %s, but it exited with status %d", state_names[state],
+                exit_code);
+        return;
+    }
+    if (keep_declared(run, workspace, json_get(result, "artifacts"), &err) < 0) {
+        error_context(&err, "the worker's artifacts");
+        run_fail(run, "invalid_artifact", &err);
+        return;
+    }
+    record_claims(run, result);
+    run_end(run, state, state == STATE_COMPLETED ? NULL : "worker_reported", "%s",
+            json_text(result, "summary", ""));
+    run->result = take(result);
+}
+
+void collect_made_files(struct run *run, const struct workspace *workspace)
+{
+    auto_error struct error err = {0};
+    auto_error struct error unlisted = {0};
+    auto_strings struct strings made = {0};
+    auto_strings struct strings skipped = {0};
+    /* Even past a limit, what was found up to there is kept. */
+    workspace_list_made(workspace, MOST_ARTIFACTS, &made, &skipped, &unlisted);
+    strings_each (path, &made) {
+        if (!keep_artifact(run, workspace, "file", path, &err))
+            break;
+    }
+    struct error *failure = unlisted.cause ? &unlisted : &err;
+    if (failure->cause) {
+        error_context(failure, "cannot keep the job's files");
+        run_fail(run, "invalid_artifact", failure);
+    }
+    run_note_skipped(run, &skipped, "only regular files come back");
+}

@@ -1,0 +1,189 @@
+/* The worker's stage: hands it the task, follows it, and decides how it ended. */
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "common/clock.h"
+#include "common/contract/message.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "runner/supervisor/events.h"
+#include "runner/supervisor/evidence.h"
+#include "runner/supervisor/stage.h"
+#include "runner/workspace/checkout.h"
+
+#define JOB_TASK JOB_ROOT "/task.json"
+#define JOB_OUT JOB_ROOT "/out"
+
+/* Looking for uncommitted changes in a large checkout takes longer than a short run. */
+#define LARGE_CHECKOUT_DELAY_MS 300
+
+struct dispatch {
+    struct run *run;
+    const struct workspace *workspace;
+    struct events events;
+    char *out; /* the folder for the result */
+    struct error fault;
+    bool heartbeat_lost;
+    int64_t dirty_check_due; /* 0 once it is done */
+};
+
+static void describe_job(void *context, struct job *job)
+{
+    static const char *const arguments[] = {"--headless", "--task-file", JOB_TASK, "--out",
+                                            JOB_OUT "/" EVIDENCE_RESULT};
+    struct dispatch *dispatch = context;
+    const struct run *run = dispatch->run;
+    const struct route *route = &run->plan->route;
+    strings_add_all(&job->argv, &route->argv);
+    for (size_t i = 0; i < LENGTH(arguments); i++)
+        strings_add(&job->argv, arguments[i]);
+    strings_add_all(&job->grants.ro, &route->programs);
+    strings_add_all(&job->grants.env_allow, &run->plan->grants.env_allow);
+    strings_add_all(&job->environment, &route->environment);
+    job->timeout_ms = run->task.budget.wall_clock_seconds * 1000;
+
+    auto_free char *task = path_join(run->evidence_path, EVIDENCE_TASK);
+    job_attach(job, task, JOB_TASK);
+    job_attach(job, dispatch->out, JOB_OUT)->writable = true;
+    if (route->own_program)
+        job_attach(job, route->own_program, route->argv.items[0])->borrowed = true;
+    /* Making a plain copy of a large repository is no silence of the worker's. */
+    dispatch->events.last_arrival_ms = clock_steady_ms();
+}
+
+static void note_uncommitted(struct dispatch *dispatch, bool look)
+{
+    struct run *run = dispatch->run;
+    int dirty = look ? repository_is_dirty(&run->plan->repository) : -1;
+    dispatch->dirty_check_due = 0;
+    if (dirty)
+        run_note(run, "%s left out: the job starts from the commit %.12s",
+                 dirty > 0 ? "the checkout has uncommitted changes, which are"
+                           : "any uncommitted changes in the checkout are",
+                 git_id_text(&run->plan->commit).hex);
+}
+
+static bool watch_worker(void *context)
+{
+    struct dispatch *dispatch = context;
+    if (dispatch->dirty_check_due && clock_steady_ms() >= dispatch->dirty_check_due)
+        note_uncommitted(dispatch, true);
+    if (events_poll(&dispatch->events, dispatch->workspace->files, &dispatch->fault) < 0)
+        return false;
+    dispatch->heartbeat_lost =
+        clock_steady_ms() - dispatch->events.last_arrival_ms > HEARTBEAT_LOST_MS;
+    return !dispatch->heartbeat_lost;
+}
+
+static int prepare(struct dispatch *dispatch, struct error *err)
+{
+    struct run *run = dispatch->run;
+    auto_json cJSON *task = task_to_json(&run->task);
+    if (evidence_put_json(run, EVIDENCE_TASK, task, err) < 0 ||
+        events_open(&dispatch->events, run, err) < 0)
+        return -1;
+    dispatch->out = path_join(run->work, "out");
+    if (fchmodat(run->evidence, EVIDENCE_TASK, 0644, 0) < 0 || mkdir(dispatch->out, 0700) < 0 ||
+        give_to_job(&run->snapshot.owner, AT_FDCWD, dispatch->out) < 0)
+        return error_errno(err, "cannot prepare %s", dispatch->out);
+    bool small = repository_is_small(&run->plan->repository);
+    if (!run->request->ref)
+        dispatch->dirty_check_due = clock_steady_ms() + (small ? 0 : LARGE_CHECKOUT_DELAY_MS);
+    return run_enter_state(run, STATE_RUNNING, err);
+}
+
+/* Ends the run if the worker did not get to end it itself. */
+static bool judge_interruption(struct dispatch *dispatch, const cJSON *report,
+                               const char *last_line)
+{
+    struct run *run = dispatch->run;
+    auto_error struct error err = {0};
+    if (run->cancelled) {
+        run_end(run, STATE_FAILED, "cancelled", "the run was cancelled");
+    } else if (report_error(report, &err) < 0) {
+        run_fail(run, report_failed_at(report, "exec") ? "worker_not_started" : "sandbox_failed",
+                 &err);
+    } else if (dispatch->fault.number == EPROTONOSUPPORT) {
+        run_end(run, STATE_REJECTED, "version_skew", "%s", dispatch->fault.cause);
+    } else if (dispatch->fault.cause) {
+        run_fail(run, "invalid_events", &dispatch->fault);
+    } else if (dispatch->heartbeat_lost) {
+        run_end(run, STATE_WORKER_TIMEOUT, "heartbeat_lost",
+                "the worker sent no event for %d s; a program that does not speak the worker "
+                "contract runs with --worker shell",
+                HEARTBEAT_LOST_MS / 1000);
+    } else if (json_flag(report, "timed_out")) {
+        run_end(run, STATE_WORKER_TIMEOUT, "wall_clock_exceeded",
+                "the wall clock of %" PRId64 " s is spent; --budget-wall-clock sets it",
+                run->task.budget.wall_clock_seconds);
+        run_add_denial(run, "limit", "wall_clock", 1, "--budget-wall-clock SECONDS");
+    } else if (!dispatch->events.terminal && !dispatch->events.rejected) {
+        run_end(run, STATE_WORKER_CRASHED, "process_exit_without_terminal",
+                "the worker exited with status %" PRId64 " and no terminal event%s%s",
+                json_integer(report, "exit_code", 0), *last_line ? "; its last output: " : "",
+                last_line);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static int judge(struct dispatch *dispatch, const cJSON *report, const char *last_line,
+                 struct error *err)
+{
+    struct run *run = dispatch->run;
+    struct events *events = &dispatch->events;
+    int exit_code = (int)json_integer(report, "exit_code", -1);
+    if (!dispatch->fault.cause)
+        events_poll(events, dispatch->workspace->files, &dispatch->fault);
+    if (judge_interruption(dispatch, report, last_line))
+        return events_synthesize(events, exit_code, err);
+
+    json_strings(json_get(events->verified, "payload"), "commands", &run->replay);
+    auto_close int out = open(dispatch->out, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (events->rejected && !file_exists(out, EVIDENCE_RESULT)) {
+        const cJSON *payload = json_get(events->rejected, "payload");
+        const char *range = json_text(payload, "supported_range", NULL);
+        run_end(run, STATE_REJECTED, "worker_rejected", "%s%s%s%s",
+                json_text(payload, "reason", "the worker rejected the task"),
+                range ? " (it supports contract " : "", range ? range : "",
+                range ? ", and skep speaks " CONTRACT_VERSION ")" : "");
+    } else {
+        collect_result(run, dispatch->workspace, out, exit_code);
+    }
+    return 0;
+}
+
+static int follow_worker(struct dispatch *dispatch, struct workspace *workspace, struct error *err)
+{
+    struct run *run = dispatch->run;
+    struct stage stage = {"worker", EVIDENCE_OUTPUT, describe_job, watch_worker, dispatch, NULL};
+    auto_json cJSON *report = stage_run(run, &stage, workspace, err);
+    auto_free char *last_line = stage.last_line;
+    if (dispatch->dirty_check_due)
+        note_uncommitted(dispatch, repository_is_small(&run->plan->repository));
+    /* Without a report, some process of the job may still be writing. */
+    if (!report)
+        workspace_destroy(workspace);
+    if (!report || judge(dispatch, report, last_line, err) < 0)
+        return -1;
+    return events_finish(&dispatch->events, err);
+}
+
+void dispatch_worker(struct run *run, struct workspace *workspace)
+{
+    struct dispatch dispatch = {
+        .run = run, .workspace = workspace, .events = {.log = -1, .copy = -1}};
+    auto_error struct error err = {0};
+    if (prepare(&dispatch, &err) < 0 || follow_worker(&dispatch, workspace, &err) < 0) {
+        if (run->cancelled)
+            run_end(run, STATE_FAILED, "cancelled", "the run was cancelled");
+        else
+            run_fail(run, "supervisor_error", &err);
+    }
+    events_free(&dispatch.events);
+    free_at(&dispatch.out);
+    error_clear(&dispatch.fault);
+}

@@ -1,0 +1,205 @@
+#include "runner/supervisor/events.h"
+
+#include <errno.h>
+#include <search.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/beneath.h"
+#include "common/clock.h"
+#include "common/contract/message.h"
+#include "common/file.h"
+#include "runner/supervisor/evidence.h"
+
+int events_open(struct events *events, struct run *run, struct error *err)
+{
+    *events = (struct events){.run = run, .log = -1, .last_arrival_ms = clock_steady_ms()};
+    events->copy = evidence_create(run, EVIDENCE_EVENTS, err);
+    return events->copy < 0 ? -1 : 0;
+}
+
+static int copy_event(struct events *events, const cJSON *event, struct error *err)
+{
+    auto_buffer struct buffer line = {0};
+    json_print(&line, event, false);
+    buffer_add_byte(&line, '\n');
+    if (write_all(events->copy, line.data, line.length) < 0)
+        return error_errno(err, "cannot keep the event");
+    int64_t seq = json_integer(event, "seq", 0);
+    *array_add(&events->places) = (struct event_place){seq, events->copied, line.length};
+    events->copied += line.length;
+    events->out_of_order |= seq < events->highest_seq;
+    events->highest_seq = seq > events->highest_seq ? seq : events->highest_seq;
+    return 0;
+}
+
+static int compare_ids(const void *left, const void *right)
+{
+    return strcmp(left, right);
+}
+
+static bool is_repeat(struct events *events, const cJSON *event)
+{
+    auto_free char *id = json_copy_text(event, "event_id");
+    if (*(char **)must(tsearch(id, &events->ids, compare_ids)) != id)
+        return true;
+    id = NULL;
+    return false;
+}
+
+static void keep_latest(cJSON **slot, const char *type, const cJSON *event)
+{
+    if (!text_is(json_text(event, "type", NULL), type) ||
+        json_integer(event, "seq", 0) < json_integer(*slot, "seq", 0))
+        return;
+    json_free(slot);
+    *slot = json_copy(event);
+}
+
+static int take_line(struct events *events, const char *line, size_t length, struct error *err)
+{
+    if (strspn(line, " \t\r\n") >= length)
+        return 0;
+    auto_json cJSON *event = json_parse(line, length, JSON_LOSSY, err);
+    if (!event || event_check(&events->run->task, event, err) < 0)
+        return -1;
+    if (is_repeat(events, event))
+        return 0;
+    if (events->places.count >= EVENT_COUNT_LIMIT)
+        return error_set(err, "there are more than %d events", EVENT_COUNT_LIMIT);
+    events->last_arrival_ms = clock_steady_ms();
+    keep_latest(&events->terminal, "task.terminal", event);
+    keep_latest(&events->rejected, "task.rejected", event);
+    keep_latest(&events->verified, "verify.result", event);
+    auto_free char *description = events->run->request->progress ? event_describe(event) : NULL;
+    /* The verdict says how the run ended, which is not for the worker to decide. */
+    if (description && !text_starts(json_text(event, "type", ""), "task."))
+        run_say(events->run, "  %s", description);
+    return copy_event(events, event, err);
+}
+
+/* The first `scanned` bytes of what is pending hold no newline. */
+static int take_lines(struct events *events, size_t scanned, struct error *err)
+{
+    struct buffer *pending = &events->pending;
+    size_t start = 0;
+    for (;;) {
+        const char *end = memchr(pending->data + scanned, '\n', pending->length - scanned);
+        size_t length = (end ? (size_t)(end - pending->data) : pending->length) - start;
+        if (length > EVENT_LINE_LIMIT) {
+            auto_free char *limit = size_text(EVENT_LINE_LIMIT);
+            return error_set(err, "line %zu is longer than the limit of %s", events->lines + 1,
+                             limit);
+        }
+        if (!end)
+            break;
+        events->lines++;
+        if (take_line(events, pending->data + start, length, err) < 0)
+            return error_context(err, "line %zu", events->lines);
+        scanned = start += length + 1;
+    }
+    buffer_drop_front(pending, start);
+    return 0;
+}
+
+static int read_new(struct events *events, struct error *err)
+{
+    const size_t block = 64 * KIB;
+    while (events->log >= 0) {
+        size_t before = events->pending.length;
+        ssize_t count = read(events->log, buffer_reserve(&events->pending, block), block);
+        if (count <= 0)
+            return count < 0 ? error_errno(err, "cannot read it") : 0;
+        buffer_resize(&events->pending, before + (size_t)count);
+        if ((events->bytes += (size_t)count) > EVENT_LOG_LIMIT) {
+            auto_free char *limit = size_text(EVENT_LOG_LIMIT);
+            return error_set(err, "it is larger than the limit of %s", limit);
+        }
+        if (take_lines(events, before, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A log that was replaced or cut short is read again from its start; repeats are dropped. */
+static int follow(struct events *events, int files, struct error *err)
+{
+    auto_free char *path = task_events_path(&events->run->task);
+    struct stat now, held;
+    auto_close int fd = open_regular(files, path, EVENT_LOG_LIMIT, &now, err);
+    if (fd < 0 && err->number != ENOENT)
+        return -1;
+    error_clear(err);
+    if (fd < 0 || (events->log >= 0 && fstat(events->log, &held) == 0 &&
+                   held.st_ino == now.st_ino && now.st_size >= lseek(events->log, 0, SEEK_CUR)))
+        return 0;
+    close_at(&events->log);
+    events->log = take_fd(&fd);
+    events->lines = 0;
+    buffer_free(&events->pending);
+    return read_new(events, err);
+}
+
+int events_poll(struct events *events, int files, struct error *err)
+{
+    if (read_new(events, err) < 0 || follow(events, files, err) < 0)
+        return error_context(err, "the worker's event log");
+    return 0;
+}
+
+int events_synthesize(struct events *events, int exit_code, struct error *err)
+{
+    const struct run *run = events->run;
+    cJSON *payload = json_object();
+    json_set_text(payload, "status", state_names[run->state]);
+    json_set_text(payload, "summary", json_text(run->record, "summary", ""));
+    json_set_flag(payload, "synthesized", true);
+    json_set_text(payload, "reason", json_text(run->record, "reason", NULL));
+    if (exit_code >= 0)
+        json_set_integer(payload, "exit_code", exit_code);
+    auto_json cJSON *event =
+        event_new(&run->task, events->highest_seq + 1, "task.terminal", payload);
+    return copy_event(events, event, err);
+}
+
+static int by_seq(const void *left, const void *right)
+{
+    const struct event_place *one = left, *other = right;
+    if (one->seq != other->seq)
+        return one->seq < other->seq ? -1 : 1;
+    return one->offset < other->offset ? -1 : 1;
+}
+
+static int put_in_order(struct events *events)
+{
+    auto_buffer struct buffer arrived = {0};
+    if (lseek(events->copy, 0, SEEK_SET) < 0 || read_all(events->copy, SIZE_MAX, &arrived) < 0 ||
+        arrived.length != events->copied || lseek(events->copy, 0, SEEK_SET) < 0)
+        return -1;
+    qsort(events->places.items, events->places.count, sizeof(struct event_place), by_seq);
+    array_each (place, &events->places) {
+        if (write_all(events->copy, arrived.data + place->offset, place->length) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int events_finish(struct events *events, struct error *err)
+{
+    if (events->out_of_order && put_in_order(events) < 0)
+        return error_errno(err, "cannot put the events in order");
+    return evidence_finish(events->run, EVIDENCE_EVENTS, events->copy, err);
+}
+
+void events_free(struct events *events)
+{
+    close_at(&events->log);
+    close_at(&events->copy);
+    buffer_free(&events->pending);
+    tdestroy(events->ids, free);
+    free_at(&events->places.items);
+    json_free(&events->terminal);
+    json_free(&events->rejected);
+    json_free(&events->verified);
+}

@@ -1,0 +1,43 @@
+/* Following a worker's event log while it is written. The log is hostile: each line is checked and
+ * limited before it is shown or copied to the evidence. The struct owns all but `run`. */
+#pragma once
+
+#include "runner/supervisor/run.h"
+
+struct event_place {
+    int64_t seq;
+    size_t offset, length; /* in the evidence */
+};
+
+struct events {
+    struct run *run;
+    int log; /* the worker's file, once it exists */
+    struct buffer pending;
+    size_t bytes, lines;
+    void *ids; /* a tsearch tree */
+
+    int copy; /* ours */
+    struct {
+        struct event_place *items;
+        size_t count;
+    } places;
+    size_t copied;
+    int64_t highest_seq;
+    bool out_of_order;
+
+    int64_t last_arrival_ms;
+    /* The event of each of these types that has the highest seq, or NULL. */
+    cJSON *terminal, *rejected, *verified;
+};
+
+int events_open(struct events *events, struct run *run, struct error *err);
+/* Takes in whatever is new. `files` is the directory that holds the workspace's files. */
+int events_poll(struct events *events, int files, struct error *err);
+/* Ends the log on behalf of a worker that could not. `exit_code` may be -1. */
+int events_synthesize(struct events *events, int exit_code, struct error *err);
+/* Puts the evidence in order, and hashes it. */
+int events_finish(struct events *events, struct error *err);
+void events_free(struct events *events);
+
+/* One line about an event, for the caller to free; NULL for one that says nothing new. */
+char *event_describe(const cJSON *event);

@@ -1,0 +1,87 @@
+#include "runner/supervisor/evidence.h"
+
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/path.h"
+
+static int refuse(const struct run *run, const char *name, struct error *err)
+{
+    return error_errno(err, "cannot write %s/%s", run->evidence_path, name);
+}
+
+/* In the form that `sha256sum -c` reads, which marks a line whose name has escapes. */
+static void add_hash(struct run *run, const char *name, const struct digest *digest)
+{
+    auto_buffer struct buffer escaped = {0};
+    for (const char *at = name; *at; at++) {
+        if (strchr("\\\n\r", *at))
+            buffer_format(&escaped, "\\%c", *at == '\n' ? 'n' : *at == '\r' ? 'r' : '\\');
+        else
+            buffer_add_byte(&escaped, *at);
+    }
+    strings_adopt(&run->hashes, format("%s%s  %s\n", escaped.length == strlen(name) ? "" : "\\",
+                                       digest->hex, buffer_text(&escaped)));
+}
+
+int evidence_create(const struct run *run, const char *name, struct error *err)
+{
+    auto_free char *parent = path_parent(name);
+    int fd = *parent && directory_make(run->evidence, parent, 0700) < 0
+                 ? -1
+                 : openat(run->evidence, name, O_RDWR | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    return fd < 0 ? refuse(run, name, err) : fd;
+}
+
+int evidence_finish(struct run *run, const char *name, int fd, struct error *err)
+{
+    struct digest digest;
+    if (lseek(fd, 0, SEEK_SET) < 0 || digest_file(fd, -1, &digest) < 0)
+        return refuse(run, name, err);
+    add_hash(run, name, &digest);
+    return 0;
+}
+
+int evidence_put(struct run *run, const char *name, const struct buffer *content, struct error *err)
+{
+    if (file_write(run->evidence, name, content->data, content->length, 0600) < 0)
+        return refuse(run, name, err);
+    struct digest digest = digest_bytes(buffer_text(content), content->length);
+    add_hash(run, name, &digest);
+    return 0;
+}
+
+int evidence_put_json(struct run *run, const char *name, const cJSON *json, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    json_print(&text, json, true);
+    buffer_add_byte(&text, '\n');
+    return evidence_put(run, name, &text, err);
+}
+
+int evidence_copy(struct run *run, const char *name, int from, struct digest *digest,
+                  struct error *err)
+{
+    auto_close int fd = evidence_create(run, name, err);
+    if (fd < 0)
+        return -1;
+    if (digest_file(from, fd, digest) < 0)
+        return refuse(run, name, err);
+    add_hash(run, name, digest);
+    return 0;
+}
+
+int evidence_seal(struct run *run, struct error *err)
+{
+    if (evidence_put_json(run, EVIDENCE_POLICY, run->policy, err) < 0 ||
+        evidence_put_json(run, EVIDENCE_RECORD, run->record, err) < 0)
+        return -1;
+    auto_free char *sums = strings_join(&run->hashes, "");
+    if (file_write(run->evidence, EVIDENCE_SUMS, sums, strlen(sums), 0600) < 0)
+        return refuse(run, EVIDENCE_SUMS, err);
+    /* The store's copy of the record vouches for the list, and the list for the rest. */
+    json_set_text(run->record, "evidence_sha256", digest_bytes(sums, strlen(sums)).hex);
+    return 0;
+}

@@ -1,0 +1,15 @@
+/* Starting skep-sandbox on a job, and waiting for its report. The struct owns its descriptors. */
+#pragma once
+
+#include "sandbox/job.h"
+
+struct launch {
+    pid_t pid;
+    int output; /* the job's standard output and error, in order; non-blocking */
+    int report; /* readable once the job's last process is gone */
+};
+
+int launch_start(struct launch *launch, const struct job *job, struct error *err);
+
+/* Waits for the end, and gives the report (see sandbox/job.h) for the caller to free. */
+cJSON *launch_finish(struct launch *launch, struct error *err);

@@ -1,0 +1,45 @@
+/* A plan: a request, checked and resolved against the registries, the repository and the project.
+ * Whatever can be refused before a run exists is refused here. The struct owns its members. */
+#pragma once
+
+#include "castes/registry.h"
+#include "runner/store/projects.h"
+#include "runner/supervisor/request.h"
+#include "runner/workspace/repository.h"
+
+/* The program that does the job. */
+struct route {
+    char *name;                 /* for the record; NULL for a caste that has only one way */
+    char *own_program;          /* the host path of a built-in worker; NULL for any other */
+    struct strings argv;        /* without the contract's arguments */
+    struct strings programs;    /* host paths that it needs to see */
+    struct strings environment; /* NAME=VALUE */
+};
+
+struct plan {
+    const struct caste *caste;
+    struct route route;
+    struct repository repository;
+    struct project project;
+    git_oid commit;
+    git_oid tree;
+    char *pin;             /* or NULL */
+    struct grants grants;  /* the request's and the project's */
+    struct strings hidden; /* those of their hidden paths that lie in the repository, sorted */
+    bool overlay;
+    int64_t verify_timeout_ms;
+};
+
+int plan_make(struct plan *plan, const struct store *store, const struct request *request,
+              struct error *err);
+void plan_free(struct plan *plan);
+
+/* Checks grants that the operator typed for a repository. A relative --hide may be meant from the
+ * top of the repository or from here, so both are hidden. */
+int plan_check_grants(struct grants *grants, const struct repository *repository,
+                      struct error *err);
+
+/* route.c */
+int route_choose(struct route *route, const struct caste *caste, const struct request *request,
+                 const struct grants *grants, struct error *err);
+void route_free(struct route *route);

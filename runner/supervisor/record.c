@@ -1,0 +1,150 @@
+/* A run's record: the one account of it that the store keeps and every command shows. */
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/display.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/run.h"
+
+#define TITLE_LENGTH 68
+#define LONGEST_SUMMARY (16 * KIB)
+/* For each flag, the record names this many paths. */
+#define MOST_RISK_PATHS 50
+
+cJSON *record_new(const struct run *run)
+{
+    static const char *const unset[] = {"reason", "tree",     "patch",
+                                        "branch", "approval", "finished"};
+    static const char *const lists[] = {"changed_files", "artifacts", "denials",
+                                        "risk_flags",    "risks",     "notes"};
+    const struct plan *plan = run->plan;
+    auto_free char *now = clock_text(clock_wall_ms());
+    auto_free char *title = text_headline(run->task.instructions, TITLE_LENGTH);
+    cJSON *record = json_object();
+    json_set_text(record, "task_id", run->task.task_id);
+    json_set_text(record, "trace_id", run->task.trace_id);
+    json_set_text(record, "caste", plan->caste->name);
+    json_set_text(record, "worker", plan->route.name);
+    json_set_text(record, "state", state_names[STATE_CREATED]);
+    json_set_text(record, "summary", "");
+    json_set_text(record, "title", title);
+    json_set_text(record, "repo", plan->repository.path);
+    json_set_text(record, "repository", plan->repository.common);
+    json_set_text(record, "ref", run->request->ref ? run->request->ref : "HEAD");
+    json_set_text(record, "base", git_id_text(&plan->commit).hex);
+    json_set_text(record, "execution_mode", run->overlay ? "sandbox" : "workspace");
+    json_set_text(record, "evidence", run->evidence_path);
+    json_set_text(record, "created", now);
+    for (size_t i = 0; i < LENGTH(unset); i++)
+        json_set_text(record, unset[i], NULL);
+    for (size_t i = 0; i < LENGTH(lists); i++)
+        json_set(record, lists[i], json_list());
+
+    cJSON *claim = json_set(record, "verification", json_object());
+    json_set_text(claim, "outcome", outcome_names[OUTCOME_NOT_ATTEMPTED]);
+    json_set_text(claim, "details", "");
+    cJSON *ours = json_set(record, "reverify", json_object());
+    json_set_text(ours, "outcome", outcome_names[OUTCOME_UNAVAILABLE]);
+    json_set_flag(ours, "pinned", false);
+    json_set_flag(ours, "confirmed", false);
+    json_set(ours, "commands", json_list());
+    json_set_text(ours, "details", "the run did not get that far");
+    json_set(record, "usage", json_object());
+    return record;
+}
+
+int run_enter_state(struct run *run, enum state state, struct error *err)
+{
+    run->state = state;
+    json_set_text(run->record, "state", state_names[state]);
+    return runs_save(run->store, run->record, err);
+}
+
+void run_end(struct run *run, enum state state, const char *reason, const char *pattern, ...)
+{
+    auto_free char *summary = FORMAT_ARGUMENTS(pattern);
+    if (strlen(summary) > LONGEST_SUMMARY)
+        replace_text(&summary, format("%.*s...", (int)LONGEST_SUMMARY, summary));
+    if (state_is_final(run->state) && run->state != STATE_COMPLETED) {
+        run_note(run, "%s", summary);
+        return;
+    }
+    run->state = state;
+    json_set_text(run->record, "reason", reason);
+    json_set_text(run->record, "summary", summary);
+}
+
+void run_fail(struct run *run, const char *reason, struct error *err)
+{
+    auto_free char *text = error_text(err);
+    run_end(run, STATE_FAILED, reason, "%s", text);
+    error_clear(err);
+}
+
+void run_note(struct run *run, const char *pattern, ...)
+{
+    auto_free char *note = FORMAT_ARGUMENTS(pattern);
+    cJSON *notes = json_get(run->record, "notes");
+    json_each (earlier, notes) {
+        if (text_is(earlier->valuestring, note))
+            return;
+    }
+    json_append(notes, json_string(note));
+    run_say(run, "skep: %s", note);
+}
+
+void run_note_skipped(struct run *run, const struct strings *paths, const char *why)
+{
+    if (paths->count == 1)
+        run_note(run, "%s is left out: %s", paths->items[0], why);
+    else if (paths->count)
+        run_note(run, "%s and %zu more are left out: %s", paths->items[0], paths->count - 1, why);
+}
+
+void run_say(const struct run *run, const char *pattern, ...)
+{
+    auto_free char *line = FORMAT_ARGUMENTS(pattern);
+    if (run->request->progress)
+        display_line(run->request->progress, COLOUR_DIM, "%s", line);
+}
+
+void run_add_denial(struct run *run, const char *kind, const char *target, int64_t count,
+                    const char *hint)
+{
+    cJSON *denials = json_get(run->record, "denials");
+    json_each (denial, denials) {
+        if (text_is(json_text(denial, "kind", NULL), kind) &&
+            text_is(json_text(denial, "target", NULL), target)) {
+            json_set_integer(denial, "count", json_integer(denial, "count", 0) + count);
+            return;
+        }
+    }
+    json_append(denials, denial_new(kind, target, count, hint));
+}
+
+static cJSON *risk_entry(struct run *run, const char *flag, const char *meaning)
+{
+    cJSON *risks = json_get(run->record, "risks");
+    json_each (risk, risks) {
+        if (text_is(json_text(risk, "flag", NULL), flag))
+            return risk;
+    }
+    json_append(json_get(run->record, "risk_flags"), json_string(flag));
+    cJSON *risk = json_append(risks, json_object());
+    json_set_text(risk, "flag", flag);
+    json_set_text(risk, "meaning", meaning);
+    json_set_integer(risk, "count", 0);
+    json_set(risk, "paths", json_list());
+    return risk;
+}
+
+void run_add_risk(struct run *run, const char *flag, const char *path, const char *meaning)
+{
+    cJSON *risk = risk_entry(run, flag, meaning);
+    if (!path)
+        return;
+    int64_t count = json_integer(risk, "count", 0);
+    json_set_integer(risk, "count", count + 1);
+    if (count < MOST_RISK_PATHS)
+        json_append(json_get(risk, "paths"), json_string(path));
+}

@@ -1,0 +1,171 @@
+/* Choosing the program that does a job, and finding what it needs to see of the host. */
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/path.h"
+#include "common/places.h"
+#include "common/words.h"
+#include "runner/supervisor/plan.h"
+#include "workers/registry.h"
+
+#define WORKER_VARIABLE "SKEP_WORKER_CMD"
+
+static bool is_file(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
+static bool is_visible(const char *path, const struct grants *grants)
+{
+    static const char *const system[] = {JOB_SYSTEM_DIRECTORIES};
+    for (size_t i = 0; i < LENGTH(system); i++) {
+        if (path_within(path, system[i]))
+            return true;
+    }
+    return path_within_any(path, &grants->ro);
+}
+
+/* Gives a word the absolute name that it will also have inside. */
+static void expose(struct route *route, char **word)
+{
+    replace_text(word, strstr(*word, "..") ? path_resolve(*word) : path_absolute(*word));
+    strings_add_once(&route->programs, *word);
+}
+
+/* A name on PATH means the first one that the job can see anyway: a lone version manager's shim
+ * would not work. Only if there is none is one exposed. A relative path that does not exist here
+ * may be one in the workspace. */
+static int expose_program(struct route *route, char **program, const struct grants *grants,
+                          struct error *err)
+{
+    if (strchr(*program, '/')) {
+        if (is_file(*program))
+            expose(route, program);
+        else if (**program == '/')
+            return error_usage(err, "there is no program at %s", *program);
+        return 0;
+    }
+    auto_strings struct strings found = {0};
+    path_search(*program, getenv("PATH"), &found);
+    path_search(*program, JOB_USUAL_PATH, &found);
+    strings_each (path, &found) {
+        if (is_visible(path, grants))
+            return 0;
+    }
+    if (found.count == 0) {
+        error_usage(err, "there is no program called %s on PATH", *program);
+        return error_fix(err, "install it, or name it by its path");
+    }
+    replace_text(program, copy_text(found.items[0]));
+    expose(route, program);
+    return 0;
+}
+
+static bool is_interpreter(const char *program)
+{
+    static const char *const names[] = {"sh",   "bash", "dash", "zsh", "python", "pypy", "node",
+                                        "perl", "ruby", "php",  "lua", "java",   "bun",  NULL};
+    const char *name = path_name(program);
+    auto_free char *unversioned = copy_span(name, strcspn(name, "0123456789"));
+    return text_among(unversioned, names);
+}
+
+/* Exposes a command's program and, if that is an interpreter, its script. No other argument is. */
+static int read_command(struct route *route, const char *line, const struct grants *grants,
+                        struct strings *words, struct error *err)
+{
+    if (words_split(line, words, err) < 0 || expose_program(route, words->items, grants, err) < 0)
+        return -1;
+    char **script = words->items + 1;
+    while (*script && **script == '-' && !text_is(*script, "-c") && !text_is(*script, "-m"))
+        script++;
+    if (*script && is_interpreter(words->items[0]) && is_file(*script))
+        expose(route, script);
+    return 0;
+}
+
+static int prepare_adapter(struct route *route, const struct worker *worker,
+                           const struct grants *grants, struct error *err)
+{
+    const char *variable = worker->command_variable, *line = getenv(variable);
+    if (!line || !*line)
+        line = worker->default_command;
+    if (!line) {
+        error_usage(err, "the %s worker has no command to run", worker->name);
+        return error_fix(err, "set one: export %s='my-agent --prompt'", variable);
+    }
+    auto_strings struct strings words = {0};
+    if (read_command(route, line, grants, &words, err) < 0)
+        return error_context(err, "%s", variable);
+    auto_free char *resolved = words_join(words.items);
+    strings_adopt(&route->environment, format("%s=%s", variable, resolved));
+    return 0;
+}
+
+static int refuse_worker(const char *name, struct error *err)
+{
+    auto_strings struct strings built = {0};
+    for (const struct worker *worker = workers; worker->name; worker++) {
+        if (worker->built)
+            strings_add(&built, worker->name);
+    }
+    auto_free char *list = strings_join(&built, ", ");
+    error_usage(
+        err, worker_named(name) ? "the worker %s is not built yet" : "there is no worker called %s",
+        name);
+    return error_fix(err, "choose one of: %s; or give a program of your own with --worker-cmd",
+                     list);
+}
+
+static int choose_built_in(struct route *route, const struct caste *caste, const char *name,
+                           const struct grants *grants, struct error *err)
+{
+    auto_free char *program = places_program(caste->program, err);
+    if (!program)
+        return -1;
+    route->own_program = take(program);
+    strings_adopt(&route->argv, path_join(JOB_ROOT "/bin", caste->program));
+    if (!caste->has_workers)
+        return name ? error_usage(err, "the %s caste has no choice of worker; leave out \"%s\"",
+                                  caste->name, name)
+                    : 0;
+    const struct worker *worker = worker_named(name ? name : DEFAULT_WORKER);
+    if (!worker || !worker->built)
+        return refuse_worker(name, err);
+    route->name = copy_text(worker->name);
+    strings_add(&route->argv, worker->name);
+    return worker->command_variable ? prepare_adapter(route, worker, grants, err) : 0;
+}
+
+int route_choose(struct route *route, const struct caste *caste, const struct request *request,
+                 const struct grants *grants, struct error *err)
+{
+    const char *command = request->worker_command, *inherited = getenv(WORKER_VARIABLE);
+    if (command && request->worker)
+        return error_usage(err, "give --worker or --worker-cmd, not both");
+    if (!command && !request->worker && inherited && *inherited)
+        command = inherited;
+    if (!command)
+        return choose_built_in(route, caste, request->worker, grants, err);
+    const struct worker *alias = worker_with_alias(command);
+    /* A coding worker that is only the environment's default does not stop the other castes. */
+    if (alias)
+        return choose_built_in(route, caste,
+                               caste->has_workers || request->worker_command ? alias->name : NULL,
+                               grants, err);
+    if (read_command(route, command, grants, &route->argv, err) < 0)
+        return error_context(err, "%s", request->worker_command ? "--worker-cmd" : WORKER_VARIABLE);
+    route->name = copy_text("custom");
+    return 0;
+}
+
+void route_free(struct route *route)
+{
+    free_at(&route->name);
+    free_at(&route->own_program);
+    strings_free(&route->argv);
+    strings_free(&route->programs);
+    strings_free(&route->environment);
+}

@@ -1,0 +1,61 @@
+/* A run in progress: what the steps of the pipeline share. It owns all but its first three members.
+ */
+#pragma once
+
+#include "runner/supervisor/plan.h"
+#include "runner/workspace/workspace.h"
+
+struct run {
+    const struct store *store;
+    const struct request *request;
+    const struct plan *plan;
+
+    struct task task;
+    cJSON *record;
+    enum state state; /* final as soon as the outcome is known; the record gets it last */
+    struct snapshot snapshot;
+    bool overlay;
+    char *work; /* the folder for workspaces */
+    char *evidence_path;
+    int evidence;
+    struct strings hashes; /* "SHA256  name" for each finished file of the evidence */
+    cJSON *policy;         /* the effective policy of each sandbox */
+
+    int control; /* readable after `skep cancel` */
+    int signals; /* readable after a signal that should end the run */
+    sigset_t blocked_before;
+    bool cancelled;
+
+    git_repository *objects; /* the snapshot's and the run's own; NULL before capture */
+    git_oid tree;            /* the snapshot's, until a change is captured */
+    cJSON *result;           /* the worker's, if it is valid */
+    struct strings replay;   /* the commands that the worker says verify its work */
+};
+
+/* record.c */
+cJSON *record_new(const struct run *run);
+int run_enter_state(struct run *run, enum state state, struct error *err);
+
+/* Decides how the run ends. The first bad outcome stands, and a later one becomes a note. */
+PRINTF(4, 5)
+void run_end(struct run *run, enum state state, const char *reason, const char *pattern, ...);
+/* The same, as `failed`, for an error, which it clears. */
+void run_fail(struct run *run, const char *reason, struct error *err);
+
+/* Something that the operator should know. It is shown at once, and kept in the record. */
+PRINTF(2, 3) void run_note(struct run *run, const char *pattern, ...);
+/* A note, if there are any `paths`, that they were left out. */
+void run_note_skipped(struct run *run, const struct strings *paths, const char *why);
+/* A line of live progress. */
+PRINTF(2, 3) void run_say(const struct run *run, const char *pattern, ...);
+void run_add_denial(struct run *run, const char *kind, const char *target, int64_t count,
+                    const char *hint);
+void run_add_risk(struct run *run, const char *flag, const char *path, const char *meaning);
+
+/* The steps, each in the file of its name. They record their own failures. */
+void dispatch_worker(struct run *run, struct workspace *workspace);
+void collect_result(struct run *run, const struct workspace *workspace, int out, int exit_code);
+void collect_made_files(struct run *run, const struct workspace *workspace);
+void collect_worker_flags(struct run *run);
+void change_capture(struct run *run, const struct workspace *workspace);
+void reverify(struct run *run);

@@ -1,0 +1,189 @@
+#include "runner/supervisor/stage.h"
+
+#include <errno.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include "common/beneath.h"
+#include "common/display.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "runner/supervisor/evidence.h"
+#include "runner/supervisor/launch.h"
+
+#define TICK_MS 50
+#define TAIL_LENGTH KIB
+
+struct watcher {
+    struct run *run;
+    struct stage *stage;
+    struct launch launch;
+    int log;
+    int log_error;
+    size_t printed;
+    struct buffer tail;
+    struct display_stream display;
+    bool stopped;
+};
+
+static void stop(struct watcher *watcher)
+{
+    if (!watcher->stopped)
+        kill(watcher->launch.pid, JOB_STOP_SIGNAL);
+    watcher->stopped = true;
+}
+
+static void keep_output(struct watcher *watcher, const char *bytes, size_t length)
+{
+    size_t room = watcher->printed < OUTPUT_LIMIT ? OUTPUT_LIMIT - watcher->printed : 0;
+    size_t kept = length < room ? length : room;
+    watcher->printed += length;
+    if (!watcher->log_error && write_all(watcher->log, bytes, kept) < 0) {
+        watcher->log_error = errno;
+        stop(watcher);
+    }
+    if (watcher->display.stream && kept)
+        display_stream_add(&watcher->display, bytes, kept);
+    size_t last = length < TAIL_LENGTH ? length : TAIL_LENGTH;
+    buffer_add(&watcher->tail, bytes + length - last, last);
+    if (watcher->tail.length > TAIL_LENGTH)
+        buffer_drop_front(&watcher->tail, watcher->tail.length - TAIL_LENGTH);
+}
+
+/* Returns false when there is nothing to read. */
+static bool read_output(struct watcher *watcher)
+{
+    char block[64 * KIB];
+    ssize_t count = read(watcher->launch.output, block, sizeof(block));
+    if (count > 0)
+        keep_output(watcher, block, (size_t)count);
+    return count > 0;
+}
+
+/* A signal goes on to the job, which may clean up; `skep cancel` ends it as a timeout would. */
+static void obey_cancellation(struct watcher *watcher)
+{
+    struct run *run = watcher->run;
+    struct signalfd_siginfo signal;
+    char request;
+    if (read(run->signals, &signal, sizeof(signal)) == sizeof(signal))
+        kill(watcher->launch.pid, (int)signal.ssi_signo);
+    else if (read(run->control, &request, 1) == 1)
+        stop(watcher);
+    else
+        return;
+    run->cancelled = true;
+}
+
+static void watch(struct watcher *watcher)
+{
+    const struct stage *stage = watcher->stage;
+    struct pollfd fds[] = {
+        {watcher->launch.report, POLLIN, 0},
+        {watcher->launch.output, POLLIN, 0},
+        {watcher->run->signals, POLLIN, 0},
+        {watcher->run->control, POLLIN, 0},
+    };
+    while (!fds[0].revents && TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), TICK_MS)) >= 0) {
+        /* Before the output, so that a command is announced above what it prints. */
+        if (!fds[0].revents && !watcher->stopped && stage->watch && !stage->watch(stage->context))
+            stop(watcher);
+        if (fds[1].revents && !read_output(watcher) && (fds[1].revents & POLLHUP))
+            fds[1].fd = -1;
+        if (fds[2].revents || fds[3].revents)
+            obey_cancellation(watcher);
+    }
+    while (read_output(watcher))
+        continue;
+}
+
+static char *last_line(const struct buffer *tail)
+{
+    auto_free char *text = text_trim(buffer_text(tail));
+    const char *line = strrchr(text, '\n');
+    return text_headline(line ? line : text, 200);
+}
+
+static cJSON *run_job(struct run *run, struct stage *stage, const struct job *job, int log,
+                      struct error *err)
+{
+    struct watcher watcher = {
+        .run = run, .stage = stage, .log = log, .display = {run->request->progress, "  | ", {0}}};
+    if (launch_start(&watcher.launch, job, err) < 0)
+        return NULL;
+    watch(&watcher);
+    display_stream_end(&watcher.display);
+    replace_text(&stage->last_line, last_line(&watcher.tail));
+    buffer_free(&watcher.tail);
+    if (watcher.printed > OUTPUT_LIMIT) {
+        auto_free char *limit = size_text(OUTPUT_LIMIT);
+        auto_free char *hint = format("only the first %s is kept; write more to a file", limit);
+        run_add_denial(run, "limit", "output", 1, hint);
+    }
+    auto_json cJSON *report = launch_finish(&watcher.launch, err);
+    if (!(errno = watcher.log_error))
+        return take(report);
+    error_errno(err, "cannot write %s/%s", run->evidence_path, stage->log);
+    return NULL;
+}
+
+static cJSON *attempt(struct run *run, struct stage *stage, struct workspace *workspace, int log,
+                      struct error *err)
+{
+    auto_free char *folder = path_join(run->work, stage->name);
+    if (workspace_create(workspace, &run->snapshot, folder, run->overlay, err) < 0 ||
+        (!git_oid_equal(&run->tree, &run->snapshot.tree) &&
+         workspace_show_tree(workspace, run->objects, &run->tree, err) < 0))
+        return NULL;
+    cleanup(job_free) struct job job = {.state_directory = copy_text(run->store->path)};
+    strings_add_all(&job.grants.ro, &run->plan->grants.ro);
+    strings_add_all(&job.grants.hide, &run->plan->grants.hide);
+    workspace_attach(workspace, &job);
+    stage->describe(stage->context, &job);
+    return run_job(run, stage, &job, log, err);
+}
+
+static void record_report(struct run *run, const struct stage *stage, const cJSON *report)
+{
+    json_each (denial, json_get(report, "denials"))
+        run_add_denial(run, json_text(denial, "kind", ""), json_text(denial, "target", ""),
+                       json_integer(denial, "count", 1), json_text(denial, "hint", ""));
+    const char *blind = report_blind_spot(report);
+    if (blind && run->plan->grants.strict)
+        run_end(run, STATE_FAILED, "strict", "--strict cannot be honoured: %s", blind);
+    else if (blind)
+        run_note(run, "%s", blind);
+
+    cJSON *usage = json_get(run->record, "usage");
+    json_each (figure, json_get(report, "usage")) {
+        int64_t before = json_integer(usage, figure->string, 0), now = (int64_t)figure->valuedouble;
+        bool peak = text_starts(figure->string, "peak_");
+        json_set_integer(usage, figure->string, !peak ? before + now : now > before ? now : before);
+    }
+    cJSON *policy = json_set(run->policy, stage->name, json_copy(json_get(report, "policy")));
+    json_set(policy, "layers", json_copy(json_get(report, "layers")));
+}
+
+cJSON *stage_run(struct run *run, struct stage *stage, struct workspace *workspace,
+                 struct error *err)
+{
+    auto_close int log = evidence_create(run, stage->log, err);
+    if (log < 0)
+        return NULL;
+    auto_json cJSON *report = attempt(run, stage, workspace, log, err);
+    if (run->overlay && report_failed_at(report, "overlay")) {
+        run_note(run, "using a plain copy of the repository, which is slower: %s",
+                 json_text(json_get(report, "error"), "cause", ""));
+        run->overlay = false;
+        json_set_text(run->record, "execution_mode", "workspace");
+        json_free(&report);
+        workspace_destroy(workspace);
+        report = attempt(run, stage, workspace, log, err);
+    }
+    if (!report || evidence_finish(run, stage->log, log, err) < 0)
+        return NULL;
+    record_report(run, stage, report);
+    return take(report);
+}

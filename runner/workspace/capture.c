@@ -1,0 +1,343 @@
+#include "runner/workspace/capture.h"
+
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "common/beneath.h"
+#include "common/clock.h"
+#include "common/contract/contract.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "runner/workspace/checkout.h"
+#include "runner/workspace/rules/attributes.h"
+#include "runner/workspace/rules/ignore.h"
+
+#define IGNORE_ADVICE "if it does not belong in the change, add it to .gitignore"
+
+struct capture {
+    const struct workspace *workspace;
+    git_repository *objects;
+    git_repository *own;
+    struct strings *skipped;
+    size_t entries, files, bytes;
+    int64_t deadline;
+};
+
+/* One directory, as the job left it and as the base has it. */
+struct level {
+    int fd; /* -1 if the job removed it */
+    const char *path;
+    const git_tree *base; /* NULL if it is new */
+    bool complete;        /* what it does not list is deleted, rather than unchanged */
+    bool ignored;         /* only tracked files count here */
+    int depth;
+    const struct ignore_file *ignore;
+    const struct attribute_file *attributes;
+    git_treebuilder *builder; /* NULL until something differs from the base */
+};
+
+/* One name in a level. */
+struct entry {
+    const char *name;
+    const char *path;
+    const git_tree_entry *base; /* NULL if it is not tracked */
+    struct stat status;
+};
+
+/* Gives the entry a new id and mode; mode 0 removes it. */
+static int set_entry(const struct capture *capture, struct level *level, const struct entry *entry,
+                     const git_oid *id, git_filemode_t mode, struct error *err)
+{
+    if (git_mode(entry->base) == mode &&
+        (!mode || git_oid_equal(git_tree_entry_id(entry->base), id)))
+        return 0;
+    if (mode && !git_name_is_valid(entry->name, mode))
+        return error_set(err, "git forbids the path %s", entry->path);
+    if ((!level->builder && git_treebuilder_new(&level->builder, capture->own, level->base) < 0) ||
+        (mode ? git_treebuilder_insert(NULL, level->builder, entry->name, id, mode)
+              : git_treebuilder_remove(level->builder, entry->name)) < 0)
+        return error_git(err, "cannot record %s", entry->path);
+    return 0;
+}
+
+static int charge(struct capture *capture, const struct entry *entry, struct error *err)
+{
+    capture->bytes += (size_t)entry->status.st_size;
+    auto_free char *most = NULL;
+    if ((size_t)entry->status.st_size > CAPTURE_FILE_LIMIT)
+        error_set(err, "%s is larger than the limit of %s for a changed file", entry->path,
+                  most = size_text(CAPTURE_FILE_LIMIT));
+    else if (++capture->files > CAPTURE_MOST_FILES || capture->bytes > CAPTURE_TOTAL_LIMIT)
+        error_set(err, "at %s, the change passes the limit of %d files or %s", entry->path,
+                  CAPTURE_MOST_FILES, most = size_text(CAPTURE_TOTAL_LIMIT));
+    else
+        return 0;
+    return error_fix(err, IGNORE_ADVICE);
+}
+
+static int convert(const struct capture *capture, const struct conversion *conversion,
+                   const struct entry *entry, struct buffer *content, struct error *err)
+{
+    auto_buffer struct buffer indexed = {0};
+    bool tracked = git_is_file(entry->base);
+    if (tracked && git_read_blob(capture->objects, git_tree_entry_id(entry->base), entry->path,
+                                 &indexed, err) < 0)
+        return -1;
+    if (convert_to_blob(conversion, tracked ? &indexed : NULL, content, err) < 0)
+        return error_context(err, "%s", entry->path);
+    return 0;
+}
+
+/* Gives 1 if the content belongs in Git LFS. */
+static int read_content(const struct capture *capture, const struct level *level,
+                        const struct entry *entry, struct buffer *content, struct error *err)
+{
+    if (S_ISLNK(entry->status.st_mode)) {
+        auto_free char *target = path_read_link(level->fd, entry->name);
+        if (!target)
+            return error_errno(err, "cannot read the link %s", entry->path);
+        buffer_add_text(content, target);
+        return 0;
+    }
+    auto_close int fd = open_beneath(level->fd, entry->name, O_RDONLY);
+    if (fd < 0 || read_all(fd, CAPTURE_FILE_LIMIT, content) < 0)
+        return error_errno(err, "cannot read %s", entry->path);
+    struct conversion conversion = attributes_lookup(level->attributes, entry->path);
+    if (conversion_is_active(&conversion) && convert(capture, &conversion, entry, content, err) < 0)
+        return -1;
+    return text_is(conversion.filter, "lfs") && content->length && !is_lfs_pointer(content);
+}
+
+static int capture_blob(struct capture *capture, struct level *level, const struct entry *entry,
+                        struct error *err)
+{
+    auto_buffer struct buffer content = {0};
+    int for_lfs =
+        charge(capture, entry, err) < 0 ? -1 : read_content(capture, level, entry, &content, err);
+    if (for_lfs < 0)
+        return -1;
+    git_oid id;
+    if (git_odb_hash(&id, buffer_text(&content), content.length, GIT_OBJECT_BLOB) < 0)
+        return error_git(err, "cannot hash %s", entry->path);
+    bool fresh = !entry->base || !git_oid_equal(&id, git_tree_entry_id(entry->base));
+    if (fresh && for_lfs) {
+        error_set(err, "%s belongs in Git LFS, and its content would land in place of a pointer",
+                  entry->path);
+        return error_fix(err, "change LFS files outside skep");
+    }
+    if (fresh &&
+        git_blob_create_from_buffer(&id, capture->own, buffer_text(&content), content.length) < 0)
+        return error_git(err, "cannot store %s", entry->path);
+    git_filemode_t mode = S_ISLNK(entry->status.st_mode)    ? GIT_FILEMODE_LINK
+                          : entry->status.st_mode & S_IXUSR ? GIT_FILEMODE_BLOB_EXECUTABLE
+                                                            : GIT_FILEMODE_BLOB;
+    return set_entry(capture, level, entry, &id, mode, err);
+}
+
+static bool is_hidden(const struct capture *capture, const struct entry *entry)
+{
+    return entry->base && strings_has_sorted(&capture->workspace->snapshot->hidden, entry->path);
+}
+
+static bool holds_hidden(const struct capture *capture, const struct entry *entry)
+{
+    strings_each (hidden, &capture->workspace->snapshot->hidden) {
+        if (git_mode(entry->base) == GIT_FILEMODE_TREE && path_within(hidden, entry->path))
+            return true;
+    }
+    return false;
+}
+
+static int capture_level(struct capture *capture, struct level *level, git_oid *id,
+                         git_filemode_t *mode, struct error *err);
+
+/* `fd` is -1 for a directory that the job removed. */
+static int capture_directory(struct capture *capture, struct level *parent,
+                             const struct entry *entry, int fd, bool ignored, struct error *err)
+{
+    auto_git(tree) *base = NULL;
+    if (git_subtree(&base, capture->objects, entry->base, err) < 0)
+        return -1;
+    struct level level = {
+        .fd = fd,
+        .path = entry->path,
+        .base = base,
+        .complete = parent->complete || fd < 0 || workspace_is_complete(capture->workspace, fd),
+        .ignored = ignored,
+        .depth = parent->depth + 1,
+        .ignore = parent->ignore,
+        .attributes = parent->attributes,
+    };
+    git_oid id;
+    git_filemode_t mode;
+    if (capture_level(capture, &level, &id, &mode, err) < 0)
+        return -1;
+    return set_entry(capture, parent, entry, &id, mode, err);
+}
+
+/* A hidden path was never there for the job to delete, so it stays. */
+static int capture_absence(struct capture *capture, struct level *level, const struct entry *entry,
+                           struct error *err)
+{
+    if (is_hidden(capture, entry))
+        return 0;
+    if (holds_hidden(capture, entry))
+        return capture_directory(capture, level, entry, -1, true, err);
+    return set_entry(capture, level, entry, NULL, GIT_FILEMODE_UNREADABLE, err);
+}
+
+static int check_submodule(int fd, const struct entry *entry, struct error *err)
+{
+    auto_strings struct strings names = {0};
+    if (directory_list(fd, ".", 0, &names) == 0)
+        return 0;
+    error_set(err, "the job wrote inside the submodule %s, which a patch cannot carry",
+              entry->path);
+    return error_fix(err, "run the job on the submodule's own repository");
+}
+
+static int capture_present(struct capture *capture, struct level *level, const struct entry *entry,
+                           struct error *err)
+{
+    mode_t kind = entry->status.st_mode;
+    git_filemode_t before = git_mode(entry->base);
+    bool was_directory = before == GIT_FILEMODE_TREE;
+    bool tracked = S_ISDIR(kind) ? was_directory || before == GIT_FILEMODE_COMMIT
+                                 : entry->base && !was_directory;
+    bool ignored = level->ignored || ignore_matches(level->ignore, entry->path, S_ISDIR(kind));
+    if (ignored && !tracked)
+        return capture_absence(capture, level, entry, err);
+    if (is_hidden(capture, entry) || (!S_ISDIR(kind) && holds_hidden(capture, entry))) {
+        error_set(err, "the job wrote %s, which would replace what --hide kept from it",
+                  entry->path);
+        return error_fix(err, "run it again without hiding that path");
+    }
+    if (text_is(entry->name, ".git")) {
+        error_set(err, "the job made a nested repository in %s, which a patch cannot carry",
+                  level->path);
+        return error_fix(err, "have it remove %s; " IGNORE_ADVICE, entry->path);
+    }
+    if (S_ISDIR(kind)) {
+        auto_close int fd = open_beneath(level->fd, entry->name, O_RDONLY | O_DIRECTORY);
+        if (fd < 0)
+            return error_errno(err, "cannot open %s", entry->path);
+        return before == GIT_FILEMODE_COMMIT
+                   ? check_submodule(fd, entry, err)
+                   : capture_directory(capture, level, entry, fd, ignored, err);
+    }
+    if (S_ISREG(kind) || S_ISLNK(kind)) {
+        bool untouched = tracked && workspace_untouched(capture->workspace, level->fd, entry->name,
+                                                        entry->path, &entry->status);
+        return untouched ? 0 : capture_blob(capture, level, entry, err);
+    }
+    if (tracked)
+        return error_set(err, "%s has become %s, which git cannot store", entry->path,
+                         file_kind_name(kind));
+    strings_add(capture->skipped, entry->path);
+    return capture_absence(capture, level, entry, err);
+}
+
+static int capture_name(struct capture *capture, struct level *level, const char *name, bool listed,
+                        struct error *err)
+{
+    auto_free char *path = path_join(level->path, name);
+    struct entry entry = {.name = name, .path = path, .base = git_entry(level->base, name)};
+    if (text_is(path, ".git") || text_among(path, contract_bookkeeping))
+        return 0;
+    if (++capture->entries > TREE_MOST_ENTRIES || level->depth > TREE_DEEPEST ||
+        strlen(path) >= PATH_MAX)
+        return error_set(err,
+                         "at %.200s, the workspace passes the limit of %d entries, %d levels "
+                         "or %d bytes in a path",
+                         path, TREE_MOST_ENTRIES, TREE_DEEPEST, PATH_MAX - 1);
+    if (clock_steady_ms() > capture->deadline)
+        return error_set(err, "at %s, the time limit of %d s passed", path, CAPTURE_SECONDS);
+    if (listed && fstatat(level->fd, name, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
+        return error_errno(err, "cannot examine %s", path);
+    if (!listed || workspace_is_whiteout(capture->workspace, &entry.status))
+        return capture_absence(capture, level, &entry, err);
+    return capture_present(capture, level, &entry, err);
+}
+
+/* Reads a .gitignore or .gitattributes as the job left it. Like git, this follows no link. */
+static int read_rules(const struct capture *capture, const struct level *level, const char *name,
+                      struct buffer *text, struct error *err)
+{
+    auto_free char *path = path_join(level->path, name);
+    struct entry entry = {.name = name, .path = path, .base = git_entry(level->base, name)};
+    if (level->fd >= 0 && fstatat(level->fd, name, &entry.status, AT_SYMLINK_NOFOLLOW) == 0) {
+        if (S_ISREG(entry.status.st_mode) &&
+            read_regular(level->fd, name, CAPTURE_RULES_LIMIT, text, err) < 0)
+            return error_context(err, "in the directory \"%s\"", level->path);
+        return 0;
+    }
+    if (git_is_file(entry.base) && (!level->complete || is_hidden(capture, &entry)))
+        return git_read_blob(capture->objects, git_tree_entry_id(entry.base), path, text, err);
+    return 0;
+}
+
+static int capture_names(struct capture *capture, struct level *level, struct error *err)
+{
+    auto_strings struct strings names = {0};
+    if (level->fd >= 0 && directory_list(level->fd, ".", TREE_MOST_ENTRIES, &names) < 0)
+        return error_errno(err, "cannot list the directory \"%s\"", level->path);
+    strings_each (name, &names) {
+        if (capture_name(capture, level, name, true, err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; level->complete && i < git_count(level->base); i++) {
+        const char *name = git_tree_entry_name(git_tree_entry_byindex(level->base, i));
+        if (!strings_has_sorted(&names, name) && capture_name(capture, level, name, false, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Leaves `mode` 0 for a directory with nothing in it, which git does not record. */
+static int capture_level(struct capture *capture, struct level *level, git_oid *id,
+                         git_filemode_t *mode, struct error *err)
+{
+    auto_buffer struct buffer ignore_text = {0};
+    auto_buffer struct buffer attribute_text = {0};
+    if (read_rules(capture, level, ".gitignore", &ignore_text, err) < 0 ||
+        read_rules(capture, level, ".gitattributes", &attribute_text, err) < 0)
+        return -1;
+    cleanup(ignore_free) struct ignore_file *ignore = NULL;
+    cleanup(attributes_free) struct attribute_file *attributes = NULL;
+    if (ignore_text.length)
+        level->ignore = ignore =
+            ignore_parse(level->path, ignore_text.data, ignore_text.length, level->ignore);
+    if (attribute_text.length)
+        level->attributes = attributes = attributes_parse(level->path, attribute_text.data,
+                                                          attribute_text.length, level->attributes);
+    int status = capture_names(capture, level, err);
+    auto_git(treebuilder) *builder = level->builder;
+    if (status < 0)
+        return -1;
+
+    bool empty = builder ? git_treebuilder_entrycount(builder) == 0 : !level->base;
+    *mode = empty && level->depth > 0 ? GIT_FILEMODE_UNREADABLE : GIT_FILEMODE_TREE;
+    if (*mode && !builder)
+        *id = *git_tree_id(level->base);
+    else if (*mode && git_treebuilder_write(id, builder) < 0)
+        return error_git(err, "cannot store the directory \"%s\"", level->path);
+    return 0;
+}
+
+int capture_tree(const struct workspace *workspace, git_repository *objects, git_repository *own,
+                 git_oid *tree, struct strings *skipped, struct error *err)
+{
+    struct capture capture = {.workspace = workspace,
+                              .objects = objects,
+                              .own = own,
+                              .skipped = skipped,
+                              .deadline = clock_steady_ms() + (int64_t)CAPTURE_SECONDS * 1000};
+    auto_git(tree) *base = NULL;
+    if (git_tree_lookup(&base, objects, &workspace->snapshot->tree) < 0)
+        return error_git(err, "cannot read the base tree");
+    struct level top = {
+        .fd = workspace->files, .path = "", .base = base, .complete = !workspace->overlay};
+    git_filemode_t mode;
+    return capture_level(&capture, &top, tree, &mode, err);
+}

@@ -1,0 +1,16 @@
+/* Capture: the tree that `git add -A && git write-tree` would give for a workspace, computed
+ * without running or trusting anything in it. Call it only once the job's last process is gone. */
+#pragma once
+
+#include "runner/workspace/workspace.h"
+
+#define CAPTURE_FILE_LIMIT (100 * MIB)
+#define CAPTURE_TOTAL_LIMIT (512 * MIB)
+#define CAPTURE_MOST_FILES 100000
+#define CAPTURE_RULES_LIMIT MIB
+#define CAPTURE_SECONDS 120
+
+/* Reads the snapshot's objects through `objects`, and writes every new one through `own`.
+ * `skipped` gains the FIFOs and sockets that were passed over, as git passes over them. */
+int capture_tree(const struct workspace *workspace, git_repository *objects, git_repository *own,
+                 git_oid *tree, struct strings *skipped, struct error *err);

@@ -1,0 +1,150 @@
+#include "runner/workspace/land.h"
+
+#include <git2/sys/commit.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "runner/workspace/objects.h"
+
+struct lander {
+    git_repository *target;
+    git_odb *from;
+    git_odb *to;
+    struct stat owner; /* of the repository */
+    bool partial;      /* it may lack objects of the base */
+};
+
+/* Root writes as the repository's owner, who could otherwise no longer write there, and whose
+ * links could otherwise steer root's writes. It reads the run's objects as itself. */
+static void act_as_owner(const struct lander *lander, bool owner)
+{
+    if (geteuid() != 0)
+        return;
+    setfsgid(owner ? lander->owner.st_gid : getegid());
+    setfsuid(owner ? lander->owner.st_uid : 0);
+}
+
+static int copy_object(const struct lander *lander, const git_oid *id, struct error *err)
+{
+    auto_git(odb_object) *object = NULL;
+    if (git_odb_read(&object, lander->from, id) < 0)
+        return error_git(err, "the run's copy of the change is damaged");
+    git_oid written;
+    act_as_owner(lander, true);
+    int status = git_odb_write(&written, lander->to, git_odb_object_data(object),
+                               git_odb_object_size(object), git_odb_object_type(object));
+    act_as_owner(lander, false);
+    return status < 0 ? error_git(err, "cannot add objects to the repository") : 0;
+}
+
+/* Copies the run's own objects, children first, so that a crash leaves no tree without
+ * its content and a lost object is noticed before there is a branch. */
+static int copy_tree(const struct lander *lander, git_repository *own, const git_oid *id,
+                     struct error *err)
+{
+    auto_git(tree) *tree = NULL;
+    if (git_tree_lookup(&tree, own, id) < 0)
+        return error_git(err, "the run's copy of the change is damaged");
+    for (size_t i = 0; i < git_count(tree); i++) {
+        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+        const git_oid *child = git_tree_entry_id(entry);
+        if (git_mode(entry) == GIT_FILEMODE_COMMIT)
+            continue;
+        if (!git_odb_exists_ext(lander->from, child, GIT_ODB_LOOKUP_NO_REFRESH)) {
+            if (!lander->partial && !git_odb_exists(lander->to, child))
+                return error_set(err, "the run's copy of the change is damaged: %s is missing",
+                                 git_tree_entry_name(entry));
+        } else if ((git_mode(entry) == GIT_FILEMODE_TREE ? copy_tree(lander, own, child, err)
+                                                         : copy_object(lander, child, err)) < 0) {
+            return -1;
+        }
+    }
+    return copy_object(lander, id, err);
+}
+
+static int write_commit(const struct lander *lander, const struct landing *landing,
+                        const git_commit *base, const git_oid *tree, const char *reference,
+                        git_oid *commit, struct error *err)
+{
+    auto_git(signature) *author = NULL;
+    auto_git(reference) *branch = NULL;
+    const git_oid *parents[] = {git_commit_id(base)};
+    if ((git_signature_default(&author, lander->target) < 0 &&
+         git_signature_now(&author, "skep", "skep@skep.invalid") < 0) ||
+        git_repository_set_ident(lander->target, author->name, author->email) < 0)
+        return error_git(err, "cannot name the commit's author");
+    act_as_owner(lander, true);
+    bool failed =
+        git_commit_create_from_ids(commit, lander->target, NULL, author, author, NULL,
+                                   landing->message, tree, 1, parents) < 0 ||
+        git_reference_create(&branch, lander->target, reference, commit, 0, "skep: approved") < 0;
+    act_as_owner(lander, false);
+    if (!failed)
+        return 0;
+    error_git(err, "cannot create the branch %s", landing->branch);
+    git_oid taken;
+    if (git_reference_name_to_id(&taken, lander->target, "refs/heads/skep") == 0)
+        return error_fix(err, "a branch called skep is in the way: git branch -m skep NEW-NAME");
+    return -1;
+}
+
+static int check_existing(git_repository *target, const git_oid *tip, const git_oid *base,
+                          const git_oid *tree, const char *branch, struct error *err)
+{
+    auto_git(commit) *commit = NULL;
+    if (git_commit_lookup(&commit, target, tip) == 0 && git_commit_parentcount(commit) == 1 &&
+        git_oid_equal(git_commit_parent_id(commit, 0), base) &&
+        git_oid_equal(git_commit_tree_id(commit), tree))
+        return 0;
+    error_set(err, "the branch %s exists, and holds something else", branch);
+    return error_fix(err, "rename it, and approve again: git branch -m %s NEW-NAME", branch);
+}
+
+static int add_branch(const struct repository *repository, const struct landing *landing,
+                      const git_oid *base_id, const git_oid *tree, const char *reference,
+                      git_oid *commit, struct error *err)
+{
+    auto_git(commit) *base = NULL;
+    if (git_commit_lookup(&base, repository->git, base_id) < 0) {
+        error_git(err, "the base commit %.12s is no longer in %s", landing->base, repository->path);
+        return error_fix(err, "fetch it, or apply the run's patch by hand with git apply");
+    }
+    auto_git(repository) *own = NULL;
+    auto_git(odb) *from = NULL;
+    auto_git(odb) *to = NULL;
+    auto_free char *promisor = repository_promisor(repository);
+    struct lander lander = {.target = repository->git, .partial = promisor != NULL};
+    if (objects_open_own(&own, landing->objects, err) < 0)
+        return -1;
+    if (stat(repository->common, &lander.owner) < 0)
+        return error_errno(err, "cannot examine %s", repository->common);
+    if (git_repository_odb(&from, own) < 0 || git_repository_odb(&to, repository->git) < 0)
+        return error_git(err, "cannot open the objects of %s", repository->path);
+    lander.from = from;
+    lander.to = to;
+    if (copy_tree(&lander, own, tree, err) < 0)
+        return -1;
+    return write_commit(&lander, landing, base, tree, reference, commit, err);
+}
+
+int land(const struct repository *repository, const struct landing *landing, struct id_text *commit,
+         struct error *err)
+{
+    auto_free char *reference = format("refs/heads/%s", landing->branch);
+    git_oid base, tree, tip;
+    if (git_oid_fromstr(&base, landing->base) < 0 || git_oid_fromstr(&tree, landing->tree) < 0)
+        return error_git(err, "the run's record is damaged");
+    int status = git_reference_name_to_id(&tip, repository->git, reference) == 0
+                     ? check_existing(repository->git, &tip, &base, &tree, landing->branch, err)
+                     : add_branch(repository, landing, &base, &tree, reference, &tip, err);
+    if (status == 0)
+        *commit = git_id_text(&tip);
+    return status;
+}
+
+bool repository_has_branch(const struct repository *repository, const char *branch)
+{
+    auto_git(reference) *found = NULL;
+    return git_branch_lookup(&found, repository->git, branch, GIT_BRANCH_LOCAL) == 0;
+}

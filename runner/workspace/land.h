@@ -1,0 +1,20 @@
+/* Landing: the only write to the user's repository. It adds objects and one branch, and runs no
+ * hook. */
+#pragma once
+
+#include "runner/workspace/repository.h"
+
+/* Borrows its pointers. */
+struct landing {
+    const char *objects; /* the run's own object directory */
+    const char *base;    /* ids, in hexadecimal */
+    const char *tree;
+    const char *branch;
+    const char *message;
+};
+
+/* Commits the tree on top of the base. A branch that already holds just that is left as it is. */
+int land(const struct repository *repository, const struct landing *landing, struct id_text *commit,
+         struct error *err);
+
+bool repository_has_branch(const struct repository *repository, const char *branch);

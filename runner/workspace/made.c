@@ -1,0 +1,74 @@
+/* Finding the files that a job made, for castes that hand them back instead of a patch. */
+#include <fcntl.h>
+
+#include "common/beneath.h"
+#include "common/contract/contract.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "runner/workspace/workspace.h"
+
+struct search {
+    const struct workspace *workspace;
+    size_t limit;
+    size_t entries;
+    struct strings *made;
+    struct strings *skipped;
+};
+
+static bool is_ours(const char *path)
+{
+    return text_is(path, ".git") ||
+           (text_among(path, contract_bookkeeping) && !text_is(path, ARTIFACTS_DIRECTORY));
+}
+
+static bool is_old_link(const struct workspace *workspace, int directory, const char *name,
+                        const char *path)
+{
+    auto_free char *now = path_read_link(directory, name);
+    auto_free char *before = now ? path_read_link(workspace->snapshot_files, path) : NULL;
+    return before && text_is(now, before);
+}
+
+static int search_directory(struct search *search, int fd, const char *directory, int depth,
+                            struct error *err)
+{
+    const struct workspace *workspace = search->workspace;
+    auto_strings struct strings names = {0};
+    if (fd < 0 || directory_list(fd, ".", TREE_MOST_ENTRIES, &names) < 0)
+        return error_errno(err, "cannot list the directory \"%s\"", directory);
+    if (depth > TREE_DEEPEST || (search->entries += names.count) > TREE_MOST_ENTRIES)
+        return error_set(err, "the job left more than %d entries or %d levels of directories",
+                         TREE_MOST_ENTRIES, TREE_DEEPEST);
+    strings_each (name, &names) {
+        auto_free char *path = path_join(directory, name);
+        struct stat status;
+        if (fstatat(fd, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            return error_errno(err, "cannot examine %s", path);
+        if (is_ours(path) || workspace_is_whiteout(workspace, &status) ||
+            workspace_untouched(workspace, fd, name, path, &status) ||
+            (S_ISLNK(status.st_mode) && is_old_link(workspace, fd, name, path)))
+            continue;
+        /* A job's .git among the evidence would be obeyed by a git that is run there. */
+        if (!git_name_is_valid(name, GIT_FILEMODE_BLOB) ||
+            !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
+            strings_add(search->skipped, path);
+        } else if (S_ISDIR(status.st_mode)) {
+            auto_close int child = open_beneath(fd, name, O_RDONLY | O_DIRECTORY);
+            if (search_directory(search, child, path, depth + 1, err) < 0)
+                return -1;
+        } else if (search->made->count < search->limit) {
+            strings_add(search->made, path);
+        } else {
+            error_set(err, "the job made more than %zu files", search->limit);
+            return error_fix(err, "pack them into an archive, or keep scratch files in /tmp");
+        }
+    }
+    return 0;
+}
+
+int workspace_list_made(const struct workspace *workspace, size_t limit, struct strings *made,
+                        struct strings *skipped, struct error *err)
+{
+    struct search search = {workspace, limit, 0, made, skipped};
+    return search_directory(&search, workspace->files, "", 0, err);
+}

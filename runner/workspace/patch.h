@@ -1,0 +1,18 @@
+/* The difference between two trees: each changed path, and a patch that `git apply` takes. */
+#pragma once
+
+#include "policy/risk.h"
+#include "runner/workspace/git.h"
+
+/* Borrows its pointers. */
+struct patch_output {
+    int fd;                  /* gets the patch */
+    struct strings *changed; /* gains the paths, sorted */
+    struct risks *risks;
+    const char *pin;       /* for the risk flags; may be NULL */
+    size_t added, removed; /* lines */
+};
+
+/* No attribute has a say, so a change cannot hide its own diff. */
+int patch_write(git_repository *objects, const git_oid *old, const git_oid *new,
+                struct patch_output *output, struct error *err);

@@ -1,0 +1,53 @@
+/* A workspace: a job's own view of a snapshot. Either an overlay, where `files` holds only what
+ * the job changed, or a plain copy. Whatever is under `files` is hostile once the job has started.
+ * The struct owns all but `snapshot`. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "runner/workspace/snapshot.h"
+
+struct workspace {
+    const struct snapshot *snapshot;
+    bool overlay;
+    char *folder;
+    int files;
+    int snapshot_files;
+    struct timespec copied; /* when a plain copy was finished */
+};
+
+#define WORKSPACE_NONE ((struct workspace){.files = -1, .snapshot_files = -1})
+
+/* Makes `folder` and fills it. */
+int workspace_create(struct workspace *workspace, const struct snapshot *snapshot,
+                     const char *folder, bool overlay, struct error *err);
+/* Removes the folder, and leaves the struct as WORKSPACE_NONE. */
+void workspace_destroy(struct workspace *workspace);
+
+/* Before a job starts: makes the workspace show `tree` in place of the snapshot's. */
+int workspace_show_tree(const struct workspace *workspace, git_repository *objects,
+                        const git_oid *tree, struct error *err);
+
+/* Mounts it as the job's working directory. */
+void workspace_attach(const struct workspace *workspace, struct job *job);
+
+/* open_regular for a path as the job saw it. */
+int workspace_open(const struct workspace *workspace, const char *path, size_t limit,
+                   struct stat *status, struct error *err);
+
+/* Whether the file or link `name`, in `directory` under `files`, is still the snapshot's. */
+bool workspace_untouched(const struct workspace *workspace, int directory, const char *name,
+                         const char *path, const struct stat *status);
+
+/* Whether an entry under `files` only marks a deletion. */
+bool workspace_is_whiteout(const struct workspace *workspace, const struct stat *status);
+/* Whether a directory under `files` lists all that the job saw in it. */
+bool workspace_is_complete(const struct workspace *workspace, int directory);
+
+/* Fails if the job removed or replaced .git. Nothing in it is read. */
+int workspace_check_git(const struct workspace *workspace, struct error *err);
+
+/* Appends the path of every regular file that the job made or changed, ignored ones included.
+ * `skipped` gains the links, special files and repositories among them. */
+int workspace_list_made(const struct workspace *workspace, size_t limit, struct strings *made,
+                        struct strings *skipped, struct error *err);
