@@ -1,0 +1,68 @@
+#include <net/if.h>
+#include <sched.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <sys/mount.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "tests/support/probe/probe.h"
+
+#define ORDINARY_ID 1000
+
+static int write_setting(const char *path, const char *text)
+{
+    FILE *file = fopen(path, "we");
+    if (!file)
+        return -1;
+    fputs(text, file);
+    return fclose(file) == 0 ? 0 : -1;
+}
+
+static int write_map(const char *path, unsigned inner, unsigned outer)
+{
+    char line[sizeof("4294967295 4294967295 1")];
+    snprintf(line, sizeof(line), "%u %u 1", inner, outer);
+    return write_setting(path, line);
+}
+
+static int enter_as(uid_t uid, gid_t gid, int namespaces)
+{
+    uid_t outer_uid = geteuid();
+    gid_t outer_gid = getegid();
+    if (unshare(CLONE_NEWUSER | namespaces) < 0 ||
+        write_setting("/proc/self/setgroups", "deny") < 0 ||
+        write_map("/proc/self/uid_map", uid, outer_uid) < 0)
+        return -1;
+    return write_map("/proc/self/gid_map", gid, outer_gid);
+}
+
+/* The caller keeps its ids. Only an ordinary user needs a user namespace for that. */
+static int enter(int namespaces)
+{
+    return geteuid() == 0 ? unshare(namespaces) : enter_as(geteuid(), getegid(), namespaces);
+}
+
+int enter_offline(void)
+{
+    if (enter(CLONE_NEWNET) < 0)
+        return -1;
+    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+    struct ifreq loopback = {.ifr_name = "lo", .ifr_flags = IFF_UP};
+    return fd < 0 ? -1 : ioctl(fd, SIOCSIFFLAGS, &loopback);
+}
+
+int enter_masked_proc(void)
+{
+    if (enter(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        return -1;
+    return mount("/dev/null", "/proc/uptime", NULL, MS_BIND, NULL);
+}
+
+int enter_exhausted_namespaces(void)
+{
+    /* Even for root: the limit belongs to a user namespace, and the machine's must not change. */
+    if (enter_as(ORDINARY_ID, ORDINARY_ID, 0) < 0)
+        return -1;
+    return write_setting("/proc/sys/user/max_user_namespaces", "0");
+}
