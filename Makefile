@@ -6,7 +6,6 @@
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
-PKG_CONFIG ?= pkg-config
 # Compiles the seccomp generator, which runs during the build.
 BUILD_CC ?= cc
 
@@ -22,7 +21,8 @@ endif
 PREPROCESS := -std=gnu17 -D_GNU_SOURCE -I. -I$(BUILD)/generated
 COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS) \
 	-ffunction-sections -fdata-sections
-LINK = $(CC) $(HARDENING) $(CFLAGS) -pie -Wl,-z,relro,-z,now,-z,noexecstack \
+PIE := -pie
+LINK = $(CC) $(HARDENING) $(CFLAGS) $(PIE) -Wl,-z,relro,-z,now,-z,noexecstack \
 	-Wl,--as-needed,--gc-sections $(LDFLAGS)
 
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
@@ -41,13 +41,16 @@ SANDBOX_LIBS := -lcap -lcjson
 RUNNER_LIBS := -lgit2 -lsqlite3 -lsodium -lcjson
 WORKER_LIBS := -lsodium -lcjson
 
-.PHONY: all tests clean print-flags
+.PHONY: all objects tests clean print-flags
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
 all: $(PROGRAMS)
+objects: $(call objects,$(filter-out %/generate.c,$(call sources,$(FOLDERS))))
 tests: $(PROGRAMS) $(TEST_PROGRAMS)
 
+# The front only execs another program, so it skips the dynamic loader.
+$(BUILD)/bin/skep: private PIE := $(if $(SANITIZE),-pie,-static-pie)
 $(BUILD)/bin/skep: $(call objects,runner/front.c castes/registry.c) $(call archives,common)
 
 $(LIBEXEC)/skep-sandbox: LIBS := $(SANDBOX_LIBS)
@@ -70,7 +73,9 @@ $(BUILD)/tests/unit: $(call library,$(UNIT)) $(SUPPORT) $(call archives,$(FOLDER
 $(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SUPPORT) $(call archives,common)
 $(BUILD)/tests/probe: $(call library,tests/support/probe)
 
-$(PROGRAMS) $(TEST_PROGRAMS):
+$(BUILD)/interleave: $(call objects,scripts/interleave.c) $(call archives,common)
+
+$(PROGRAMS) $(TEST_PROGRAMS) $(BUILD)/interleave:
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
 

@@ -23,6 +23,7 @@ struct init {
     struct sandbox *sandbox;
     struct progress *progress;
     struct overlays overlays;
+    struct network network;
     pid_t command;
 };
 
@@ -52,14 +53,15 @@ static int confine(struct init *init, struct error *err)
     struct progress *progress = init->progress;
     struct root root = {.view = &sandbox->view, .overlays = &init->overlays, .progress = progress};
 
-    /* The monitor writes the id maps meanwhile. */
-    progress->step = STEP_NETWORK;
-    if (network_enter(err) < 0 || await_start(sandbox->control, err) < 0)
+    if (await_start(sandbox->control, err) < 0)
         return -1;
     progress->step = STEP_MOUNTS;
     if (root_open(&root, sandbox->in_state ? sandbox->job->state_directory : NULL, err) < 0 ||
-        become_job_user(sandbox, err) < 0 || root_enter(&root, err) < 0 ||
-        streams_attach(&sandbox->streams, sandbox->control, err) < 0)
+        become_job_user(sandbox, err) < 0 || network_begin(&init->network, err) < 0 ||
+        root_enter(&root, err) < 0 || streams_attach(&sandbox->streams, sandbox->control, err) < 0)
+        return -1;
+    progress->step = STEP_NETWORK;
+    if (network_enter(&init->network, err) < 0)
         return -1;
     progress->step = STEP_LANDLOCK;
     if ((progress->landlock_abi = landlock_confine(&sandbox->view, err)) < 0)
@@ -158,10 +160,8 @@ static bool obey(const struct init *init)
     unsigned char order;
     if (read(init->sandbox->control, &order, 1) != 1)
         return false;
-    if (order == CONTROL_STOP)
-        kill(-1, SIGTERM);
-    else
-        kill(-init->command, order);
+    /* SIGTERM asks the whole job to end. Any other signal goes where a terminal would send it. */
+    kill(order == SIGTERM ? -1 : -init->command, order);
     return true;
 }
 

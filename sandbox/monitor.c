@@ -13,7 +13,7 @@
 #include "sandbox/identity.h"
 #include "sandbox/sandbox.h"
 
-/* Pid 1 makes the network namespace itself, while we write the id maps. */
+/* Pid 1 makes the network namespace itself: see network.h. */
 #define NAMESPACES                                                                                 \
     (CLONE_NEWUSER | CLONE_NEWNS | CLONE_NEWPID | CLONE_NEWIPC | CLONE_NEWUTS | CLONE_NEWCGROUP)
 
@@ -116,9 +116,9 @@ static int start_init(struct monitor *monitor, struct error *err)
     return 0;
 }
 
-static void begin_ending(struct monitor *monitor, int order, int signal_number, int64_t grace_ms)
+static void begin_ending(struct monitor *monitor, int signal_number, int64_t grace_ms)
 {
-    tell(monitor, order);
+    tell(monitor, signal_number);
     monitor->ending = signal_number;
     monitor->deadline = clock_steady_ms() + grace_ms;
 }
@@ -129,7 +129,7 @@ static bool on_deadline(struct monitor *monitor)
     if (monitor->ending)
         return false;
     monitor->sandbox->timed_out = true;
-    begin_ending(monitor, CONTROL_STOP, SIGTERM, TIMEOUT_GRACE_MS);
+    begin_ending(monitor, SIGTERM, TIMEOUT_GRACE_MS);
     return true;
 }
 
@@ -146,7 +146,7 @@ static bool on_signal(struct monitor *monitor)
     else if (number == SIGUSR1 || number == SIGUSR2)
         tell(monitor, number);
     else if (!monitor->ending)
-        begin_ending(monitor, number, number, SIGNAL_GRACE_MS);
+        begin_ending(monitor, number, SIGNAL_GRACE_MS);
     else /* timeout(1) signals us and our group at once: only a later repeat is impatience. */
         return monitor->deadline - clock_steady_ms() > SIGNAL_GRACE_MS - 200;
     return true;

@@ -1,17 +1,56 @@
 #include "sandbox/network.h"
 
+#include <errno.h>
+#include <linux/sockios.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
-int network_enter(struct error *err)
+static int build(struct network *network, struct error *err)
 {
     if (unshare(CLONE_NEWNET) < 0)
         return error_errno(err, "cannot create a network namespace");
     auto_close int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     struct ifreq request = {.ifr_name = "lo", .ifr_flags = IFF_UP};
-    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0)
+    if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0 ||
+        (network->namespace = ioctl(fd, SIOCGSKNS)) < 0)
         return error_errno(err, "cannot bring up loopback");
     return 0;
+}
+
+static void *run_builder(void *argument)
+{
+    struct network *network = argument;
+    build(network, &network->failure);
+    return NULL;
+}
+
+int network_begin(struct network *network, struct error *err)
+{
+    *network = (struct network){.namespace = -1};
+    /* Left to itself, the scheduler queues so short a thread behind us. */
+    pthread_attr_t attributes;
+    pthread_attr_init(&attributes);
+    cpu_set_t others;
+    int here = sched_getcpu();
+    if (here >= 0 && sched_getaffinity(0, sizeof(others), &others) == 0 && CPU_COUNT(&others) > 1) {
+        CPU_CLR(here, &others);
+        pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
+    }
+    int failure = pthread_create(&network->builder, &attributes, run_builder, network);
+    pthread_attr_destroy(&attributes);
+    return (errno = failure) ? error_errno(err, "cannot start a thread") : 0;
+}
+
+int network_enter(struct network *network, struct error *err)
+{
+    pthread_join(network->builder, NULL);
+    auto_close int namespace = network->namespace;
+    if (network->failure.cause) {
+        *err = network->failure;
+        return -1;
+    }
+    return setns(namespace, CLONE_NEWNET) < 0 ? error_errno(err, "cannot enter the job's network")
+                                              : 0;
 }

@@ -12,7 +12,6 @@
 
 /* What the monitor tells pid 1, one byte at a time. Any other value is a signal to pass on. */
 #define CONTROL_START 0
-#define CONTROL_STOP 255
 
 /* Owns all but `job`. Pid 1 works on its own copy. */
 struct sandbox {

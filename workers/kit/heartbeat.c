@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <poll.h>
+#include <signal.h>
 #include <sys/eventfd.h>
 
 static void *beat(void *argument)
@@ -27,11 +28,16 @@ int heartbeat_start(struct heartbeat *heartbeat, struct journal *journal, int in
     };
     if (heartbeat->stop < 0)
         return error_errno(err, "cannot start the heartbeat");
+    /* The thread inherits the mask: signals are for the main one, which passes them on. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
     errno = pthread_create(&heartbeat->thread, NULL, beat, heartbeat);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
     if (errno) {
         close_at(&heartbeat->stop);
         error_errno(err, "cannot start the heartbeat's thread");
-        return error_fix(err, "allow more processes with --pids");
+        return error_fix(err, "raise the limit on processes");
     }
     heartbeat->running = true;
     return 0;

@@ -3,8 +3,10 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <poll.h>
+#include <signal.h>
 #include <string.h>
 #include <sys/ioctl.h>
+#include <sys/signalfd.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -64,15 +66,56 @@ static void channel_drain(struct channel *channel, const struct launch *launch)
         waiting -= channel_pass(channel, launch);
 }
 
+/* The sandbox ends when we do. So a signal goes to the program first, whose trap can then finish,
+ * and only afterwards ends us, as it would have at once. */
+struct deferral {
+    int signals;
+    int received;
+    sigset_t before;
+};
+
+static void deferral_begin(struct deferral *deferral)
+{
+    sigset_t set;
+    sigemptyset(&set);
+    sigaddset(&set, SIGINT);
+    sigaddset(&set, SIGTERM);
+    sigaddset(&set, SIGHUP);
+    deferral->signals = signalfd(-1, &set, SFD_CLOEXEC);
+    pthread_sigmask(SIG_BLOCK, deferral->signals < 0 ? NULL : &set, &deferral->before);
+}
+
+static void deferral_pass(struct deferral *deferral, pid_t group)
+{
+    struct signalfd_siginfo info;
+    if (read(deferral->signals, &info, sizeof(info)) != sizeof(info))
+        return;
+    deferral->received = (int)info.ssi_signo;
+    /* The sandbox sends SIGTERM to every process itself. */
+    if (deferral->received != SIGTERM)
+        kill(-group, deferral->received);
+}
+
+static void deferral_end(struct deferral *deferral)
+{
+    close_at(&deferral->signals);
+    if (deferral->received)
+        raise(deferral->received);
+    pthread_sigmask(SIG_SETMASK, &deferral->before, NULL);
+}
+
 static void follow(pid_t pid, struct channel *out, struct channel *errors,
                    const struct launch *launch)
 {
+    cleanup(deferral_end) struct deferral deferral = {0};
+    deferral_begin(&deferral);
     auto_close int ended = process_watch(pid);
-    while (out->reader >= 0 || errors->reader >= 0) {
+    while (ended >= 0 || out->reader >= 0 || errors->reader >= 0) {
         struct pollfd watched[] = {
             {.fd = ended, .events = POLLIN},
             {.fd = out->reader, .events = POLLIN},
             {.fd = errors->reader, .events = POLLIN},
+            {.fd = deferral.signals, .events = POLLIN},
         };
         if (poll(watched, LENGTH(watched), -1) < 0)
             continue;
@@ -82,6 +125,8 @@ static void follow(pid_t pid, struct channel *out, struct channel *errors,
             channel_pass(out, launch);
         if (watched[2].revents)
             channel_pass(errors, launch);
+        if (watched[3].revents)
+            deferral_pass(&deferral, pid);
     }
     channel_drain(out, launch);
     channel_drain(errors, launch);
