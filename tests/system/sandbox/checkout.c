@@ -1,0 +1,118 @@
+/* A git checkout in a granted directory. */
+#include "tests/system/sandbox/confined.h"
+
+#define GIT "git -c user.name=t -c user.email=t@example.invalid"
+
+SANDBOX_SUITE(sandbox_checkout);
+
+static void make_checkout(const char *init_options)
+{
+    put("file", "content\n");
+    sh_ok("git init -q %s && git add file && " GIT " commit -qm first", init_options);
+}
+
+static void leave_credentials(const char *config)
+{
+    sh_ok("git config -f %s http.https://example.invalid/.extraheader 'AUTHORIZATION: hunter2' && "
+          "git config -f %s remote.origin.url https://user:hunter2@example.invalid/r.git",
+          config, config);
+}
+
+Test(sandbox_checkout, rw_keeps_the_git_directory_read_only)
+{
+    make_checkout("");
+    expect_text(inside_ok("--rw .", "echo more >>file && git status --short"), " M file");
+    expect_confined("--rw .", "echo true >.git/hooks/pre-commit");
+    expect_confined("--rw .", "git config core.fsmonitor false");
+    expect_confined("--rw .", "mv .git old");
+}
+
+Test(sandbox_checkout, rw_keeps_a_gitfile_and_its_repository_read_only)
+{
+    make_checkout("--separate-git-dir store");
+    expect_confined("--rw .", "echo true >store/hooks/pre-commit");
+    expect_confined("--rw .", "echo >>.git");
+    expect_confined("--rw .", "rm .git");
+}
+
+Test(sandbox_checkout, rw_keeps_a_git_link_and_its_repository_read_only)
+{
+    make_checkout("");
+    sh_ok("mv .git store && ln -s store .git");
+    expect_text(inside_ok("--rw .", "git log --format=%s"), "first");
+    expect_confined("--rw .", "echo true >store/hooks/pre-commit");
+    expect_confined("--rw .", "rm .git");
+}
+
+Test(sandbox_checkout, rw_keeps_the_way_to_a_gitfiles_repository_in_place)
+{
+    sh_ok("mkdir stores");
+    make_checkout("--separate-git-dir stores/main");
+    expect_confined("--rw .", "mv stores old && cp -R old stores && "
+                              "echo true >stores/main/hooks/pre-commit");
+}
+
+Test(sandbox_checkout, rw_keeps_linked_hooks_read_only)
+{
+    make_checkout("");
+    sh_ok("mv .git/hooks hooks && ln -s ../hooks .git/hooks");
+    expect_confined("--rw .", "echo true >hooks/pre-commit");
+}
+
+Test(sandbox_checkout, the_git_directory_is_writable_when_granted_by_name)
+{
+    make_checkout("");
+    inside_ok("--rw . --rw .git", GIT " commit -q --allow-empty -m second");
+    expect_text(sh_ok("git log --format=%%s"), "second\nfirst");
+}
+
+Test(sandbox_checkout, a_commit_under_cow_is_discarded)
+{
+    make_checkout("");
+    expect_text(inside_ok("--cow .", GIT " commit -q --allow-empty -m second; git log --format=%s"),
+                "second\nfirst");
+    expect_text(sh_ok("git log --format=%%s"), "first");
+}
+
+Test(sandbox_checkout, credentials_are_invisible_while_git_works)
+{
+    make_checkout("");
+    leave_credentials(".git/config");
+    static const char *const grants[] = {"", "--rw .", "--cow .", "--ro ..", "--rw .git"};
+    for (size_t i = 0; i < LENGTH(grants); i++) {
+        expect_confined(grants[i], "grep -r hunter2 .git");
+        expect_text(inside_ok(grants[i], "git log --format=%s && git remote"), "first\norigin");
+    }
+}
+
+Test(sandbox_checkout, credentials_of_submodules_are_invisible)
+{
+    make_checkout("");
+    static const char *const modules[] = {"one", "libs/two", "one/modules/inner"};
+    for (size_t i = 0; i < LENGTH(modules); i++) {
+        const char *repository = scratch_text(".git/modules/%s", modules[i]);
+        sh_ok("git init -q --bare %s", repository);
+        leave_credentials(scratch_text("%s/config", repository));
+        expect_text(inside_ok("", scratch_text("git --git-dir %s remote", repository)), "origin");
+    }
+    expect_confined("", "grep -r hunter2 .git");
+}
+
+Test(sandbox_checkout, credentials_are_invisible_from_a_subdirectory)
+{
+    make_checkout("");
+    leave_credentials(".git/config");
+    sh_ok("mkdir sub");
+    expect_text(sh_ok("cd sub && %s", job("--ro ..", "git remote; ! grep -r hunter2 ../.git")),
+                "origin");
+}
+
+Test(sandbox_checkout, credentials_are_invisible_from_a_linked_worktree)
+{
+    make_checkout("");
+    leave_credentials(".git/config");
+    sh_ok("git worktree add -q ../linked && cd ../linked && git config -l | grep hunter2");
+    const char *seen = sh_ok("cd ../linked && %s", job("--ro ..", "git config -l"));
+    expect_has(seen, "remote.origin.url");
+    expect_lacks(seen, "hunter2");
+}
