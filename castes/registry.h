@@ -13,6 +13,7 @@ struct caste {
     bool lands_patch;
     bool calls_model;
     bool fetches;
+    bool takes_network; /* it may be granted one; any other caste refuses the flag */
     bool has_workers;   /* --worker chooses how it does its job */
     bool returns_files; /* the supervisor keeps every file that the job made as an artifact */
     bool runs_pin;      /* the job is the pin: it needs one, and does not run it a second time */

@@ -1,5 +1,7 @@
 #include "common/contract/task.h"
 
+#include "common/words.h"
+
 static const struct json_field permission_fields[] = {
     {.key = "read", .kind = JSON_STRING_LIST},
     {.key = "write", .kind = JSON_STRING_LIST},
@@ -52,6 +54,62 @@ int task_check_message(const struct task *task, const cJSON *message, struct err
     return check_id(message, "trace_id", task->trace_id, err);
 }
 
+cJSON *commands_to_json(const struct strings *commands)
+{
+    cJSON *list = json_list();
+    strings_each (command, commands) {
+        auto_strings struct strings words = {0};
+        auto_error struct error unreadable = {0};
+        if (words_split(command, &words, &unreadable) < 0)
+            continue;
+        cJSON *argv = json_append(list, json_list());
+        strings_each (word, &words)
+            json_append(argv, json_string(word));
+    }
+    return list;
+}
+
+void commands_from_json(const cJSON *list, struct strings *commands)
+{
+    json_each (argv, list) {
+        auto_strings struct strings words = {0};
+        json_each (word, argv) {
+            if (cJSON_IsString(word))
+                strings_add(&words, word->valuestring);
+        }
+        if (words.count && words.count == json_count(argv))
+            strings_adopt(commands, words_join(words.items));
+    }
+}
+
+static void write_resumption(const struct task *task, cJSON *json)
+{
+    json_set_text(json, "resume_of", task->resume_of);
+    json_set(json, "approval_verdict", json_copy(task->approval_verdict));
+    cJSON *state = json_set(json, "worker_state", json_object());
+    cJSON *grants = json_set(state, "approval_grants", json_object());
+    json_set_integer(grants, "version", 1);
+    json_set(grants, "shell_commands", commands_to_json(&task->approved_commands));
+    json_set(grants, "capability_ids", json_list());
+    json_set(grants, "plugin_risks", json_list());
+    json_set_strings(grants, "network_hosts", &task->approved_hosts);
+    if (task->resume_checkpoint)
+        json_set(state, "resume_checkpoint", json_copy(task->resume_checkpoint));
+}
+
+static void read_resumption(const cJSON *json, struct task *task)
+{
+    const cJSON *state = json_get(json, "worker_state"),
+                *verdict = json_get(json, "approval_verdict");
+    const cJSON *grants = json_get(state, "approval_grants");
+    const cJSON *checkpoint = json_get(state, "resume_checkpoint");
+    task->resume_of = json_copy_text(json, "resume_of");
+    task->approval_verdict = verdict ? json_copy(verdict) : NULL;
+    task->resume_checkpoint = checkpoint ? json_copy(checkpoint) : NULL;
+    commands_from_json(json_get(grants, "shell_commands"), &task->approved_commands);
+    json_strings(grants, "network_hosts", &task->approved_hosts);
+}
+
 cJSON *task_to_json(const struct task *task)
 {
     cJSON *json = task_message(task);
@@ -65,6 +123,10 @@ cJSON *task_to_json(const struct task *task)
     json_append(json_set(permissions, "write", json_list()), json_string("workspace"));
     json_set_strings(permissions, "env_allowlist", &task->env_allowlist);
     json_set_strings(permissions, "network", &task->network);
+    if (task->shell_limited)
+        json_set(permissions, "shell_allowlist", commands_to_json(&task->shell_allowlist));
+    if (task->resume_of)
+        write_resumption(task, json);
 
     cJSON *budget = json_set(json, "budget", json_object());
     json_set_integer(budget, "wall_clock_seconds", task->budget.wall_clock_seconds);
@@ -107,6 +169,9 @@ int task_from_json(const cJSON *json, struct task *task, struct error *err)
     json_strings(permissions, "network", &task->network);
     if (json_flag(permissions, "network"))
         strings_add(&task->network, "*");
+    task->shell_limited = json_get(permissions, "shell_allowlist") != NULL;
+    commands_from_json(json_get(permissions, "shell_allowlist"), &task->shell_allowlist);
+    read_resumption(json, task);
     return read_budget(json_get(json, "budget"), &task->budget, err);
 }
 
@@ -125,4 +190,10 @@ void task_free(struct task *task)
     free_at(&task->verify_command);
     strings_free(&task->env_allowlist);
     strings_free(&task->network);
+    strings_free(&task->shell_allowlist);
+    free_at(&task->resume_of);
+    json_free(&task->approval_verdict);
+    strings_free(&task->approved_commands);
+    strings_free(&task->approved_hosts);
+    json_free(&task->resume_checkpoint);
 }

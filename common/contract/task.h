@@ -24,7 +24,24 @@ struct task {
     struct strings env_allowlist;
     struct strings network;
     struct budget budget;
+
+    /* Each command is an argv, held as words_join spells it. */
+    bool shell_limited;             /* the allow-list is present, even if it is empty */
+    struct strings shell_allowlist; /* prefixes */
+
+    /* Only for a run that resumes another. */
+    char *resume_of;
+    cJSON *approval_verdict;
+    struct strings approved_commands; /* whole commands */
+    struct strings approved_hosts;
+    cJSON *resume_checkpoint;
 };
+
+#define RESUME_CHECKPOINT ARTIFACTS_DIRECTORY "/resume-checkpoint.json"
+
+/* Between such commands and the contract's lists of argv lists. */
+cJSON *commands_to_json(const struct strings *commands);
+void commands_from_json(const cJSON *list, struct strings *commands);
 
 cJSON *task_to_json(const struct task *task);
 /* The ids and the workspace are filled in even on failure, if they are there: a worker needs them
