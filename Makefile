@@ -28,18 +28,21 @@ LINK = $(CC) $(HARDENING) $(CFLAGS) $(PIE) -Wl,-z,relro,-z,now,-z,noexecstack \
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-MAINS := runner/front.c runner/main.c sandbox/main.c castes/main.c sandbox/seccomp/generate.c
+MAINS := runner/front.c runner/main.c sandbox/main.c castes/main.c castes/main_web.c \
+	sandbox/seccomp/generate.c
 library = $(call objects,$(filter-out $(MAINS),$(call sources,$(1))))
 archives = $(patsubst %,$(BUILD)/obj/%.a,$(1))
 
 FOLDERS := runner castes workers sandbox policy common
 LIBEXEC := $(BUILD)/libexec/skep
-PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner $(LIBEXEC)/skep-worker
+PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner \
+	$(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web
 TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
 
 SANDBOX_LIBS := -lcap -lcjson
 RUNNER_LIBS := -lgit2 -lsqlite3 -lsodium -lcjson
 WORKER_LIBS := -lsodium -lcjson
+WEB_LIBS := -lcurl -lgumbo -lm
 
 .PHONY: all objects tests clean print-flags
 .DELETE_ON_ERROR:
@@ -62,13 +65,18 @@ $(LIBEXEC)/skep-runner: $(call objects,runner/main.c) $(call archives,$(FOLDERS)
 $(LIBEXEC)/skep-worker: LIBS := $(WORKER_LIBS)
 $(LIBEXEC)/skep-worker: $(call objects,castes/main.c) $(call archives,castes workers policy common)
 
+$(LIBEXEC)/skep-worker-web: LIBS := $(WEB_LIBS) $(WORKER_LIBS)
+$(LIBEXEC)/skep-worker-web: $(call objects,castes/main_web.c) \
+	$(call archives,castes workers policy common)
+
 # UNIT and SYSTEM narrow a test program to some of its files, for quick builds.
 UNIT ?= tests/unit
 SYSTEM ?= tests/system
 SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 # Nothing refers to the section that lists the tests: collected, they would pass by running none.
 $(BUILD)/tests/unit $(BUILD)/tests/system: private LINK += -Wl,--no-gc-sections
-$(BUILD)/tests/unit $(BUILD)/tests/system: LIBS := -lcriterion $(RUNNER_LIBS) $(SANDBOX_LIBS)
+$(BUILD)/tests/unit $(BUILD)/tests/system: LIBS := -lcriterion $(RUNNER_LIBS) $(SANDBOX_LIBS) \
+	$(WEB_LIBS)
 $(BUILD)/tests/unit: $(call library,$(UNIT)) $(SUPPORT) $(call archives,$(FOLDERS))
 $(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SUPPORT) $(call archives,common)
 $(BUILD)/tests/probe: $(call library,tests/support/probe)

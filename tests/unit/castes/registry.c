@@ -1,5 +1,5 @@
 #include "castes/registry.h"
-#include "castes/perform.h"
+#include "castes/program.h"
 #include "tests/support/shell.h"
 
 static void expect_same_names(struct strings *one, struct strings *other)
@@ -23,15 +23,21 @@ Test(caste_registry, has_exactly_the_contracts_names)
     expect_same_names(&registered, &contracted);
 }
 
-Test(caste_registry, sends_skep_worker_exactly_the_castes_that_it_performs)
+static void expect_performs_its_castes(const struct program *program)
 {
     auto_strings struct strings sent = {0};
     auto_strings struct strings performed = {0};
     for (const struct caste *caste = castes; caste->name; caste++) {
-        if (text_is(caste->program, "skep-worker"))
+        if (text_is(caste->program, program->name))
             strings_add(&sent, caste->name);
     }
-    for (const struct performer *performer = performers; performer->caste; performer++)
+    for (const struct performer *performer = program->performers; performer->caste; performer++)
         strings_add(&performed, performer->caste);
     expect_same_names(&sent, &performed);
+}
+
+Test(caste_registry, sends_each_program_exactly_the_castes_that_it_performs)
+{
+    expect_performs_its_castes(&plain_program);
+    expect_performs_its_castes(&web_program);
 }

@@ -1,0 +1,12 @@
+/* The castes that need no HTTP client. */
+#include "castes/perform.h"
+#include "castes/program.h"
+
+static const struct performer performers[] = {
+    {"coding", coding_perform},
+    {"script", script_perform},
+    {"verifier", verifier_perform},
+    {0},
+};
+
+const struct program plain_program = {.name = "skep-worker", .performers = performers};
