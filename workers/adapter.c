@@ -45,7 +45,7 @@ static int add_instructions(const char *instructions, struct strings *argv, stru
     return 0;
 }
 
-static int run_agent(struct work *work, const void *context, struct error *err)
+static int run_agent(struct work *work, void *context, struct error *err)
 {
     const struct launch *launch = context;
     auto_ending struct ending ending = {0};

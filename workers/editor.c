@@ -36,6 +36,8 @@ int editor_perform(const struct editor *editor, struct work *work, struct error 
     cleanup(baseline_free) struct baseline baseline = {0};
     if (baseline_take(&baseline, work, err) < 0)
         return -1;
+    if (work->task->resume_of && baseline_compare(&baseline, work, err) < 0)
+        return -1;
     if (editor->edit(work, editor->context, err) < 0)
         return fail_with_changes(&baseline, work);
     if (baseline_compare(&baseline, work, err) < 0 || require_change(work, err) < 0 ||

@@ -5,9 +5,10 @@
 
 /* Borrows all that it points to. */
 struct editor {
-    /* Changes the workspace. It may set the summary, which otherwise counts the files. */
-    int (*edit)(struct work *work, const void *context, struct error *err);
-    const void *context;
+    /* Changes the workspace. It may set the summary, which otherwise counts the files. In a resumed
+     * task, the work's changed files are by then those of the earlier run. */
+    int (*edit)(struct work *work, void *context, struct error *err);
+    void *context;
     struct strings verify; /* shell commands; with none, the whitespace gate verifies */
 };
 

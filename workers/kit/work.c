@@ -102,6 +102,24 @@ int work_attach(struct work *work, struct kept_file *file, struct error *err)
     return 0;
 }
 
+int work_attach_bytes(struct work *work, const char *path, const struct buffer *content,
+                      struct error *err)
+{
+    cleanup(kept_file_close) struct kept_file file = {0};
+    if (kept_file_create(&file, path, err) < 0 ||
+        kept_file_append(&file, buffer_text(content), content->length, err) < 0)
+        return -1;
+    return work_attach(work, &file, err);
+}
+
+int work_attach_json(struct work *work, const char *path, const cJSON *json, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    json_print(&text, json, true);
+    buffer_add_byte(&text, '\n');
+    return work_attach_bytes(work, path, &text, err);
+}
+
 char *work_scratch_path(struct work *work, const char *name, struct error *err)
 {
     if (!work->scratch) {
@@ -183,10 +201,19 @@ static int write_result(const struct work *work, enum state state, const char *p
     return 0;
 }
 
+static enum state final_state(const struct work *work, const struct error *failure)
+{
+    if (!failure)
+        return STATE_COMPLETED;
+    if (work->awaits_approval)
+        return STATE_PENDING_APPROVAL;
+    return failure->usage ? STATE_REJECTED : STATE_FAILED;
+}
+
 int work_finish(struct work *work, const struct error *failure, const char *result_path,
                 struct error *err)
 {
-    enum state state = !failure ? STATE_COMPLETED : failure->usage ? STATE_REJECTED : STATE_FAILED;
+    enum state state = final_state(work, failure);
     if (failure)
         summarise_failure(work, failure);
     /* First, so that the terminal event is the last and the log's hash stays true. */

@@ -3,7 +3,7 @@
  *
  * Whatever performs a task returns 0 once its verification has passed, and the task is completed.
  * Otherwise it returns an error, which becomes the summary: the task is rejected for a usage
- * error, and failed for any other. */
+ * error, pending if it has asked for approval, and otherwise failed. */
 #pragma once
 
 #include "workers/kit/heartbeat.h"
@@ -15,6 +15,7 @@ struct work {
     struct heartbeat heartbeat;
     char *scratch;
 
+    bool awaits_approval;
     char *summary;
     enum outcome outcome;
     char *details;
@@ -35,6 +36,10 @@ void work_verified(struct work *work, enum outcome outcome, const char *details,
                    const struct strings *commands);
 /* Lists a finished file as an artifact. */
 int work_attach(struct work *work, struct kept_file *file, struct error *err);
+/* These write a whole file in a bookkeeping folder, and list it. */
+int work_attach_bytes(struct work *work, const char *path, const struct buffer *content,
+                      struct error *err);
+int work_attach_json(struct work *work, const char *path, const cJSON *json, struct error *err);
 
 /* A path for a temporary file outside the workspace, which work_free removes.
  * The caller frees the text. */

@@ -2,10 +2,17 @@
 
 #include "common/process.h"
 #include "workers/editor.h"
+#include "workers/kit/approval.h"
 #include "workers/kit/commands.h"
 #include "workers/kit/pasted.h"
+#include "workers/local/checkpoint.h"
 #include "workers/local/diff.h"
 #include "workers/local/plan.h"
+
+enum direction {
+    FORWARD,
+    REVERSE,
+};
 
 static void apply_arguments(const struct pasted_diff *diff, struct strings *argv)
 {
@@ -16,11 +23,14 @@ static void apply_arguments(const struct pasted_diff *diff, struct strings *argv
         strings_add(argv, "--unidiff-zero");
 }
 
-static bool would_apply(const struct pasted_diff *diff, const struct buffer *text)
+static bool would_apply(const struct pasted_diff *diff, const struct buffer *text,
+                        enum direction direction)
 {
     auto_strings struct strings argv = {0};
     apply_arguments(diff, &argv);
     strings_add(&argv, "--check");
+    if (direction == REVERSE)
+        strings_add(&argv, "--reverse");
     auto_buffer struct buffer output = {0};
     auto_error struct error ignored = {0};
     return process_run(argv.items, NULL, text, &output, &output, &ignored) == 0;
@@ -28,17 +38,27 @@ static bool would_apply(const struct pasted_diff *diff, const struct buffer *tex
 
 static const char *reading_that_fits(const struct pasted_diff *diff)
 {
-    bool crlf_files = diff->for_crlf_files.length && !would_apply(diff, &diff->text) &&
-                      would_apply(diff, &diff->for_crlf_files);
+    bool crlf_files = diff->for_crlf_files.length && !would_apply(diff, &diff->text, FORWARD) &&
+                      would_apply(diff, &diff->for_crlf_files, FORWARD);
     return buffer_text(crlf_files ? &diff->for_crlf_files : &diff->text);
 }
 
-static int apply_diff(struct work *work, const void *context, struct error *err)
+/* Git alone cannot tell: a diff that only adds or only removes lines may apply both ways. */
+static bool is_applied(const struct pasted_diff *diff, const struct work *work)
+{
+    return work->changed_files.count &&
+           (would_apply(diff, &diff->text, REVERSE) ||
+            (diff->for_crlf_files.length && would_apply(diff, &diff->for_crlf_files, REVERSE)));
+}
+
+static int apply_diff(struct work *work, void *context, struct error *err)
 {
     const struct pasted_diff *diff = context;
     cJSON *payload = json_object();
     json_append(json_set(payload, "steps", json_list()), json_string("apply the diff"));
     journal_add(&work->journal, "plan.created", payload);
+    if (is_applied(diff, work))
+        return 0;
 
     auto_strings struct strings argv = {0};
     apply_arguments(diff, &argv);
@@ -61,22 +81,35 @@ static int perform_diff(struct work *work, struct error *err)
     return editor_perform(&(struct editor){.edit = apply_diff, .context = &diff}, work, err);
 }
 
-static int follow_plan(struct work *work, const void *context, struct error *err)
+static int follow_plan(struct work *work, void *context, struct error *err)
 {
-    const struct edit_plan *plan = context;
+    struct edit_plan *plan = context;
     if (plan->summary && *pasted_skip_blank_lines(plan->summary))
         work_summarise(work, "%s", plan->summary);
     return steps_perform(&plan->steps, work, err);
+}
+
+static int require_commands(const struct edit_plan *plan, struct work *work, struct error *err)
+{
+    auto_strings struct strings commands = {0};
+    steps_commands(&plan->steps, &commands);
+    strings_add_all(&commands, &plan->verify);
+    return work_require_commands(work, &commands, err);
 }
 
 static int perform_plan(struct work *work, struct error *err)
 {
     cleanup(edit_plan_free) struct edit_plan plan = {0};
     if (edit_plan_parse(work->task->instructions, &plan, err) < 0 ||
+        checkpoint_read(work->task, &plan.steps, err) < 0 ||
         steps_check(&plan.steps, &work->task->budget, err) < 0)
         return -1;
     struct editor editor = {.edit = follow_plan, .context = &plan, .verify = plan.verify};
-    return editor_perform(&editor, work, err);
+    if (require_commands(&plan, work, err) == 0 && editor_perform(&editor, work, err) == 0)
+        return 0;
+    if (plan.steps.done || !work->awaits_approval)
+        checkpoint_leave(work, &plan.steps);
+    return -1;
 }
 
 int local_perform(struct work *work, struct error *err)

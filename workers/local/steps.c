@@ -182,10 +182,10 @@ static int blame(const struct steps *steps, const struct step *step, struct erro
 
 static int check_links(const struct steps *steps, const struct step *step, struct error *err)
 {
-    auto_free char *link = link_on_path(step);
+    auto_free char *link = step < steps->items + steps->done ? NULL : link_on_path(step);
     if (!link)
         return 0;
-    for (const struct step *earlier = steps->items; earlier < step; earlier++) {
+    for (const struct step *earlier = steps->items + steps->done; earlier < step; earlier++) {
         auto_free char *deleted = earlier->op == STEP_DELETE ? path_tidy(earlier->path) : NULL;
         if (deleted && path_within(link, deleted))
             return 0;
@@ -208,22 +208,32 @@ int steps_check(const struct steps *steps, const struct budget *budget, struct e
     return error_fix(err, "raise it with --budget-max-actions %zu", steps->count);
 }
 
+void steps_commands(const struct steps *steps, struct strings *commands)
+{
+    for (size_t i = steps->done; i < steps->count; i++) {
+        if (steps->items[i].op == STEP_RUN)
+            strings_add(commands, steps->items[i].command);
+    }
+}
+
 static void announce(const struct steps *steps, struct work *work)
 {
     auto_strings struct strings labels = {0};
-    for (size_t i = 0; i < steps->count && i < ANNOUNCED_STEPS_LIMIT; i++)
-        strings_adopt(&labels, label(&steps->items[i]));
-    if (labels.count < steps->count)
-        strings_adopt(&labels, format("and %zu more", steps->count - labels.count));
+    size_t left = steps->count - steps->done;
+    for (size_t i = 0; i < left && i < ANNOUNCED_STEPS_LIMIT; i++)
+        strings_adopt(&labels, label(&steps->items[steps->done + i]));
+    if (labels.count < left)
+        strings_adopt(&labels, format("and %zu more", left - labels.count));
     cJSON *payload = json_object();
     json_set_strings(payload, "steps", &labels);
     journal_add(&work->journal, "plan.created", payload);
 }
 
-int steps_perform(const struct steps *steps, struct work *work, struct error *err)
+int steps_perform(struct steps *steps, struct work *work, struct error *err)
 {
     announce(steps, work);
-    array_each (step, steps) {
+    for (; steps->done < steps->count; steps->done++) {
+        const struct step *step = &steps->items[steps->done];
         if (step_perform(step, work, err) < 0)
             return blame(steps, step, err);
     }
@@ -240,5 +250,5 @@ void steps_free(struct steps *steps)
         free_at(&step->command);
     }
     free_at(&steps->items);
-    steps->count = 0;
+    *steps = (struct steps){0};
 }

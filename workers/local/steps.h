@@ -36,6 +36,7 @@ struct step {
 struct steps {
     struct step *items;
     size_t count;
+    size_t done; /* how many have been carried out, by this run or one that it resumes */
 };
 
 /* Refuses, as a usage error, a step that is wrong whatever the workspace holds. */
@@ -45,6 +46,8 @@ int step_perform(const struct step *step, struct work *work, struct error *err);
 
 /* Checks every step, the links on their paths and the action budget, and changes nothing. */
 int steps_check(const struct steps *steps, const struct budget *budget, struct error *err);
-/* Announces the steps, and carries them out until one fails. */
-int steps_perform(const struct steps *steps, struct work *work, struct error *err);
+/* Appends the commands of the run steps that are not done. */
+void steps_commands(const struct steps *steps, struct strings *commands);
+/* Announces the steps that are not done, and carries them out until one fails. */
+int steps_perform(struct steps *steps, struct work *work, struct error *err);
 void steps_free(struct steps *steps);

@@ -10,6 +10,7 @@
 
 #define TASK_ID "01890000-0000-7000-8000-000000000001"
 #define TRACE_ID "01890000-0000-7000-8000-000000000002"
+#define EARLIER_ID "01890000-0000-7000-8000-000000000003"
 #define LONGEST_EVENT (EVENT_LINE_LIMIT / 4)
 
 static const struct task ids = {.task_id = TASK_ID, .trace_id = TRACE_ID};
@@ -26,14 +27,32 @@ void drive_enter(void)
     put(".git/info/exclude", "/.events/\n/.artifacts/\n/.toolchain/\n");
 }
 
+static struct strings lines_of(const char *text)
+{
+    struct strings lines = {0};
+    strings_split(&lines, text ? text : "", '\n');
+    return lines;
+}
+
 void drive_write_task(const struct drive *drive)
 {
+    auto_strings struct strings network = lines_of(drive->network);
+    auto_strings struct strings prefixes = lines_of(drive->shell_allow);
+    auto_strings struct strings approved = lines_of(drive->approved);
     struct task task = ids;
     task.worker_kind = (char *)(drive->caste ? drive->caste : "coding");
     task.workspace = (char *)scratch_text("%s/repo", getenv("SCRATCH"));
     task.instructions = (char *)(drive->instructions ? drive->instructions : "");
     task.verify_command = (char *)drive->pin;
+    task.network = network;
+    task.shell_limited = drive->shell_allow != NULL;
+    task.shell_allowlist = prefixes;
+    task.approved_commands = approved;
+    task.resume_of = drive->resumed ? EARLIER_ID : NULL;
+    task.resume_checkpoint = (cJSON *)drive->checkpoint;
     task.budget = BUDGET_DEFAULT;
+    if (drive->wall_clock_seconds)
+        task.budget.wall_clock_seconds = drive->wall_clock_seconds;
     if (drive->max_actions)
         task.budget.max_actions = drive->max_actions;
     auto_json cJSON *json = task_to_json(&task);
@@ -93,6 +112,16 @@ struct driven drive_worker(struct drive drive)
 {
     drive_write_task(&drive);
     return drive_collect(sh(DRIVE_COMMAND " %s", drive.worker ? drive.worker : ""));
+}
+
+const char *quoted(const char *json)
+{
+    char *text = (char *)scratch_text("%s", json);
+    for (char *at = text; *at; at++) {
+        if (*at == '\'')
+            *at = '"';
+    }
+    return text;
 }
 
 const cJSON *driven_events(const struct driven *driven, const char *type)

@@ -17,8 +17,15 @@ struct drive {
     const char *worker;
     const char *instructions;
     const char *pin;
-    const char *version; /* of the contract; ours if NULL */
-    int max_actions;     /* the default if 0 */
+    const char *version;    /* of the contract; ours if NULL */
+    int max_actions;        /* the default if 0 */
+    int wall_clock_seconds; /* the default if 0 */
+    /* Lists, with a line for each item. */
+    const char *network;
+    const char *shell_allow; /* no limit if NULL */
+    const char *approved;
+    bool resumed;
+    const cJSON *checkpoint;
 };
 
 struct driven {
@@ -34,6 +41,9 @@ void drive_write_task(const struct drive *drive);
 struct driven drive_collect(struct ran ran);
 /* Both, with a run of the worker in between. */
 struct driven drive_worker(struct drive drive);
+
+/* A copy with a double quote for each single one, so that JSON reads well in C. */
+const char *quoted(const char *json);
 
 /* A list of the payloads of one type of event. */
 const cJSON *driven_events(const struct driven *driven, const char *type);

@@ -3,17 +3,6 @@
 
 DRIVE_SUITE(worker_plan);
 
-/* Single quotes in `json` stand for double ones. */
-static const char *quoted(const char *json)
-{
-    char *text = (char *)scratch_text("%s", json);
-    for (char *at = text; *at; at++) {
-        if (*at == '\'')
-            *at = '"';
-    }
-    return text;
-}
-
 static struct driven follow(const char *json)
 {
     return drive_worker((struct drive){.instructions = quoted(json)});
