@@ -37,19 +37,22 @@ static int side_load(struct side *side, const struct differ *differ, const git_t
     return 0;
 }
 
-/* Git's spelling of a path: in quotes, with escapes, unless it is plain ASCII. */
+/* Git's spelling of a path: in quotes, with escapes, unless it is plain ASCII. A directory whose
+ * name ends in a space needs them too, or git apply cannot split the header. */
 static char *quote_path(const char *prefix, const char *path)
 {
     auto_buffer struct buffer escaped = {0};
     for (const unsigned char *at = (const unsigned char *)path; *at; at++) {
         if (*at == '"' || *at == '\\')
             buffer_format(&escaped, "\\%c", *at);
+        else if (*at >= '\a' && *at <= '\r')
+            buffer_format(&escaped, "\\%c", "abtnvfr"[*at - '\a']);
         else if (*at < 0x20 || *at >= 0x7f)
             buffer_format(&escaped, "\\%03o", *at);
         else
             buffer_add_byte(&escaped, (char)*at);
     }
-    const char *quote = escaped.length == strlen(path) ? "" : "\"";
+    const char *quote = escaped.length == strlen(path) && !strstr(path, " /") ? "" : "\"";
     return format("%s%s%s%s", quote, prefix, buffer_text(&escaped), quote);
 }
 
@@ -139,7 +142,7 @@ static int diff_files(const struct differ *differ, const char *path, const git_t
                             new.content.length};
     strings_add(differ->output->changed, path);
     risks_assess(differ->output->risks, &change, differ->output->pin);
-    if (!old.mode || !new.mode || (old.mode & KIND_BITS) == (new.mode &KIND_BITS))
+    if (!old.mode || !new.mode || (old.mode & KIND_BITS) == (KIND_BITS & new.mode))
         return write_entry(differ, path, &old, &new, err);
     /* A file that becomes a link, or the reverse, is a removal and an addition. */
     if (write_entry(differ, path, &old, &none, err) < 0)
