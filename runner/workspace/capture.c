@@ -197,6 +197,16 @@ static int check_submodule(int fd, const struct entry *entry, struct error *err)
     return error_fix(err, "run the job on the submodule's own repository");
 }
 
+/* Root could read it anyway, but a run ends the same way whoever starts it. */
+static int check_readable(const struct entry *entry, struct error *err)
+{
+    mode_t mode = entry->status.st_mode;
+    if (S_ISDIR(mode) ? (mode & S_IRUSR) && (mode & S_IXUSR) : !S_ISREG(mode) || (mode & S_IRUSR))
+        return 0;
+    error_set(err, "%s is not readable: the job left it with mode %03o", entry->path, mode & 0777);
+    return error_fix(err, IGNORE_ADVICE);
+}
+
 static int capture_present(struct capture *capture, struct level *level, const struct entry *entry,
                            struct error *err)
 {
@@ -218,6 +228,8 @@ static int capture_present(struct capture *capture, struct level *level, const s
                   level->path);
         return error_fix(err, "have it remove %s; " IGNORE_ADVICE, entry->path);
     }
+    if (check_readable(entry, err) < 0)
+        return -1;
     if (S_ISDIR(kind)) {
         auto_close int fd = open_beneath(level->fd, entry->name, O_RDONLY | O_DIRECTORY);
         if (fd < 0)
@@ -260,14 +272,16 @@ static int capture_name(struct capture *capture, struct level *level, const char
     return capture_present(capture, level, &entry, err);
 }
 
-/* Reads a .gitignore or .gitattributes as the job left it. Like git, this follows no link. */
+/* Reads a .gitignore or .gitattributes as the job left it. Like git, this follows no link.
+ * A FIFO, on which git would hang, is refused. */
 static int read_rules(const struct capture *capture, const struct level *level, const char *name,
                       struct buffer *text, struct error *err)
 {
     auto_free char *path = path_join(level->path, name);
     struct entry entry = {.name = name, .path = path, .base = git_entry(level->base, name)};
     if (level->fd >= 0 && fstatat(level->fd, name, &entry.status, AT_SYMLINK_NOFOLLOW) == 0) {
-        if (S_ISREG(entry.status.st_mode) &&
+        mode_t kind = entry.status.st_mode;
+        if ((S_ISREG(kind) || S_ISFIFO(kind) || S_ISSOCK(kind)) &&
             read_regular(level->fd, name, CAPTURE_RULES_LIMIT, text, err) < 0)
             return error_context(err, "in the directory \"%s\"", level->path);
         return 0;
