@@ -35,10 +35,32 @@ bool is_lfs_pointer(const struct buffer *content)
 
 /* libgit2 can only replace an entry, which would also drop the index's cache of trees. Neither
  * the path nor the stage changes here, so the entry keeps its place. */
-static git_index_entry *index_entry(const struct checkout *checkout, const char *path)
+static git_index_entry *index_entry(git_index *index, size_t at)
 {
-    return checkout->index ? (git_index_entry *)git_index_get_bypath(checkout->index, path, 0)
-                           : NULL;
+    return (git_index_entry *)git_index_get_byindex(index, at);
+}
+
+int checkout_save_index(git_index *index, const struct identity *owner, int directory,
+                        struct error *err)
+{
+    for (size_t i = 0; i < git_index_entrycount(index); i++) {
+        git_index_entry *entry = index_entry(index, i);
+        struct stat status;
+        if (fstatat(directory, entry->path, &status, AT_SYMLINK_NOFOLLOW) < 0)
+            continue;
+        /* All files share one time, so only the inode tells git that one was moved over another
+         * of its size. An overlay shows the inodes of its lower layer. */
+        entry->ino = (uint32_t)status.st_ino;
+        entry->mtime.seconds = (int32_t)status.st_mtime;
+        entry->file_size = (uint32_t)status.st_size;
+        entry->uid = owner->uid;
+        entry->gid = owner->gid;
+    }
+    if (git_index_write(index) < 0)
+        return error_git(err, "cannot write the job's index");
+    if (give_to_job(owner, directory, CHECKOUT_INDEX) < 0)
+        return error_errno(err, "cannot hand over the job's index");
+    return 0;
 }
 
 static int write_file(const struct level *level, const char *name, mode_t mode,
@@ -72,11 +94,6 @@ static int write_blob(struct checkout *checkout, const struct level *level,
         (mtime &&
          utimensat(level->fd, name, (struct timespec[]){*mtime, *mtime}, AT_SYMLINK_NOFOLLOW) < 0))
         return error_errno(err, "cannot check out %s", path);
-    git_index_entry *indexed = index_entry(checkout, path);
-    if (indexed && mtime) {
-        indexed->file_size = (uint32_t)content.length;
-        indexed->mtime.seconds = (int32_t)mtime->tv_sec;
-    }
     return 0;
 }
 
@@ -116,11 +133,10 @@ static void mark_left_out(const struct checkout *checkout, const char *path)
     size_t at;
     if (!checkout->index || git_index_find_prefix(&at, checkout->index, path) < 0)
         return;
-    const git_index_entry *entry;
-    while ((entry = git_index_get_byindex(checkout->index, at++)) &&
-           text_starts(entry->path, path)) {
+    git_index_entry *entry;
+    while ((entry = index_entry(checkout->index, at++)) && text_starts(entry->path, path)) {
         if (path_within(entry->path, path))
-            index_entry(checkout, entry->path)->flags_extended |= GIT_INDEX_ENTRY_SKIP_WORKTREE;
+            entry->flags_extended |= GIT_INDEX_ENTRY_SKIP_WORKTREE;
     }
 }
 

@@ -7,6 +7,8 @@
 #include "runner/workspace/git.h"
 #include "sandbox/job.h"
 
+#define CHECKOUT_INDEX ".git/index"
+
 /* Borrows its pointers. */
 struct checkout {
     git_repository *objects;
@@ -14,7 +16,7 @@ struct checkout {
     const struct strings *hidden; /* sorted paths to leave out */
     bool upper_layer;             /* the directory is empty, and will lie over the old tree */
     const struct timespec *mtime; /* for every file; NULL for now */
-    git_index *index;             /* gains each file's size and time; may be NULL */
+    git_index *index;             /* has what is left out marked so; may be NULL */
 
     size_t entries, submodules, lfs_pointers; /* counted as it goes */
 };
@@ -22,6 +24,11 @@ struct checkout {
 /* `old` is what the directory shows now, or NULL if it is empty. */
 int checkout_write(struct checkout *checkout, int directory, const git_tree *old,
                    const git_tree *new, struct error *err);
+
+/* Writes the index of the checkout in `directory`, such that the job's git finds every file
+ * unchanged without reading it. No job may have run there yet. */
+int checkout_save_index(git_index *index, const struct identity *owner, int directory,
+                        struct error *err);
 
 /* Hands an entry that we made to the job's user. `name` may be "" for `directory` itself. */
 int give_to_job(const struct identity *owner, int directory, const char *name);

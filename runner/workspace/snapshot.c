@@ -23,12 +23,11 @@
 #define SNAPSHOTS "cache/snapshots"
 #define JOB_OBJECTS JOB_ROOT "/objects"
 
-/* Only the size and the second are compared, so the index is as good for an overlay or a copy. */
+/* Handing a file to the job changes its ctime, and so does copying it. */
 static const char git_config_text[] = "[core]\n"
                                       "\trepositoryformatversion = 0\n"
                                       "\tfilemode = true\n"
                                       "\tbare = false\n"
-                                      "\tcheckStat = minimal\n"
                                       "\ttrustctime = false\n"
                                       "[gc]\n"
                                       "\tauto = 0\n"
@@ -47,7 +46,7 @@ static void read_shallow(const struct snapshot *snapshot, struct buffer *out)
 static char *folder_for(const struct snapshot *snapshot, const char *state)
 {
     auto_buffer struct buffer key = {0};
-    buffer_format(&key, "1 %u:%u %s\n", snapshot->owner.host_uid, snapshot->owner.host_gid,
+    buffer_format(&key, "2 %u:%u %s\n", snapshot->owner.host_uid, snapshot->owner.host_gid,
                   git_id_text(&snapshot->commit).hex);
     file_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, &key);
     read_shallow(snapshot, &key);
@@ -109,7 +108,7 @@ static int write_files(const struct snapshot *snapshot, int files, struct buffer
     auto_git(repository) *objects = NULL;
     auto_git(tree) *tree = NULL;
     auto_git(index) *index = NULL;
-    auto_free char *index_path = path_join(snapshot->files, ".git/index");
+    auto_free char *index_path = path_join(snapshot->files, CHECKOUT_INDEX);
     if (objects_open(&objects, &snapshot->objects, err) < 0)
         return -1;
     size_t count = 0;
@@ -129,12 +128,9 @@ static int write_files(const struct snapshot *snapshot, int files, struct buffer
                                 .hidden = &snapshot->hidden,
                                 .mtime = &mtime,
                                 .index = index};
-    if (checkout_write(&checkout, files, NULL, tree, err) < 0)
+    if (checkout_write(&checkout, files, NULL, tree, err) < 0 ||
+        checkout_save_index(index, &snapshot->owner, files, err) < 0)
         return -1;
-    if (git_index_write(index) < 0)
-        return error_git(err, "cannot write its index");
-    if (give_to_job(&snapshot->owner, files, ".git/index") < 0)
-        return error_errno(err, "cannot hand over its index");
     if (checkout.submodules)
         buffer_format(notes, "the job sees %zu submodule%s as empty\n", checkout.submodules,
                       plural(checkout.submodules));

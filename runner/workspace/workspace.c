@@ -32,7 +32,7 @@ static int copy_content(const struct identity *owner, int from, int to, const ch
     return S_ISDIR(mode) ? copy_directory(owner, source, copy) : copy_all(source, copy);
 }
 
-/* Times are kept, so that the snapshot's index is still true of the copy. */
+/* Times are kept, so that make and git see in a copy what they would see in an overlay. */
 static int copy_directory(const struct identity *owner, int from, int to)
 {
     auto_strings struct strings names = {0};
@@ -59,6 +59,15 @@ static int make_for_job(const struct workspace *workspace, const char *name)
     return directory_open(AT_FDCWD, path);
 }
 
+static int reindex(const struct workspace *workspace, struct error *err)
+{
+    auto_free char *path = path_join(workspace->folder, "files/" CHECKOUT_INDEX);
+    auto_git(index) *index = NULL;
+    if (git_index_open(&index, path) < 0)
+        return error_git(err, "cannot read %s", path);
+    return checkout_save_index(index, &workspace->snapshot->owner, workspace->files, err);
+}
+
 int workspace_create(struct workspace *workspace, const struct snapshot *snapshot,
                      const char *folder, bool overlay, struct error *err)
 {
@@ -74,7 +83,7 @@ int workspace_create(struct workspace *workspace, const struct snapshot *snapsho
              : copy_directory(&snapshot->owner, workspace->snapshot_files, workspace->files)) < 0)
         return error_errno(err, "cannot make the workspace %s", folder);
     clock_gettime(CLOCK_REALTIME, &workspace->copied);
-    return 0;
+    return overlay ? 0 : reindex(workspace, err);
 }
 
 void workspace_destroy(struct workspace *workspace)
@@ -117,11 +126,24 @@ void workspace_attach(const struct workspace *workspace, struct job *job)
     snapshot_attach_objects(workspace->snapshot, job);
 }
 
+/* Whether the job replaced a directory above `path`, and with it all that the snapshot has there.
+ */
+static bool is_covered(const struct workspace *workspace, const char *path)
+{
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        auto_free char *above = copy_span(path, (size_t)(slash - path));
+        auto_close int fd = open_beneath(workspace->files, above, O_RDONLY | O_DIRECTORY);
+        if (fd >= 0 && workspace_is_complete(workspace, fd))
+            return true;
+    }
+    return false;
+}
+
 int workspace_open(const struct workspace *workspace, const char *path, size_t limit,
                    struct stat *status, struct error *err)
 {
     int fd = open_regular(workspace->files, path, limit, status, err);
-    if (fd >= 0 || !workspace->overlay || err->number != ENOENT)
+    if (fd >= 0 || !workspace->overlay || err->number != ENOENT || is_covered(workspace, path))
         return fd;
     error_clear(err);
     return open_regular(workspace->snapshot_files, path, limit, status, err);
