@@ -63,6 +63,31 @@ static int copy_tree(const struct lander *lander, git_repository *own, const git
     return copy_object(lander, id, err);
 }
 
+static int keep_walking(const char *directory, const git_tree_entry *entry, void *context)
+{
+    (void)directory;
+    (void)entry;
+    (void)context;
+    return 0;
+}
+
+/* Git lets a partial clone lack an object only if a tree from its remote names it. Without the
+ * base's trees, what ours share with them would count as corruption. */
+static int fetch_base_trees(const struct lander *lander, const struct repository *repository,
+                            const git_commit *base, struct error *err)
+{
+    auto_git(tree) *tree = NULL;
+    if (git_commit_tree(&tree, base) == 0 &&
+        git_tree_walk(tree, GIT_TREEWALK_PRE, keep_walking, NULL) == 0)
+        return 0;
+    if (lander->owner.st_uid == geteuid())
+        return repository_fetch_trees(repository, git_commit_id(base), err);
+    error_set(err, "%s is another user's partial clone, and lacks the base's directories",
+              repository->path);
+    return error_fix(err, "have its owner fetch them there: git ls-tree -r %s",
+                     git_id_text(git_commit_id(base)).hex);
+}
+
 static int write_commit(const struct lander *lander, const struct landing *landing,
                         const git_commit *base, const git_oid *tree, const char *reference,
                         git_oid *commit, struct error *err)
@@ -123,7 +148,8 @@ static int add_branch(const struct repository *repository, const struct landing 
         return error_git(err, "cannot open the objects of %s", repository->path);
     lander.from = from;
     lander.to = to;
-    if (copy_tree(&lander, own, tree, err) < 0)
+    if ((lander.partial && fetch_base_trees(&lander, repository, base, err) < 0) ||
+        copy_tree(&lander, own, tree, err) < 0)
         return -1;
     return write_commit(&lander, landing, base, tree, reference, commit, err);
 }

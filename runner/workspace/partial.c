@@ -32,6 +32,7 @@ char *repository_promisor(const struct repository *repository)
     return remote;
 }
 
+/* With no `directory`, git uses the repository's own. */
 static void build_environment(const struct repository *repository, const char *directory,
                               struct strings *environment)
 {
@@ -44,6 +45,8 @@ static void build_environment(const struct repository *repository, const char *d
         if (keep)
             strings_add(environment, *entry);
     }
+    if (!directory)
+        return;
     strings_adopt(environment, format("GIT_OBJECT_DIRECTORY=%s", directory));
     strings_adopt(environment,
                   format("GIT_ALTERNATE_OBJECT_DIRECTORIES=%s/objects", repository->common));
@@ -58,11 +61,11 @@ static int run_git(char *const *argv, const struct strings *environment, const s
     return status > 0 ? error_set(err, "git says: %s", reason) : status;
 }
 
-static int list_missing(char *path, char *commit, const struct strings *environment,
+static int list_missing(char *path, char *commit, char *filter, const struct strings *environment,
                         struct buffer *missing, struct error *err)
 {
-    char *argv[] = {"git",       "-C",   path, "rev-list", "--objects", "--missing=print",
-                    "--no-walk", commit, NULL};
+    char *argv[] = {"git",       "-C",   path,   "rev-list", "--objects", "--missing=print",
+                    "--no-walk", filter, commit, NULL};
     auto_buffer struct buffer out = {0};
     auto_strings struct strings lines = {0};
     if (run_git(argv, environment, NULL, &out, err) < 0)
@@ -75,19 +78,20 @@ static int list_missing(char *path, char *commit, const struct strings *environm
     return 0;
 }
 
-static int fetch(const struct repository *repository, char *remote, char *commit,
+static int fetch(const struct repository *repository, char *remote, char *commit, char *filter,
                  const struct strings *environment, struct error *err)
 {
     /* clang-format off */
     char *argv[] = {
         "git", "-C", repository->path, "-c", "fetch.negotiationAlgorithm=noop", "-c", "gc.auto=0",
-        "-c", "maintenance.auto=false", "fetch", "--no-tags", "--no-write-fetch-head",
-        "--recurse-submodules=no", "--filter=blob:none", "--stdin", "--", remote, NULL};
+        "-c", "maintenance.auto=false", "-c", "core.hooksPath=/dev/null", "fetch", "--no-tags",
+        "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin", "--",
+        remote, NULL};
     /* clang-format on */
     for (int round = 0; round < MOST_ROUNDS; round++) {
         auto_buffer struct buffer missing = {0};
         auto_buffer struct buffer out = {0};
-        if (list_missing(repository->path, commit, environment, &missing, err) < 0)
+        if (list_missing(repository->path, commit, filter, environment, &missing, err) < 0)
             return -1;
         if (missing.length == 0)
             return 0;
@@ -97,20 +101,33 @@ static int fetch(const struct repository *repository, char *remote, char *commit
     return error_set(err, "the remote did not send them");
 }
 
-int repository_fetch_missing(const struct repository *repository, const git_oid *commit,
-                             const char *directory, struct error *err)
+/* `filter` tells rev-list which objects matter. */
+static int complete(const struct repository *repository, const git_oid *commit, char *filter,
+                    const char *directory, struct error *err)
 {
     auto_free char *remote = repository_promisor(repository);
     if (!remote)
         return 0;
-    if (directory_make(AT_FDCWD, directory, 0755) < 0)
+    if (directory && directory_make(AT_FDCWD, directory, 0755) < 0)
         return error_errno(err, "cannot create %s", directory);
     auto_strings struct strings environment = {0};
     build_environment(repository, directory, &environment);
     struct id_text id = git_id_text(commit);
-    if (fetch(repository, remote, id.hex, &environment, err) == 0)
+    if (fetch(repository, remote, id.hex, filter, &environment, err) == 0)
         return 0;
     error_context(err, "%s is a partial clone, and the missing files of %.12s cannot be fetched",
                   repository->path, id.hex);
     return error_fix(err, "make the remote %s reachable, or use a full clone", remote);
+}
+
+int repository_fetch_missing(const struct repository *repository, const git_oid *commit,
+                             const char *directory, struct error *err)
+{
+    return complete(repository, commit, "--no-filter", directory, err);
+}
+
+int repository_fetch_trees(const struct repository *repository, const git_oid *commit,
+                           struct error *err)
+{
+    return complete(repository, commit, "--filter=blob:none", NULL, err);
 }

@@ -31,3 +31,6 @@ char *repository_promisor(const struct repository *repository);
  * for any other repository. The repository itself gains nothing. */
 int repository_fetch_missing(const struct repository *repository, const git_oid *commit,
                              const char *directory, struct error *err);
+/* Fetches the trees that a partial clone lacks of a commit into the repository itself. */
+int repository_fetch_trees(const struct repository *repository, const git_oid *commit,
+                           struct error *err);
