@@ -67,11 +67,24 @@ char *path_tidy(const char *path)
     return buffer_take(&tidy);
 }
 
-char *path_absolute(const char *path)
+static char *absolute_by_name(const char *path)
 {
     auto_free char *here = *path == '/' ? NULL : getcwd(NULL, 0);
     auto_free char *joined = path_join(here ? here : "/", path);
     return path_tidy(joined);
+}
+
+char *path_absolute(const char *path)
+{
+    const char *rest = path;
+    for (const char *up = path; (up = strstr(up, "..")); up++) {
+        if ((up == path || up[-1] == '/') && (up[2] == '/' || !up[2]))
+            rest = up + 2;
+    }
+    auto_free char *start = copy_span(path, (size_t)(rest - path));
+    auto_free char *real = *start ? realpath(start, NULL) : NULL;
+    auto_free char *whole = format("%s%s", real ? real : start, rest);
+    return absolute_by_name(whole);
 }
 
 char *path_resolve(const char *path)

@@ -15,7 +15,8 @@ bool path_within_any(const char *path, const struct strings *directories);
 
 /* Resolves ".", ".." and repeated slashes by name alone. A relative path keeps leading "..". */
 char *path_tidy(const char *path);
-/* Tidied, and joined to the working directory if it is relative. */
+/* Tidied, and joined to the working directory if it is relative. Links are kept, except before a
+ * "..", where only the kernel can say where the path leads. */
 char *path_absolute(const char *path);
 /* With links resolved as far as the path exists, and the rest appended. */
 char *path_resolve(const char *path);

@@ -43,31 +43,32 @@ void places_homes(struct strings *homes)
     fclose(passwd);
 }
 
-char *places_default_state(void)
+void places_state_spellings(struct strings *paths)
 {
-    const char *base = getenv("XDG_STATE_HOME"), *home = getenv("HOME");
+    const char *chosen = getenv("SKEP_HOME"), *base = getenv("XDG_STATE_HOME"),
+               *home = getenv("HOME");
     auto_strings struct strings homes = {0};
     if (!home || *home != '/') {
         places_homes(&homes);
         home = homes.count ? homes.items[0] : NULL;
     }
-    auto_free char *path = NULL;
+    if (chosen && *chosen)
+        strings_add(paths, chosen);
     if (base && *base == '/')
-        path = path_join(base, "skep");
+        strings_adopt(paths, path_join(base, "skep"));
     else if (home)
-        path = path_join(home, ".local/state/skep");
-    return path ? path_resolve(path) : NULL;
+        strings_adopt(paths, path_join(home, ".local/state/skep"));
 }
 
 char *places_state(struct error *err)
 {
-    const char *chosen = getenv("SKEP_HOME");
-    char *path = chosen && *chosen ? path_resolve(chosen) : places_default_state();
-    if (!path) {
-        error_usage(err, "there is no home directory to keep state in");
-        error_fix(err, "name a directory: skep --home DIR, or set SKEP_HOME");
-    }
-    return path;
+    auto_strings struct strings paths = {0};
+    places_state_spellings(&paths);
+    if (paths.count)
+        return path_resolve(paths.items[0]);
+    error_usage(err, "there is no home directory to keep state in");
+    error_fix(err, "name a directory: skep --home DIR, or set SKEP_HOME");
+    return NULL;
 }
 
 void places_choose_state(const char *directory)

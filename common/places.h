@@ -13,8 +13,9 @@ char *places_program(const char *name, struct error *err);
 
 /* $SKEP_HOME, which is also how --home arrives, else the default. Links are resolved. */
 char *places_state(struct error *err);
-/* $XDG_STATE_HOME/skep, else ~/.local/state/skep; NULL if the user has no home. */
-char *places_default_state(void);
+/* Appends, as they are spelled, $SKEP_HOME if it is set, and the default if the user has a home:
+ * $XDG_STATE_HOME/skep, else ~/.local/state/skep. */
+void places_state_spellings(struct strings *paths);
 
 /* Appends $HOME and the home in /etc/passwd, with links resolved. */
 void places_homes(struct strings *homes);

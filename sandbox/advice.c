@@ -72,15 +72,30 @@ char *advice_for_step(enum step step, int error_number, const char *proc)
     }
 }
 
-/* The program on a script's "#!" line, or NULL. */
+static char *find_program(const char *command)
+{
+    auto_strings struct strings found = {0};
+    if (strchr(command, '/'))
+        return path_absolute(command);
+    path_search(command, getenv("PATH"), &found);
+    return found.count ? copy_text(found.items[0]) : NULL;
+}
+
+/* The program that a script's "#!" line runs, looking through env(1); or NULL. */
 static char *find_interpreter(const char *script)
 {
     char head[256] = {0};
     auto_close int fd = open(script, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0 || read(fd, head, sizeof(head) - 1) < 0 || !text_starts(head, "#!"))
         return NULL;
-    const char *name = head + 2 + strspn(head + 2, " \t");
-    return copy_span(name, strcspn(name, " \t\n"));
+    head[strcspn(head, "\n")] = '\0';
+    auto_strings struct strings words = {0};
+    strings_split(&words, head + 2, ' ');
+    strings_each (word, &words) {
+        if (!text_ends(word, "/env") && *word != '-' && !strchr(word, '='))
+            return find_program(word);
+    }
+    return NULL;
 }
 
 /* What to grant for a host program: its installation, if it has one of its own. */
@@ -94,31 +109,32 @@ static char *installation_of(const char *program)
     return words_quote(installed ? prefix : program);
 }
 
-static char *advise_grant(const char *program, const struct view *view)
+/* Appends the options that would make a host program visible, if it is not. */
+static void add_grants(const char *program, const struct view *view, struct strings *grants)
 {
-    auto_free char *real = realpath(program, NULL);
-    if (!real || (view_shows(view, program) && view_shows(view, real)))
-        return NULL;
+    auto_free char *real = program ? realpath(program, NULL) : NULL;
+    if (!real)
+        return;
     auto_free char *installation = installation_of(real);
     auto_free char *spelled = words_quote(program);
-    bool both = !text_is(real, program) && !view_shows(view, program);
-    return format("%s is hidden from the job; grant it: --ro %s%s%s", program, installation,
-                  both ? " --ro " : "", both ? spelled : "");
+    if (!view_shows(view, real))
+        strings_add_once(grants, installation);
+    if (!text_is(real, program) && !view_shows(view, program))
+        strings_add_once(grants, spelled);
 }
 
 char *advice_for_command(const char *command, const struct view *view)
 {
-    auto_strings struct strings found = {0};
-    if (strchr(command, '/'))
-        strings_adopt(&found, path_absolute(command));
-    else
-        path_search(command, getenv("PATH"), &found);
-    if (found.count == 0)
-        return NULL;
-    char *advice = advise_grant(found.items[0], view);
-    auto_free char *interpreter = advice ? NULL : find_interpreter(found.items[0]);
-    if (interpreter && !(advice = advise_grant(interpreter, view)) &&
-        !file_exists(AT_FDCWD, interpreter))
+    auto_free char *program = find_program(command);
+    auto_free char *interpreter = program ? find_interpreter(program) : NULL;
+    auto_strings struct strings grants = {0};
+    add_grants(program, view, &grants);
+    const char *hidden = grants.count ? program : interpreter;
+    add_grants(interpreter, view, &grants);
+    auto_free char *options = strings_join(&grants, " --ro ");
+    if (grants.count)
+        return format("%s is hidden from the job; grant it: --ro %s", hidden, options);
+    if (interpreter && !file_exists(AT_FDCWD, interpreter))
         return format("its interpreter, %s, does not exist", interpreter);
-    return advice;
+    return NULL;
 }

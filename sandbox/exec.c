@@ -1,5 +1,4 @@
 /* `skep exec`: one command in the sandbox, with no repository and no record. */
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -61,8 +60,7 @@ static void choose_directory(struct job *job)
 }
 
 /* Returns 1 after printing the help. */
-static int read_command_line(char *const *argv, struct job *job, const char **report_path,
-                             struct error *err)
+static int read_command_line(char *const *argv, struct job *job, struct error *err)
 {
     const struct option_row options[] = {
         {"rw", "PATH", "let the job write a path; a .git in it stays read-only", .list = &job->rw},
@@ -70,7 +68,8 @@ static int read_command_line(char *const *argv, struct job *job, const char **re
         GRANT_OPTIONS(&job->grants),
         {"timeout", "SECONDS", "end every process after this long",
          .duration_ms = &job->timeout_ms},
-        {"report", "FILE", "write the exit code, denials and usage as JSON", .text = report_path},
+        {"report", "FILE", "write the exit code, denials and usage as JSON",
+         .text = &job->report_path},
         {0},
     };
     const struct command_line command = {
@@ -86,7 +85,8 @@ static int read_command_line(char *const *argv, struct job *job, const char **re
     if (parsed != 0)
         return parsed;
     if (grants_check(&job->grants, err) < 0 || grants_check_paths(&job->rw, "--rw", err) < 0 ||
-        grants_check_paths(&job->cow, "--cow", err) < 0)
+        grants_check_paths(&job->cow, "--cow", err) < 0 ||
+        (job->report_path && grants_check_links(job->report_path, "--report", err) < 0))
         return -1;
     auto_error struct error homeless = {0};
     job->state_directory = places_state(&homeless);
@@ -126,13 +126,16 @@ struct report_file {
 
 static int report_file_open(struct report_file *file, const char *path, struct error *err)
 {
-    file->fd = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_APPEND | O_CLOEXEC, 0666);
+    /* One of the caller's own streams, such as /dev/stdout, keeps what it holds. */
+    bool stream = text_starts(path, "/dev/std") || text_starts(path, "/dev/fd/") ||
+                  text_starts(path, "/proc/");
+    file->fd = open(path, O_WRONLY | O_CREAT | O_APPEND | O_CLOEXEC | (stream ? 0 : O_TRUNC), 0666);
     if (file->fd < 0)
         return error_errno(err, "cannot write the report to %s", path);
     file->path = path_resolve(path);
     auto_free char *parent = path_parent(file->path);
     struct stat status;
-    if (!text_starts(path, "/dev/") && fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode))
+    if (!stream && fstat(file->fd, &status) == 0 && S_ISREG(status.st_mode))
         file->directory = open(parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
     return 0;
 }
@@ -148,10 +151,7 @@ static int report_file_reclaim(struct report_file *file)
     if (tree_remove(file->directory, name) < 0)
         return -1;
     file->fd = openat(file->directory, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
-    if (fstat(file->fd, &ours) < 0 || lstat(file->path, &now) < 0)
-        return -1;
-    errno = ESTALE; /* The job moved a directory on the way to it. */
-    return now.st_ino == ours.st_ino ? 0 : -1;
+    return file->fd < 0 ? -1 : 0;
 }
 
 static int report_file_write(struct report_file *file, const cJSON *report, struct error *err)
@@ -175,8 +175,8 @@ static void report_file_close(struct report_file *file)
 static int run(char *const *argv, struct error *err)
 {
     cleanup(job_free) struct job job = {0};
-    const char *report_path = NULL;
-    int parsed = read_command_line(argv, &job, &report_path, err);
+    int parsed = read_command_line(argv, &job, err);
+    const char *report_path = job.report_path;
     if (parsed != 0)
         return parsed < 0 ? -1 : 0;
 

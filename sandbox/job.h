@@ -50,6 +50,8 @@ struct grants {
 /* Makes the paths absolute, and refuses what could never be granted. */
 int grants_check(struct grants *grants, struct error *err);
 int grants_check_paths(struct strings *paths, const char *option, struct error *err);
+/* Refuses a path that a link in a checkout takes out of that checkout. */
+int grants_check_links(const char *path, const char *option, struct error *err);
 void grants_merge(struct grants *grants, const struct grants *more);
 cJSON *grants_to_json(const struct grants *grants);
 void grants_from_json(const cJSON *json, struct grants *grants);
@@ -67,8 +69,9 @@ struct attachment {
 
 struct job {
     struct strings argv;
-    char *directory;       /* NULL for the job's HOME */
-    char *state_directory; /* stays hidden; may be NULL */
+    char *directory;         /* NULL for the job's HOME */
+    char *state_directory;   /* stays hidden; may be NULL */
+    const char *report_path; /* exec's --report, which the job must not move; borrowed */
     struct grants grants;
     struct strings rw;
     struct strings cow;

@@ -2,18 +2,16 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <limits.h>
 #include <stdint.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
-#include <sys/uio.h>
 #include <unistd.h>
 
 #include "common/file.h"
 #include "common/id.h"
 #include "common/path.h"
+#include "sandbox/caller.h"
 
 #define DEEPEST 256
 
@@ -60,22 +58,6 @@ static int rebuild(int parent, const char *name, int depth)
     return -1;
 }
 
-/* The path as pid 1 can reach it, or NULL. */
-static char *read_path(pid_t pid, int directory, uint64_t address)
-{
-    char text[PATH_MAX];
-    struct iovec local = {text, sizeof(text)};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
-    struct iovec remote = {(void *)(uintptr_t)address, sizeof(text)};
-    ssize_t count = process_vm_readv(pid, &local, 1, &remote, 1, 0);
-    if (count <= 0 || !memchr(text, '\0', (size_t)count))
-        return NULL;
-    if (*text == '/')
-        return copy_text(text);
-    return directory == AT_FDCWD ? format("/proc/%d/cwd/%s", pid, text)
-                                 : format("/proc/%d/fd/%d/%s", pid, directory, text);
-}
-
 /* Gives a directory's own name. NULL if `path` is something else. */
 static char *name_directory(const char *path)
 {
@@ -84,19 +66,14 @@ static char *name_directory(const char *path)
     return link ? path_read_link(AT_FDCWD, link) : NULL;
 }
 
-struct operand {
-    int directory;
-    uint64_t address;
-};
-
 static void prepare(const struct overlays *overlays, pid_t pid, struct operand moved,
                     struct operand other)
 {
-    auto_free char *given = read_path(pid, moved.directory, moved.address);
+    auto_free char *given = caller_path(pid, moved);
     auto_free char *path = given ? name_directory(given) : NULL;
     if (!path)
         return;
-    auto_free char *destination = read_path(pid, other.directory, other.address);
+    auto_free char *destination = caller_path(pid, other);
     auto_free char *real_destination = destination ? path_resolve(destination) : NULL;
     array_each (overlay, overlays) {
         const char *rest = path_within(path, overlay->target);

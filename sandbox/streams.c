@@ -2,13 +2,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <linux/magic.h>
 #include <poll.h>
 #include <stdlib.h>
 #include <sys/eventfd.h>
 #include <sys/ioctl.h>
 #include <sys/stat.h>
-#include <sys/statfs.h>
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
@@ -54,25 +52,23 @@ static bool is_null(const struct stat *status)
     return S_ISCHR(status->st_mode) && status->st_rdev == makedev(1, 3);
 }
 
-static bool is_anonymous_pipe(int fd)
-{
-    struct statfs filesystem;
-    return fstatfs(fd, &filesystem) == 0 && filesystem.f_type == PIPEFS_MAGIC;
-}
-
 int streams_plan(struct streams *streams, bool supervised, const struct identity *identity,
                  struct error *err)
 {
-    /* Keys are ours to read only if we have the whole terminal, and not in `skep exec … | less`. */
-    bool interactive = !supervised && isatty(STDOUT_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
+    bool foreground = tcgetpgrp(STDIN_FILENO) == getpgrp();
+    bool interactive = !supervised && foreground && isatty(STDOUT_FILENO);
     struct stat status[3];
     for (int fd = 0; fd < 3; fd++) {
         if (fstat(fd, &status[fd]) < 0)
             return error_errno(err, "cannot examine descriptor %d", fd);
-        if (is_null(&status[fd]))
+    }
+    for (int fd = 0; fd < 3; fd++) {
+        /* In `skep exec … | less` the keys are not ours, and a relay would take them. */
+        if (is_null(&status[fd]) || (fd == STDIN_FILENO && isatty(fd) &&
+                                     (!foreground || S_ISFIFO(status[STDOUT_FILENO].st_mode))))
             continue;
         int planned = 0;
-        if (supervised || (fd == STDIN_FILENO && is_anonymous_pipe(fd)))
+        if (supervised)
             planned = share(streams, fd, fd, err) < 0 ? -1 : give_pipe(fd, identity, err);
         else if (fd == STDIN_FILENO ? interactive : isatty(fd))
             streams->on_terminal[fd] = true;
@@ -169,6 +165,39 @@ static void *run_relay(void *argument)
     return NULL;
 }
 
+/* What is read from a pipe cannot be put back. So the job gets a copy, one buffer at a time, and
+ * only what it has read is taken from the caller's pipe: the rest is the next command's. */
+static void *lend_input(void *argument)
+{
+    struct relay *relay = argument;
+    char block[RELAY_BLOCK];
+    size_t total = 0;
+    for (bool open = true; open && await(relay, relay->from, POLLIN);) {
+        /* That is slow, and a job that has read this much is no `read` of one line. */
+        if (total >= MIB && fcntl(relay->to, F_SETPIPE_SZ, RELAY_BLOCK) > 0)
+            return run_relay(relay);
+        ssize_t lent = tee(relay->from, relay->to, sizeof(block), SPLICE_F_NONBLOCK);
+        if (lent == 0 || (lent < 0 && errno != EAGAIN))
+            break;
+        open = await(relay, relay->to, POLLOUT);
+        total += lent > 0 ? (size_t)lent : 0;
+        int unread = 0;
+        if (!open)
+            ioctl(relay->to, FIONREAD, &unread);
+        if (lent > unread && poll(&(struct pollfd){relay->from, POLLIN, 0}, 1, 0) > 0)
+            open &= read(relay->from, block, (size_t)(lent - unread)) > 0;
+    }
+    close_at(&relay->own);
+    return NULL;
+}
+
+static bool can_lend(const struct relay *relay)
+{
+    /* With room for one buffer, a pipe is writable only when it is empty. */
+    return relay->from == STDIN_FILENO && fcntl(relay->from, F_GETPIPE_SZ) > 0 &&
+           fcntl(relay->to, F_SETPIPE_SZ, 1) > 0;
+}
+
 static void take_terminal(struct streams *streams, int control)
 {
     /* If pid 1 failed before it had a terminal, its report says why. */
@@ -199,7 +228,8 @@ int streams_start(struct streams *streams, int control, struct error *err)
         if (relay == streams->relays && ((relay->stop = eventfd(0, EFD_CLOEXEC)) < 0 ||
                                          fcntl(relay->to, F_SETFL, O_NONBLOCK) < 0))
             return error_errno(err, "cannot prepare to relay the job's input");
-        if ((errno = pthread_create(&relay->thread, NULL, run_relay, relay)))
+        if ((errno = pthread_create(&relay->thread, NULL, can_lend(relay) ? lend_input : run_relay,
+                                    relay)))
             return error_errno(err, "cannot start a thread to relay the job's streams");
         relay->started = true;
     }

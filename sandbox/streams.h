@@ -1,7 +1,6 @@
 /* A job's standard streams. It never holds the caller's terminal, files or sockets: with those it
  * could type into the caller's shell, reopen a file for writing, or reach the host's network.
- * It gets pipes or a terminal of its own, and the monitor relays. Only a pipe on standard input is
- * passed as it is, since a relay would take input that the job never reads.
+ * It gets pipes or a terminal of its own, and the monitor relays.
  * The struct owns its descriptors. */
 #pragma once
 

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "filters.inc"
+#include "sandbox/setgid.h"
 
 _Static_assert(LENGTH(refusals) <= REFUSALS_MAX, "every refusal needs a counter");
 
@@ -45,6 +46,12 @@ static bool is_foreign(const struct seccomp_data *call)
     return call->arch != ARCHITECTURE || (call->nr >= X32_CALL && call->nr < X32_CALL + 1024);
 }
 
+/* A job may limit any of its processes but pid 1. The pid is in a register, and cannot change. */
+static bool limits_another(const struct seccomp_data *call)
+{
+    return call->nr == SYS_prlimit64 && (int)call->args[0] != 1;
+}
+
 /* Gives the errno for a call that is not allowed. */
 static int refuse(const struct seccomp_data *call, uint64_t *denials)
 {
@@ -66,9 +73,10 @@ void filter_answer(int listener, const struct overlays *overlays, uint64_t *deni
     if (ioctl(listener, SECCOMP_IOCTL_NOTIF_RECV, &call) < 0)
         return;
     struct seccomp_notif_resp answer = {.id = call.id};
-    if (!is_foreign(&call.data) && rename_prepare(overlays, &call))
+    bool native = !is_foreign(&call.data);
+    if (native && (rename_prepare(overlays, &call) || limits_another(&call.data)))
         answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    else
+    else if (!native || !setgid_directory_chmod(&call))
         answer.error = -refuse(&call.data, denials);
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }

@@ -83,7 +83,7 @@ static void add_rules(struct compiler *compiler, const struct variant *variant)
     for (const struct conditional *rule = conditionals; rule < conditionals + LENGTH(conditionals);
          rule++)
         add(compiler, rule->names, rule->error ? SCMP_ACT_ERRNO(rule->error) : SCMP_ACT_ALLOW,
-            rule->tests, rule->tests[1].op ? 2 : 1);
+            rule->tests, 1 + (rule->tests[1].op != 0) + (rule->tests[2].op != 0));
     allow_ioctls(compiler, 0, IOCTL_BITS);
     if (variant->reports) {
         add(compiler, probed, SCMP_ACT_ERRNO(ENOSYS), NULL, 0);

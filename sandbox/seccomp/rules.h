@@ -32,7 +32,7 @@ static const char allowed[] =
     "mseal msync munlock munlockall munmap pkey_alloc pkey_free pkey_mprotect "
     /* Processes */
     "arch_prctl execve execveat exit exit_group fork get_robust_list getpgid getpgrp getpid "
-    "getppid getrlimit getrusage getsid gettid pidfd_open prctl prlimit64 restart_syscall rseq "
+    "getppid getrlimit getrusage getsid gettid pidfd_open prctl restart_syscall rseq "
     "set_robust_list set_tid_address setpgid setrlimit setsid vfork wait4 waitid "
     /* Debugging: the kernel keeps these to the job's own processes */
     "kcmp process_vm_readv process_vm_writev ptrace "
@@ -83,11 +83,20 @@ static const char probed[] = "clone3 openat2 io_uring_setup get_mempolicy set_me
     {                                                                                              \
         argument, SCMP_CMP_MASKED_EQ, bits, 0                                                      \
     }
+/* AF_INET or AF_INET6, which differ in one bit. */
+#define IS_IP                                                                                      \
+    {                                                                                              \
+        0, SCMP_CMP_MASKED_EQ, 0xffffffff & ~(AF_INET ^ AF_INET6), AF_INET                         \
+    }
+#define OF_TYPE(type)                                                                              \
+    {                                                                                              \
+        1, SCMP_CMP_MASKED_EQ, 0xf, type                                                           \
+    }
 
 /* Allowed when every test in a row holds. `error`, if set, is a quiet answer instead. */
 static const struct conditional {
     const char *names;
-    struct scmp_arg_cmp tests[2];
+    struct scmp_arg_cmp tests[3];
     int error;
 } conditionals[] = {
     {"clone", {CLEAR(0, NAMESPACE_FLAGS)}, 0},
@@ -99,13 +108,17 @@ static const struct conditional {
     {"open", {CLEAR(1, CREATING)}, 0},
     {"openat", {CLEAR(2, CREATING)}, 0},
     {"socket socketpair", {IS(0, AF_UNIX)}, 0},
-    {"socket", {IS(0, AF_INET), {2, SCMP_CMP_LE, IPPROTO_UDP, 0}}, 0},
-    {"socket", {IS(0, AF_INET6), {2, SCMP_CMP_LE, IPPROTO_ICMPV6, 0}}, 0},
+    /* TCP, UDP and ping. Other types and higher protocols would load SCTP, DCCP and the like. */
+    {"socket", {IS_IP, OF_TYPE(SOCK_STREAM), IS(2, 0)}, 0},
+    {"socket", {IS_IP, OF_TYPE(SOCK_STREAM), IS(2, IPPROTO_TCP)}, 0},
+    {"socket", {IS_IP, OF_TYPE(SOCK_DGRAM), {2, SCMP_CMP_LE, IPPROTO_ICMPV6, 0}}, 0},
     {"socket", {IS(0, AF_NETLINK), IS(2, NETLINK_ROUTE)}, 0},
     {"socket", {IS(0, AF_NETLINK), IS(2, NETLINK_SOCK_DIAG)}, 0},
     /* Go tries multipath TCP for every listener. */
-    {"socket", {IS(0, AF_INET), IS(2, IPPROTO_MPTCP)}, EPROTONOSUPPORT},
-    {"socket", {IS(0, AF_INET6), IS(2, IPPROTO_MPTCP)}, EPROTONOSUPPORT},
+    {"socket", {IS_IP, OF_TYPE(SOCK_STREAM), IS(2, IPPROTO_MPTCP)}, EPROTONOSUPPORT},
+    /* One's own limits, and reading any. Pid 1 judges the rest. */
+    {"prlimit64", {IS(0, 0)}, 0},
+    {"prlimit64", {IS(2, 0)}, 0},
     /* Debuggers and sanitizers turn off address randomisation. */
     {"personality", {CLEAR(0, 0xffffffff & ~(ADDR_NO_RANDOMIZE | UNAME26 | PER_LINUX32))}, 0},
     {"personality", {{0, SCMP_CMP_MASKED_EQ, 0xffffffff, 0xffffffff}}, 0},
@@ -128,6 +141,7 @@ static const struct refused {
     {"chmod fchmod fchmodat fchmodat2 creat mknod mknodat open openat", EPERM,
      "a job cannot set the setuid or setgid bit"},
     {"socket socketpair", EAFNOSUPPORT, "a job has only Unix, TCP, UDP and routing sockets"},
+    {"prlimit64", EPERM, "a job cannot limit its pid 1"},
     {"ioctl", EPERM, "a job cannot push input into a terminal"},
     {"add_key keyctl request_key", EPERM, "the kernel's keyrings are shared with the host"},
     {"bpf io_uring_enter io_uring_register userfaultfd perf_event_open fanotify_init personality "

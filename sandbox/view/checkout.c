@@ -1,6 +1,8 @@
 /* Guards a checkout in a granted directory: its .git stays read-only, since a hook or a setting
  * written there would later run on the host, and the credentials in its configuration stay out. */
 #include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 
 #include "common/beneath.h"
@@ -63,22 +65,32 @@ static void keep_read_only(struct view *view, const char *path)
     const struct mount *holder = view_holder(view, path);
     /* A grant of this very path is the operator's choice. */
     if (holder && holder->kind == MOUNT_BIND && holder->writable &&
-        !text_is(holder->target, path) && file_exists(AT_FDCWD, path))
+        (holder->pin || !text_is(holder->target, path)) && file_exists(AT_FDCWD, path))
         view_add_bind(view, path, path)->borrowed = true;
 }
 
-/* Where a .git link or "gitdir:" file leads. */
-static char *find_repository(const char *directory, const char *dot_git)
+/* Where a small file of git's, such as a .git that says "gitdir: PATH", points; else `otherwise`.
+ */
+static char *read_pointer(const char *directory, const char *name, const char *prefix,
+                          const char *otherwise)
 {
     auto_close int fd = open(directory, O_PATH | O_DIRECTORY | O_CLOEXEC);
     auto_buffer struct buffer pointer = {0};
     auto_error struct error not_a_file = {0};
-    if (read_regular(fd, ".git", 8 * KIB, &pointer, &not_a_file) < 0 ||
-        !text_starts(buffer_text(&pointer), "gitdir:"))
-        return path_resolve(dot_git);
-    auto_free char *named = text_trim(pointer.data + sizeof("gitdir:") - 1);
-    auto_free char *path = path_join(*named == '/' ? "" : directory, named);
-    return path_resolve(path);
+    if (read_regular(fd, name, 8 * KIB, &pointer, &not_a_file) < 0 ||
+        !text_starts(buffer_text(&pointer), prefix))
+        return copy_text(otherwise);
+    auto_free char *named = text_trim(buffer_text(&pointer) + strlen(prefix));
+    return path_join(*named == '/' ? "" : directory, named);
+}
+
+/* Gives the path without links. */
+static char *guard_path(struct view *view, const char *path)
+{
+    char *real = path_resolve(path);
+    view_pin_way(view, path);
+    keep_read_only(view, real);
+    return real;
 }
 
 void view_guard_checkout(struct view *view, const char *directory)
@@ -88,11 +100,15 @@ void view_guard_checkout(struct view *view, const char *directory)
         guard_configs(view, directory, 0);
     if (!file_exists(AT_FDCWD, dot_git))
         return;
-    auto_free char *repository = find_repository(directory, dot_git);
-    auto_free char *hooks = path_join(repository, "hooks");
-    auto_free char *real_hooks = path_resolve(hooks);
+    view_pin_way(view, dot_git);
     keep_read_only(view, dot_git);
-    keep_read_only(view, repository);
-    keep_read_only(view, real_hooks);
-    guard_configs(view, repository, 0);
+    auto_free char *named = read_pointer(directory, ".git", "gitdir:", dot_git);
+    auto_free char *own = path_resolve(named);
+    auto_free char *named_common = read_pointer(own, "commondir", "", own);
+    /* The outer one first, so that the way to the inner one needs no writable mount within it. */
+    auto_free char *common = guard_path(view, named_common);
+    auto_free char *hooks = path_join(common, "hooks");
+    free(guard_path(view, named));
+    free(guard_path(view, hooks));
+    guard_configs(view, common, 0);
 }

@@ -1,9 +1,11 @@
 #include "sandbox/view/view.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/file.h"
 #include "common/path.h"
@@ -209,18 +211,56 @@ static int reserve_state(const struct view *view, const char *state, struct erro
     return 0;
 }
 
-/* A mount point cannot be renamed. Without these, a job could move a hidden path's parent aside
- * and put its own files where the operator expects the hidden ones. */
-static void pin_parents(struct view *view, const char *path)
+static void pin(struct view *view, const char *path)
 {
-    auto_free char *parent = path_parent(path);
-    const struct mount *holder = view_holder(view, parent);
+    const struct mount *holder = view_holder(view, path);
+    struct stat status;
     if (!holder || holder->kind != MOUNT_BIND || !holder->writable ||
-        !text_is(holder->source, holder->target) || text_is(holder->target, parent))
+        !text_is(holder->source, holder->target) || text_is(holder->target, path) ||
+        lstat(path, &status) < 0)
         return;
-    pin_parents(view, parent);
-    struct mount *pin = view_add_bind(view, parent, parent);
-    pin->writable = pin->borrowed = true;
+    struct mount *mount = view_add_bind(view, path, path);
+    mount->writable = !S_ISLNK(status.st_mode);
+    mount->borrowed = mount->pin = true;
+}
+
+/* Gives where the way leads. */
+static char *pin_way(struct view *view, const char *start, const char *path, int *links_left)
+{
+    auto_strings struct strings steps = {0};
+    strings_split(&steps, path, '/');
+    char *reached = copy_text(*path == '/' ? "/" : start);
+    strings_each (step, &steps) {
+        pin(view, reached);
+        auto_free char *joined = path_join(reached, step);
+        auto_free char *next = path_tidy(joined);
+        auto_free char *target = path_read_link(AT_FDCWD, next);
+        if (target && (*links_left)-- > 0) {
+            pin(view, next);
+            replace_text(&next, pin_way(view, reached, target, links_left));
+        }
+        replace_text(&reached, take(next));
+    }
+    return reached;
+}
+
+void view_pin_way(struct view *view, const char *path)
+{
+    auto_free char *here = getcwd(NULL, 0);
+    int links_left = 40; /* as in the kernel */
+    free(pin_way(view, here ? here : "/", path, &links_left));
+}
+
+/* A job can lock us out of a directory that it may write, and let itself back in on its next run.
+ * What we cannot see there, we cannot protect. */
+static int check_searchable(const struct view *view, const char *path, struct error *err)
+{
+    const struct mount *holder = view_holder(view, path);
+    if (!holder || !holder->source || !holder->writable || file_exists(AT_FDCWD, path) ||
+        errno != EACCES)
+        return 0;
+    error_errno(err, "cannot look for %s to protect it", path);
+    return error_fix(err, "give yourself search permission on the directories above it");
 }
 
 static int by_target(const void *left, const void *right)
@@ -235,11 +275,13 @@ int view_plan(struct view *view, const struct job *job, const struct identity *i
     view_add_system(view, identity, &hidden);
 
     struct granting granting = {.view = view};
-    auto_free char *usual_state = places_default_state();
+    auto_strings struct strings spelled_state = {0};
+    places_state_spellings(&spelled_state);
     if (job->state_directory)
-        strings_add(&granting.state, job->state_directory);
-    if (usual_state)
-        strings_add_once(&granting.state, usual_state);
+        strings_add_once(&spelled_state, job->state_directory);
+    strings_each (path, &spelled_state)
+        strings_adopt(&granting.state, path_resolve(path));
+    strings_sort(&granting.state);
     bool failed = add_grants(&granting, &job->grants.ro, MOUNT_BIND, false, err) < 0 ||
                   add_grants(&granting, &job->rw, MOUNT_BIND, true, err) < 0 ||
                   add_grants(&granting, &job->cow, MOUNT_OVERLAY, true, err) < 0;
@@ -252,20 +294,34 @@ int view_plan(struct view *view, const struct job *job, const struct identity *i
     add_links(view, &job->cow);
     if (job->directory && view_shows(view, job->directory))
         strings_add_once(&granted, job->directory);
-    strings_each (directory, &granted)
+    strings_each (directory, &granted) {
+        auto_free char *dot_git = path_join(directory, ".git");
+        if (check_searchable(view, dot_git, err) < 0)
+            return -1;
         view_guard_checkout(view, directory);
+    }
     add_attachments(view, job);
 
     strings_each (path, &state) {
         if (reserve_state(view, path, err) < 0)
             return -1;
-        pin_parents(view, path);
     }
+    strings_each (path, &spelled_state)
+        view_pin_way(view, path);
+    strings_each (path, &job->grants.hide) {
+        if (file_exists(AT_FDCWD, path))
+            view_pin_way(view, path);
+    }
+    if (job->report_path)
+        view_pin_way(view, job->report_path);
     strings_add_all(&hidden, &state);
     strings_each (path, &job->grants.hide)
         strings_adopt(&hidden, path_resolve(path));
-    strings_each (path, &hidden)
+    strings_each (path, &hidden) {
+        if (check_searchable(view, path, err) < 0)
+            return -1;
         hide(view, path);
+    }
     qsort(view->items, view->count, sizeof(struct mount), by_target);
     return 0;
 }

@@ -25,6 +25,7 @@ struct mount {
     char *work;
     bool writable;
     bool directory;
+    bool pin;      /* only there so that it cannot be renamed */
     bool borrowed; /* needs its owner's rights when the job runs as another user */
     int tree;      /* the source, once it is open, or -1 */
 };
@@ -52,6 +53,10 @@ struct mount *view_add(struct view *view, enum mount_kind kind, const char *targ
 struct mount *view_add_text(struct view *view, enum mount_kind kind, const char *target,
                             const char *content);
 struct mount *view_add_bind(struct view *view, const char *source, const char *target);
+
+/* Makes a mount point, which cannot be renamed, of each writable directory and link on the way to
+ * `path`. Otherwise a job could move one aside, and put its own files where we expect ours. */
+void view_pin_way(struct view *view, const char *path);
 
 /* system.c: what every job gets. Appends to `hidden` what must be kept out of it. */
 void view_add_system(struct view *view, const struct identity *identity, struct strings *hidden);

@@ -116,7 +116,7 @@ static const struct call {
 
     {"clone3", SYS_clone3, .arguments = {0}},
     {"io_uring_setup", SYS_io_uring_setup, .arguments = {0}},
-    {"mptcp", SYS_socket, .arguments = {AF_INET, NO_SUCH_SOCKET_FLAG, IPPROTO_MPTCP}},
+    {"mptcp", SYS_socket, .arguments = {AF_INET, SOCK_STREAM | NO_SUCH_SOCKET_FLAG, IPPROTO_MPTCP}},
     {"unlisted", SYS_name_to_handle_at, .arguments = {-1, 0, 0, 0, -1}},
     {"unknown", 1000, .arguments = {0}},
 

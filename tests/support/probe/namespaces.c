@@ -4,11 +4,10 @@
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include "tests/support/probe/probe.h"
-
-#define ORDINARY_ID 1000
 
 static int write_setting(const char *path, const char *text)
 {
@@ -59,10 +58,30 @@ int enter_masked_proc(void)
     return mount("/dev/null", "/proc/uptime", NULL, MS_BIND, NULL);
 }
 
+/* Only a process outside can map a range, as a container's runtime does. */
+static int enter_with_many_ids(void)
+{
+    int entered[2], status;
+    pid_t mapper = pipe(entered) < 0 ? -1 : fork();
+    if (mapper == 0) {
+        char users[64], groups[64];
+        snprintf(users, sizeof(users), "/proc/%d/uid_map", getppid());
+        snprintf(groups, sizeof(groups), "/proc/%d/gid_map", getppid());
+        close(entered[1]);
+        _exit(read(entered[0], &status, 1) < 0 || write_setting(users, "0 0 65536") < 0 ||
+              write_setting(groups, "0 0 65536") < 0);
+    }
+    if (mapper < 0 || unshare(CLONE_NEWUSER) < 0)
+        return -1;
+    close(entered[0]);
+    close(entered[1]);
+    return waitpid(mapper, &status, 0) < 0 || status ? -1 : 0;
+}
+
 int enter_exhausted_namespaces(void)
 {
     /* Even for root: the limit belongs to a user namespace, and the machine's must not change. */
-    if (enter_as(ORDINARY_ID, ORDINARY_ID, 0) < 0)
+    if ((geteuid() == 0 ? enter_with_many_ids() : enter(0)) < 0)
         return -1;
     return write_setting("/proc/sys/user/max_user_namespaces", "0");
 }

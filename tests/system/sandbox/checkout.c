@@ -116,3 +116,20 @@ Test(sandbox_checkout, credentials_are_invisible_from_a_linked_worktree)
     expect_has(seen, "remote.origin.url");
     expect_lacks(seen, "hunter2");
 }
+
+Test(sandbox_checkout, a_link_in_it_cannot_aim_a_grant_or_the_report_outside)
+{
+    static const char *const options[] = {"--rw build", "--ro build", "--cow build/",
+                                          "--report build/file", "--report dangling"};
+    make_checkout("");
+    sh_ok("echo mine >../home/file && ln -s ../home build && ln -s ../home/new dangling");
+    for (size_t i = 0; i < LENGTH(options); i++) {
+        struct ran ran = sh("skep exec %s -- true", options[i]);
+        expect_status(ran, 125);
+        expect_has(ran.err, "leads out of its checkout");
+    }
+    expect_text(sh_ok("ls ../home; cat ../home/file"), "file\nmine");
+    expect_text(inside_ok("--ro ../home", "cat build/file"), "mine");
+    sh_ok("mkdir out && ln -s out inner");
+    inside_ok("--rw inner", "touch inner/made");
+}

@@ -66,3 +66,12 @@ Test(sandbox_hide, renaming_a_parent_uncovers_nothing_for_the_next_job)
     inside_ok("--rw . --hide config/key", "mv config moved; true");
     expect_confined("--rw . --hide config/key", "grep -r secret .");
 }
+
+Test(sandbox_hide, locking_a_parent_uncovers_nothing_for_the_next_job)
+{
+    put("config/key", "the key\n");
+    inside_ok("--rw . --hide config/key", "chmod 0 config");
+    struct ran ran = inside("--rw . --hide config/key", "chmod 755 config; cat config/key");
+    expect_lacks(ran.out, "the key");
+    expect_text(sh_ok("chmod 755 config; cat config/key"), "the key");
+}

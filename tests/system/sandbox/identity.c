@@ -105,3 +105,11 @@ Test(root_sandbox_identity, refuses_to_start_where_the_only_user_is_the_hosts_ro
     expect_text(ran.out, "");
     expect_has(ran.err, "a job is never root");
 }
+
+Test(root_sandbox_identity, root_under_another_number_is_still_refused)
+{
+    struct ran ran = sh("unshare --map-user=1000 --map-group=1000 %s", job("--rw .", "touch ran"));
+    expect_status(ran, 125);
+    expect_has(ran.err, "a job is never root");
+    sh_ok("test ! -e ran && unshare --map-user=1000 --map-group=1000 touch ran");
+}

@@ -58,3 +58,12 @@ Test(sandbox_setid, other_modes_can_be_set)
     inside_ok("--rw . --strict", "mkdir folder && chmod 1777 folder");
     expect_text(sh_ok("stat -c %%a folder"), "1777");
 }
+
+Test(sandbox_setid, a_directory_that_inherits_the_setgid_bit_can_keep_it)
+{
+    sh_ok("chmod g+s .");
+    inside_ok("--strict --rw .", "mkdir a && chmod o-rx a && cp -a a b");
+    expect_text(sh_ok("stat -c %%a a b"), "2750\n2750");
+    expect_confined("--rw .", "touch file && chmod g+s file");
+    expect_confined("--rw .", "mkdir -p c && chmod 00755 c && chmod g+s c");
+}

@@ -115,3 +115,20 @@ Test(sandbox_syscalls, strict_keeps_the_commands_own_failure)
     struct ran ran = inside("--strict", "probe call bpf; exit 7");
     expect_status(ran, 7);
 }
+
+Test(sandbox_syscalls, a_job_can_limit_its_children_but_not_pid_1)
+{
+    struct ran ran = inside("", "sleep 99 & prlimit --pid $! --nofile=9:9 && "
+                                "! prlimit --pid 1 --nofile=0:0");
+    expect_status(ran, 0);
+    expect_text(field(last_report(), "denials.0.target"), "prlimit64");
+    expect_text(field(last_report(), "denials.0.count"), "1");
+}
+
+Test(sandbox_syscalls, other_transports_than_tcp_and_udp_are_denied)
+{
+    inside("", "for kind in '2, 5, 0' '10, 6, 33' '2, 1, 132'; do "
+               "python3 -c \"import socket; socket.socket($kind)\"; done");
+    expect_text(field(last_report(), "denials.0.target"), "socket");
+    expect_text(field(last_report(), "denials.0.count"), "3");
+}

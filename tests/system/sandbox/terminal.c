@@ -153,3 +153,13 @@ Test(sandbox_terminal, is_out_of_reach_when_the_streams_are_redirected)
     struct terminal terminal = start(scratch_text("%s %s", job("", script), redirected));
     cr_assert(finish(&terminal, 9));
 }
+
+Test(sandbox_terminal, leaves_the_keyboard_to_the_reader_of_its_output)
+{
+    struct terminal terminal = start(
+        "sh -c 'skep exec -- cat | { cat; echo ready; read -r line </dev/tty; echo got $line; }'");
+    await_text(&terminal, "ready");
+    type(&terminal, "password\r");
+    await_text(&terminal, "got password");
+    cr_assert(finish(&terminal, 0));
+}

@@ -1,0 +1,75 @@
+/* A job, to and from JSON. */
+#include <stdlib.h>
+
+#include "sandbox/job.h"
+
+struct attachment *job_attach(struct job *job, const char *source, const char *target)
+{
+    struct attachment *attachment = array_add(&job->attachments);
+    attachment->source = copy_text(source);
+    attachment->target = copy_text(target);
+    return attachment;
+}
+
+cJSON *job_to_json(const struct job *job)
+{
+    cJSON *json = json_object();
+    json_set_strings(json, "argv", &job->argv);
+    json_set_text(json, "directory", job->directory);
+    json_set_text(json, "state_directory", job->state_directory);
+    json_set(json, "grants", grants_to_json(&job->grants));
+    json_set_strings(json, "rw", &job->rw);
+    json_set_strings(json, "cow", &job->cow);
+    json_set_strings(json, "environment", &job->environment);
+    json_set_integer(json, "timeout_ms", job->timeout_ms);
+    cJSON *attachments = json_set(json, "attachments", json_list());
+    array_each (attachment, &job->attachments) {
+        cJSON *item = json_append(attachments, json_object());
+        json_set_text(item, "target", attachment->target);
+        json_set_text(item, "source", attachment->source);
+        json_set_text(item, "upper", attachment->upper);
+        json_set_text(item, "work", attachment->work);
+        json_set_flag(item, "writable", attachment->writable);
+        json_set_flag(item, "borrowed", attachment->borrowed);
+    }
+    return json;
+}
+
+void job_from_json(const cJSON *json, struct job *job)
+{
+    json_strings(json, "argv", &job->argv);
+    job->directory = json_copy_text(json, "directory");
+    job->state_directory = json_copy_text(json, "state_directory");
+    grants_from_json(json_get(json, "grants"), &job->grants);
+    json_strings(json, "rw", &job->rw);
+    json_strings(json, "cow", &job->cow);
+    json_strings(json, "environment", &job->environment);
+    job->timeout_ms = json_integer(json, "timeout_ms", 0);
+    json_each (item, json_get(json, "attachments")) {
+        struct attachment *attachment =
+            job_attach(job, json_text(item, "source", ""), json_text(item, "target", ""));
+        attachment->upper = json_copy_text(item, "upper");
+        attachment->work = json_copy_text(item, "work");
+        attachment->writable = json_flag(item, "writable");
+        attachment->borrowed = json_flag(item, "borrowed");
+    }
+}
+
+void job_free(struct job *job)
+{
+    strings_free(&job->argv);
+    free_at(&job->directory);
+    free_at(&job->state_directory);
+    grants_free(&job->grants);
+    strings_free(&job->rw);
+    strings_free(&job->cow);
+    strings_free(&job->environment);
+    array_each (attachment, &job->attachments) {
+        free(attachment->target);
+        free(attachment->source);
+        free(attachment->upper);
+        free(attachment->work);
+    }
+    free_at(&job->attachments.items);
+    job->attachments.count = 0;
+}

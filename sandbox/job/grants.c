@@ -1,0 +1,145 @@
+/* Checking, merging and storing grants. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "sandbox/job.h"
+
+static int check_variable(const char *name, struct error *err)
+{
+    size_t length = strcspn(name, "=, ");
+    if (text_is(name, "HOME")) {
+        error_usage(err, "--env-allow HOME would name a directory that the job cannot see");
+        return error_fix(err, "the job has a private HOME; grant files from yours with --ro");
+    }
+    if (length && !name[length])
+        return 0;
+    /* What follows an equals sign may be a secret, so it is not repeated. */
+    error_usage(err, "--env-allow takes the name of one variable");
+    return error_fix(err, "export it, then pass --env-allow %.*s, once for each name",
+                     length ? (int)length : 4, length ? name : "NAME");
+}
+
+/* The checkout that holds `directory`, or NULL. A home that is kept in git is the user's own. */
+static char *find_checkout(const char *directory, const struct strings *homes)
+{
+    auto_free char *dot_git = path_join(directory, ".git");
+    auto_free char *parent = path_parent(directory);
+    if (strings_has(homes, directory) || text_is(directory, "/"))
+        return NULL;
+    return file_exists(AT_FDCWD, dot_git) ? copy_text(directory) : find_checkout(parent, homes);
+}
+
+int grants_check_links(const char *path, const char *option, struct error *err)
+{
+    static const char *const system[] = {JOB_SYSTEM_DIRECTORIES};
+    auto_strings struct strings steps = {0};
+    auto_strings struct strings homes = {0};
+    auto_free char *reached = path_resolve(*path == '/' ? "/" : ".");
+    strings_split(&steps, path, '/');
+    strings_each (step, &steps) {
+        auto_free char *spelled = path_join(reached, step);
+        auto_free char *checkout = NULL;
+        auto_free char *target = path_read_link(AT_FDCWD, spelled);
+        if (target) {
+            places_homes(&homes);
+            checkout = find_checkout(reached, &homes);
+            replace_text(&target, path_join(*target == '/' ? "" : reached, target));
+        }
+        replace_text(&reached, path_resolve(target ? target : spelled));
+        bool harmless = !checkout || path_within(reached, checkout);
+        for (size_t i = 0; i < LENGTH(system); i++)
+            harmless |= text_is(option, "--ro") && path_within(reached, system[i]);
+        if (!harmless) {
+            error_usage(err,
+                        "cannot use %s %s: the link %s leads out of its checkout, and a commit can "
+                        "aim it anywhere",
+                        option, path, spelled);
+            return error_fix(err, "if you mean %s, name that instead", reached);
+        }
+    }
+    return 0;
+}
+
+static int check_path(const char *path, const char *option, struct error *err)
+{
+    auto_free char *real = realpath(path, NULL);
+    if (!real) {
+        error_errno(err, "cannot grant %s %s", option, path);
+        err->usage = true;
+        return -1;
+    }
+    const char *shared = path_within(real, "/dev/shm");
+    if (path_within(real, "/proc") || text_is(real, JOB_ROOT) ||
+        (path_within(real, "/dev") && !shared))
+        return error_usage(err, "cannot grant %s %s: the job has its own", option, path);
+    return grants_check_links(path, option, err);
+}
+
+int grants_check_paths(struct strings *paths, const char *option, struct error *err)
+{
+    for (size_t i = 0; i < paths->count; i++) {
+        char **path = &paths->items[i];
+        if (check_path(*path, option, err) < 0)
+            return -1;
+        replace_text(path, path_absolute(*path));
+    }
+    return 0;
+}
+
+int grants_check(struct grants *grants, struct error *err)
+{
+    strings_each (name, &grants->env_allow) {
+        if (check_variable(name, err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; i < grants->hide.count; i++) {
+        char **path = &grants->hide.items[i];
+        if (!**path)
+            return error_usage(err, "--hide needs a path, and was given an empty one");
+        replace_text(path, path_absolute(*path));
+    }
+    return grants_check_paths(&grants->ro, "--ro", err);
+}
+
+static void merge(struct strings *list, const struct strings *more)
+{
+    strings_each (text, more)
+        strings_add_once(list, text);
+}
+
+void grants_merge(struct grants *grants, const struct grants *more)
+{
+    merge(&grants->ro, &more->ro);
+    merge(&grants->hide, &more->hide);
+    merge(&grants->env_allow, &more->env_allow);
+    grants->strict |= more->strict;
+}
+
+cJSON *grants_to_json(const struct grants *grants)
+{
+    cJSON *json = json_object();
+    json_set_strings(json, "ro", &grants->ro);
+    json_set_strings(json, "hide", &grants->hide);
+    json_set_strings(json, "env_allow", &grants->env_allow);
+    json_set_flag(json, "strict", grants->strict);
+    return json;
+}
+
+void grants_from_json(const cJSON *json, struct grants *grants)
+{
+    json_strings(json, "ro", &grants->ro);
+    json_strings(json, "hide", &grants->hide);
+    json_strings(json, "env_allow", &grants->env_allow);
+    grants->strict = json_flag(json, "strict");
+}
+
+void grants_free(struct grants *grants)
+{
+    strings_free(&grants->ro);
+    strings_free(&grants->hide);
+    strings_free(&grants->env_allow);
+}

@@ -1,0 +1,47 @@
+/* The parts of a report that both sides read or write. */
+#include "sandbox/job.h"
+
+const char *report_blind_spot(const cJSON *report)
+{
+    json_each (layer, json_get(report, "layers")) {
+        if (text_is(json_text(layer, "name", NULL), "seccomp") &&
+            text_is(json_text(layer, "status", NULL), "degraded"))
+            return json_text(layer, "detail", "");
+    }
+    return NULL;
+}
+
+int report_error(const cJSON *report, struct error *err)
+{
+    const cJSON *error = json_get(report, "error");
+    if (!error)
+        return 0;
+    error_set(err, "%s", json_text(error, "cause", ""));
+    err->fix = json_copy_text(error, "fix");
+    return -1;
+}
+
+bool report_failed_at(const cJSON *report, const char *step)
+{
+    return text_is(json_text(json_get(report, "error"), "step", NULL), step);
+}
+
+cJSON *denial_new(const char *kind, const char *target, int64_t count, const char *hint)
+{
+    cJSON *denial = json_object();
+    json_set_text(denial, "kind", kind);
+    json_set_text(denial, "target", target);
+    json_set_integer(denial, "count", count);
+    json_set_text(denial, "hint", hint);
+    return denial;
+}
+
+cJSON *layer_new(const char *name, const char *status, const char *detail, const char *fix)
+{
+    cJSON *layer = json_object();
+    json_set_text(layer, "name", name);
+    json_set_text(layer, "status", status);
+    json_set_text(layer, "detail", detail);
+    json_set_text(layer, "fix", fix);
+    return layer;
+}
