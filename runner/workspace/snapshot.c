@@ -92,14 +92,27 @@ static int write_git_directory(const struct snapshot *snapshot, int files)
     return 0;
 }
 
-/* Counts entries without keeping them: a small commit can expand to billions. */
-static int count_entry(const char *directory, const git_tree_entry *entry, void *count)
+struct survey {
+    size_t entries;
+    struct error *err;
+};
+
+/* Checks entries without keeping them: a small commit can expand to billions. */
+static int survey_entry(const char *directory, const git_tree_entry *entry, void *context)
 {
-    (void)entry;
+    struct survey *survey = context;
+    const char *name = git_tree_entry_name(entry);
     int depth = 0;
     for (const char *at = directory; *at; at++)
         depth += *at == '/';
-    return ++*(size_t *)count > TREE_MOST_ENTRIES || depth > TREE_DEEPEST ? GIT_EUSER : 0;
+    if (++survey->entries > TREE_MOST_ENTRIES || depth > TREE_DEEPEST)
+        error_set(survey->err, "the tree has more than %d entries or %d levels", TREE_MOST_ENTRIES,
+                  TREE_DEEPEST);
+    else if (!git_name_is_valid(name, git_mode(entry)))
+        error_set(survey->err, "the tree holds a path that git forbids: %s%s", directory, name);
+    else
+        return 0;
+    return GIT_EUSER;
 }
 
 static int write_files(const struct snapshot *snapshot, int files, struct buffer *notes,
@@ -111,12 +124,11 @@ static int write_files(const struct snapshot *snapshot, int files, struct buffer
     auto_free char *index_path = path_join(snapshot->files, CHECKOUT_INDEX);
     if (objects_open(&objects, &snapshot->objects, err) < 0)
         return -1;
-    size_t count = 0;
     int walked = git_tree_lookup(&tree, objects, &snapshot->tree);
-    if (walked == 0 &&
-        (walked = git_tree_walk(tree, GIT_TREEWALK_PRE, count_entry, &count)) == GIT_EUSER)
-        return error_set(err, "the tree has more than %d entries or %d levels", TREE_MOST_ENTRIES,
-                         TREE_DEEPEST);
+    if (walked == 0)
+        walked = git_tree_walk(tree, GIT_TREEWALK_PRE, survey_entry, &(struct survey){0, err});
+    if (walked == GIT_EUSER)
+        return -1;
     if (walked < 0 || git_index_open(&index, index_path) < 0 ||
         git_index_read_tree(index, tree) < 0)
         return error_git(err, "cannot read its tree");

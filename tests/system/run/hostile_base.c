@@ -34,16 +34,16 @@ static void expect_no_checkout(const char *tree, const char *words)
 
 Test(run_hostile_base, a_name_cannot_lead_out_of_the_snapshot)
 {
-    expect_no_checkout("tree(('..', inner))", "..");
-    expect_no_checkout("tree(('../planted', file))", "planted");
+    expect_no_checkout("tree(('..', inner))", "forbids: ..");
+    expect_no_checkout("tree(('../planted', file))", "forbids: ../planted");
     expect_no_checkout("tree((outside + '/planted', file))", "planted");
 }
 
 Test(run_hostile_base, a_name_cannot_lead_into_the_git_directory)
 {
-    expect_no_checkout("tree(('.git', inner))", ".git");
+    expect_no_checkout("tree(('.git', inner))", "forbids: .git");
     expect_no_checkout("tree(('.GiT', inner))", ".GiT");
-    expect_no_checkout("tree(('.', tree(('.git', inner))))", ".git");
+    expect_no_checkout("tree(('.', tree(('.git', inner))))", "forbids: .");
 }
 
 Test(run_hostile_base, a_link_cannot_share_its_name_with_a_directory_or_file)
