@@ -15,6 +15,21 @@ int mbedtls_x509_crt_parse_file(void *chain, const char *path)
     return -1;
 }
 
+#ifdef __SANITIZE_ADDRESS__
+#include <sanitizer/lsan_interface.h>
+
+/* libgit2 1.5 leaks each failed match of a pattern, as it opens a repository with extensions. */
+const char *__lsan_default_suppressions(void)
+{
+    return "leak:libpcre2\n";
+}
+
+const char *__lsan_default_options(void)
+{
+    return "print_suppressions=0";
+}
+#endif
+
 int git_start(struct error *err)
 {
     /* None of these changes how objects or references are read. */
