@@ -89,7 +89,9 @@ def make_file(path):
 
 def make_link(path):
     remove(path)
-    os.symlink(dice.choice(NAMES + [b"..", b"/etc/passwd", b"../src"]), path)
+    target = dice.choice(NAMES + [b"..", b"/etc/passwd", b"../src"])
+    # git apply cannot put a directory in place of a link to itself.
+    os.symlink(b"nowhere" if target == os.path.basename(path) else target, path)
 
 
 def make_directory(path):
