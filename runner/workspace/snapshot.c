@@ -23,12 +23,11 @@
 #define SNAPSHOTS "cache/snapshots"
 #define JOB_OBJECTS JOB_ROOT "/objects"
 
-/* Only the size and the second are compared, so the index is as good for an overlay or a copy. */
+/* Handing a file to the job changes its ctime, and so does copying it. */
 static const char git_config_text[] = "[core]\n"
                                       "\trepositoryformatversion = 0\n"
                                       "\tfilemode = true\n"
                                       "\tbare = false\n"
-                                      "\tcheckStat = minimal\n"
                                       "\ttrustctime = false\n"
                                       "[gc]\n"
                                       "\tauto = 0\n"
@@ -47,7 +46,7 @@ static void read_shallow(const struct snapshot *snapshot, struct buffer *out)
 static char *folder_for(const struct snapshot *snapshot, const char *state)
 {
     auto_buffer struct buffer key = {0};
-    buffer_format(&key, "1 %u:%u %s\n", snapshot->owner.host_uid, snapshot->owner.host_gid,
+    buffer_format(&key, "2 %u:%u %s\n", snapshot->owner.host_uid, snapshot->owner.host_gid,
                   git_id_text(&snapshot->commit).hex);
     file_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, &key);
     read_shallow(snapshot, &key);
@@ -93,14 +92,27 @@ static int write_git_directory(const struct snapshot *snapshot, int files)
     return 0;
 }
 
-/* Counts entries without keeping them: a small commit can expand to billions. */
-static int count_entry(const char *directory, const git_tree_entry *entry, void *count)
+struct survey {
+    size_t entries;
+    struct error *err;
+};
+
+/* Checks entries without keeping them: a small commit can expand to billions. */
+static int survey_entry(const char *directory, const git_tree_entry *entry, void *context)
 {
-    (void)entry;
+    struct survey *survey = context;
+    const char *name = git_tree_entry_name(entry);
     int depth = 0;
     for (const char *at = directory; *at; at++)
         depth += *at == '/';
-    return ++*(size_t *)count > TREE_MOST_ENTRIES || depth > TREE_DEEPEST ? GIT_EUSER : 0;
+    if (++survey->entries > TREE_MOST_ENTRIES || depth > TREE_DEEPEST)
+        error_set(survey->err, "the tree has more than %d entries or %d levels", TREE_MOST_ENTRIES,
+                  TREE_DEEPEST);
+    else if (!git_name_is_valid(name, git_mode(entry)))
+        error_set(survey->err, "the tree holds a path that git forbids: %s%s", directory, name);
+    else
+        return 0;
+    return GIT_EUSER;
 }
 
 static int write_files(const struct snapshot *snapshot, int files, struct buffer *notes,
@@ -109,15 +121,14 @@ static int write_files(const struct snapshot *snapshot, int files, struct buffer
     auto_git(repository) *objects = NULL;
     auto_git(tree) *tree = NULL;
     auto_git(index) *index = NULL;
-    auto_free char *index_path = path_join(snapshot->files, ".git/index");
+    auto_free char *index_path = path_join(snapshot->files, CHECKOUT_INDEX);
     if (objects_open(&objects, &snapshot->objects, err) < 0)
         return -1;
-    size_t count = 0;
     int walked = git_tree_lookup(&tree, objects, &snapshot->tree);
-    if (walked == 0 &&
-        (walked = git_tree_walk(tree, GIT_TREEWALK_PRE, count_entry, &count)) == GIT_EUSER)
-        return error_set(err, "the tree has more than %d entries or %d levels", TREE_MOST_ENTRIES,
-                         TREE_DEEPEST);
+    if (walked == 0)
+        walked = git_tree_walk(tree, GIT_TREEWALK_PRE, survey_entry, &(struct survey){0, err});
+    if (walked == GIT_EUSER)
+        return -1;
     if (walked < 0 || git_index_open(&index, index_path) < 0 ||
         git_index_read_tree(index, tree) < 0)
         return error_git(err, "cannot read its tree");
@@ -129,12 +140,9 @@ static int write_files(const struct snapshot *snapshot, int files, struct buffer
                                 .hidden = &snapshot->hidden,
                                 .mtime = &mtime,
                                 .index = index};
-    if (checkout_write(&checkout, files, NULL, tree, err) < 0)
+    if (checkout_write(&checkout, files, NULL, tree, err) < 0 ||
+        checkout_save_index(index, &snapshot->owner, files, err) < 0)
         return -1;
-    if (git_index_write(index) < 0)
-        return error_git(err, "cannot write its index");
-    if (give_to_job(&snapshot->owner, files, ".git/index") < 0)
-        return error_errno(err, "cannot hand over its index");
     if (checkout.submodules)
         buffer_format(notes, "the job sees %zu submodule%s as empty\n", checkout.submodules,
                       plural(checkout.submodules));
