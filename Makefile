@@ -18,7 +18,7 @@ else
 HARDENING += -U_FORTIFY_SOURCE -D_FORTIFY_SOURCE=3
 endif
 
-PREPROCESS := -std=gnu17 -D_GNU_SOURCE -I. -I$(BUILD)/generated
+PREPROCESS := -std=gnu17 -D_GNU_SOURCE -I. -I$(BUILD)/generated -isystem /usr/include/libnl3
 COMPILE = $(CC) $(PREPROCESS) $(CPPFLAGS) $(WARNINGS) $(HARDENING) $(CFLAGS) \
 	-ffunction-sections -fdata-sections
 PIE := -pie
@@ -29,17 +29,18 @@ sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 MAINS := runner/front.c runner/main.c sandbox/main.c castes/main.c castes/main_web.c \
-	sandbox/seccomp/generate.c
+	sandbox/gate/main.c sandbox/seccomp/generate.c
 library = $(call objects,$(filter-out $(MAINS),$(call sources,$(1))))
 archives = $(patsubst %,$(BUILD)/obj/%.a,$(1))
 
 FOLDERS := runner castes workers sandbox policy common
 LIBEXEC := $(BUILD)/libexec/skep
 PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner \
-	$(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web
+	$(LIBEXEC)/skep-gate $(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web
 TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
 
-SANDBOX_LIBS := -lcap -lcjson
+# Of libnl we use only the message builder, which is not worth loading a library for.
+SANDBOX_LIBS := -lcap -l:libnl-3.a -lcjson
 RUNNER_LIBS := -lgit2 -lsqlite3 -lsodium -lcjson
 WORKER_LIBS := -lsodium -lcjson
 WEB_LIBS := -lcurl -lgumbo -lm
@@ -58,6 +59,9 @@ $(BUILD)/bin/skep: $(call objects,runner/front.c castes/registry.c) $(call archi
 
 $(LIBEXEC)/skep-sandbox: LIBS := $(SANDBOX_LIBS)
 $(LIBEXEC)/skep-sandbox: $(call objects,sandbox/main.c) $(call archives,sandbox policy common)
+
+$(LIBEXEC)/skep-gate: LIBS := $(SANDBOX_LIBS)
+$(LIBEXEC)/skep-gate: $(call objects,sandbox/gate/main.c) $(call archives,sandbox policy common)
 
 $(LIBEXEC)/skep-runner: LIBS := $(RUNNER_LIBS)
 $(LIBEXEC)/skep-runner: $(call objects,runner/main.c) $(call archives,$(FOLDERS))

@@ -56,7 +56,7 @@ static const struct {
     {{{0x20, 0x02}}, 16, 2},
 };
 
-static bool within(const struct address *address, const struct address *first, int bits)
+bool address_within(const struct address *address, const struct address *first, int bits)
 {
     size_t whole = (size_t)bits / 8;
     return memcmp(address->bytes, first->bytes, whole) == 0 &&
@@ -72,7 +72,7 @@ static struct address from_v4(const void *bytes)
 
 bool address_is_v4(const struct address *address)
 {
-    return within(address, &(struct address)V4(0), V4_BITS(0));
+    return address_within(address, &(struct address)V4(0), V4_BITS(0));
 }
 
 bool address_parse(const char *text, struct address *address)
@@ -125,7 +125,7 @@ socklen_t address_to_socket(const struct address *address, int port, union endpo
 static struct address unwrap(const struct address *address)
 {
     for (size_t i = 0; i < LENGTH(embeddings); i++) {
-        if (within(address, &embeddings[i].first, embeddings[i].bits))
+        if (address_within(address, &embeddings[i].first, embeddings[i].bits))
             return from_v4(address->bytes + embeddings[i].at);
     }
     return *address;
@@ -135,7 +135,7 @@ enum address_kind address_kind(const struct address *address)
 {
     struct address plain = unwrap(address);
     for (size_t i = 0; i < LENGTH(ranges); i++) {
-        if (within(&plain, &ranges[i].first, ranges[i].bits))
+        if (address_within(&plain, &ranges[i].first, ranges[i].bits))
             return ranges[i].kind;
     }
     return ADDRESS_UNUSABLE;
@@ -153,7 +153,7 @@ const char *address_refusal(const struct address *address, bool wildcard, const 
     if (kind == ADDRESS_UNUSABLE)
         return "a reserved address";
     for (size_t i = 0; i < own_count; i++) {
-        if (within(address, &own[i], 128) || within(&plain, &own[i], 128))
+        if (address_within(address, &own[i], 128) || address_within(&plain, &own[i], 128))
             return "an address of this host";
     }
     return wildcard && kind == ADDRESS_PRIVATE ? "a private address, which no wildcard grants"

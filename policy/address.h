@@ -20,6 +20,8 @@ bool address_parse(const char *text, struct address *address);
 /* The caller frees it. */
 char *address_text(const struct address *address);
 bool address_is_v4(const struct address *address);
+/* Whether the first `bits` of the 128 are equal. */
+bool address_within(const struct address *address, const struct address *first, int bits);
 
 /* Gives the port, or -1 if it is no IP endpoint. */
 int address_from_socket(const struct sockaddr *socket_address, struct address *address);

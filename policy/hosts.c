@@ -235,17 +235,6 @@ enum host_match hosts_match(const struct strings *grants, const char *host, int 
     return match;
 }
 
-bool hosts_use_port(const struct strings *grants, int port)
-{
-    strings_each (grant, grants) {
-        int granted;
-        auto_free char *pattern = host_split(grant, &granted);
-        if (pattern && !is_address(pattern) && has_port(pattern, granted, port))
-            return true;
-    }
-    return false;
-}
-
 char *resolve_parse(const char *text, struct error *err)
 {
     const char *equals = strchr(text, '=');

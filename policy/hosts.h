@@ -29,8 +29,6 @@ enum host_match {
 
 /* `host` is from host_or_address. A `port` of 0 asks about any port. */
 enum host_match hosts_match(const struct strings *grants, const char *host, int port);
-/* Whether a grant that is not an address has this port, for whatever name. */
-bool hosts_use_port(const struct strings *grants, int port);
 /* The narrowest grant that allows a destination. A `port` of 0 stands for the web's two. */
 char *hosts_grant_for(const char *host, int port);
 

@@ -11,6 +11,8 @@
 #include "common/places.h"
 #include "sandbox/sandbox.h"
 
+#define MOST_SHOWN 20
+
 /* Too much to hand over just because the user stood there. */
 static bool needs_explicit_grant(const char *directory, const struct job *job)
 {
@@ -104,9 +106,22 @@ static int explain(const cJSON *report, bool strict)
         error_print(&failure);
     if (json_flag(report, "timed_out"))
         fputs("skep: the time is up; --timeout sets it\n", stderr);
-    json_each (denial, denials)
-        display_line(stderr, COLOUR_NONE, "skep: denied %s %s (%s)", json_text(denial, "kind", ""),
-                     json_text(denial, "target", ""), json_text(denial, "hint", ""));
+    size_t count = 0;
+    json_each (denial, denials) {
+        if (++count <= MOST_SHOWN || text_is(json_text(denial, "kind", NULL), "limit"))
+            display_line(stderr, COLOUR_NONE, "skep: denied %s %s (%s)",
+                         json_text(denial, "kind", ""), json_text(denial, "target", ""),
+                         json_text(denial, "hint", ""));
+    }
+    if (count > MOST_SHOWN)
+        fprintf(stderr, "skep: --report lists all %zu denials\n", count);
+    json_each (connection, json_get(report, "connections")) {
+        if (json_get(connection, "error"))
+            display_line(stderr, COLOUR_NONE, "skep: could not reach %s port %d: %s",
+                         json_text(connection, "host", ""),
+                         (int)json_integer(connection, "port", 0),
+                         json_text(connection, "error", ""));
+    }
     const char *blind = report_blind_spot(report);
     if (blind)
         display_line(stderr, COLOUR_NONE, "skep: %s", blind);

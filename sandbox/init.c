@@ -57,12 +57,14 @@ static int confine(struct init *init, struct error *err)
         return -1;
     progress->step = STEP_MOUNTS;
     if (root_open(&root, sandbox->in_state ? sandbox->job->state_directory : NULL, err) < 0 ||
-        become_job_user(sandbox, err) < 0 || network_begin(&init->network, err) < 0 ||
+        become_job_user(sandbox, err) < 0 ||
+        network_begin(&init->network, &sandbox->job->grants.network, err) < 0 ||
         root_enter(&root, err) < 0 || streams_attach(&sandbox->streams, sandbox->control, err) < 0)
         return -1;
     progress->step = STEP_NETWORK;
-    if (network_enter(&init->network, err) < 0)
+    if (network_enter(&init->network, sandbox->control, err) < 0)
         return -1;
+    progress->divert_error = init->network.taps.divert_error;
     progress->step = STEP_LANDLOCK;
     if ((progress->landlock_abi = landlock_confine(&sandbox->view, err)) < 0)
         return -1;

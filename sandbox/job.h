@@ -31,6 +31,8 @@ struct grants {
     struct strings ro;
     struct strings hide;
     struct strings env_allow;
+    struct strings network; /* see policy/hosts.h */
+    struct strings resolve;
     bool strict;
 };
 
@@ -40,14 +42,16 @@ struct grants {
         {"hide", "PATH", "keep a path from the job", .list = &(grants)->hide},                     \
         {"env-allow", "NAME", "pass on an environment variable", .list = &(grants)->env_allow},    \
         {"strict", NULL, "fail if anything is denied", .flag = &(grants)->strict},                 \
-        {"network", "HOST", .unbuilt = "no job has a network"},                                    \
+        {"network", "HOST[:PORT]", "let the job reach a host, *.SUFFIX or @PRESET",                \
+         .list = &(grants)->network},                                                              \
+        {"resolve", "NAME=ADDRESS", "where a granted name leads", .list = &(grants)->resolve},     \
         {"memory", "SIZE", .unbuilt = "run skep itself under a cgroup limit"},                     \
         {"pids", "N", .unbuilt = "run skep itself under a cgroup limit"},                          \
     {                                                                                              \
         "disk", "SIZE", .unbuilt = "keep the state directory on a filesystem of its own"           \
     }
 
-/* Makes the paths absolute, and refuses what could never be granted. */
+/* Gives paths and hosts their one spelling, and refuses what could never be granted. */
 int grants_check(struct grants *grants, struct error *err);
 int grants_check_paths(struct strings *paths, const char *option, struct error *err);
 /* Refuses a path that a link in a checkout takes out of that checkout. */
@@ -102,6 +106,8 @@ int job_identity(struct identity *identity, struct error *err);
  *   exit_code   as `skep exec` exits
  *   timed_out   the timeout, or JOB_STOP_SIGNAL, ended the job
  *   denials     [{kind, target, count, hint}]
+ *               and for a network denial `grant`, the --network value to offer, or null
+ *   connections [{host, port, count, bytes_sent, bytes_received, error}]
  *   usage       {wall_ms, cpu_ms, peak_rss_bytes}
  *   error       {step, cause, fix} if the command never started; `step` is "exec" if only
  *               the command was at fault, and "overlay" if a plain directory might work

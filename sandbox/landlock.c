@@ -30,29 +30,56 @@ static int allow(int ruleset, const char *path, uint64_t access, struct error *e
     return 0;
 }
 
-int landlock_confine(const struct view *view, struct error *err)
+/* Gives the ABI version, or 0 if it is of no use. Then everything is denied that no rule allows. */
+static int open_ruleset(int *ruleset, uint64_t *files, struct error *err)
 {
     long abi = syscall(SYS_landlock_create_ruleset, NULL, 0, LANDLOCK_CREATE_RULESET_VERSION);
     if (abi < 2)
         return 0;
-    struct ruleset handled = {
-        .handled_files = (2 * ACCESS_REFER - 1) | (abi >= 3 ? ACCESS_TRUNCATE : 0),
-        .scoped = abi >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0,
-    };
-    uint64_t write_file = handled.handled_files & ACCESS_WRITE_FILE;
-    auto_close int ruleset =
-        (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
-    if (ruleset < 0)
-        return error_errno(err, "cannot create a Landlock ruleset");
-    if (allow(ruleset, "/", ACCESS_READ, err) < 0 || allow(ruleset, "/dev", write_file, err) < 0)
-        return -1;
-    array_each (mount, view) {
-        uint64_t access = mount->directory ? handled.handled_files : write_file;
-        if (mount->writable && allow(ruleset, mount->target, access, err) < 0)
-            return -1;
-    }
+    *files = (2 * ACCESS_REFER - 1) | (abi >= 3 ? ACCESS_TRUNCATE : 0);
+    struct ruleset handled = {.handled_files = *files,
+                              .scoped = abi >= 6 ? SCOPE_SOCKETS_AND_SIGNALS : 0};
+    *ruleset = (int)syscall(SYS_landlock_create_ruleset, &handled, sizeof(handled), 0);
+    return *ruleset < 0 ? error_errno(err, "cannot create a Landlock ruleset") : (int)abi;
+}
+
+static int enforce(int ruleset, struct error *err)
+{
     if (prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) < 0 ||
         syscall(SYS_landlock_restrict_self, ruleset, 0) < 0)
         return error_errno(err, "cannot enforce Landlock");
-    return (int)abi;
+    return 0;
+}
+
+int landlock_confine(const struct view *view, struct error *err)
+{
+    auto_close int ruleset = -1;
+    uint64_t all = 0;
+    int abi = open_ruleset(&ruleset, &all, err);
+    if (abi <= 0)
+        return abi;
+    uint64_t write_file = all & ACCESS_WRITE_FILE;
+    if (allow(ruleset, "/", ACCESS_READ, err) < 0 || allow(ruleset, "/dev", write_file, err) < 0)
+        return -1;
+    array_each (mount, view) {
+        if (mount->writable &&
+            allow(ruleset, mount->target, mount->directory ? all : write_file, err) < 0)
+            return -1;
+    }
+    return enforce(ruleset, err) < 0 ? -1 : abi;
+}
+
+int landlock_confine_to_reading(const char *const *paths, struct error *err)
+{
+    auto_close int ruleset = -1;
+    uint64_t all;
+    int abi = open_ruleset(&ruleset, &all, err);
+    if (abi <= 0)
+        return abi;
+    for (; *paths; paths++) {
+        if (access(*paths, F_OK) == 0 &&
+            allow(ruleset, *paths, LANDLOCK_ACCESS_FS_READ_FILE, err) < 0)
+            return -1;
+    }
+    return enforce(ruleset, err);
 }

@@ -5,3 +5,6 @@
 
 /* Gives the ABI version that is enforced, or 0 if the kernel has none that is usable. */
 int landlock_confine(const struct view *view, struct error *err);
+
+/* Leaves only the reading of files in those of the NULL-terminated `paths` that exist. */
+int landlock_confine_to_reading(const char *const *paths, struct error *err);

@@ -10,6 +10,7 @@
 
 #include "common/clock.h"
 #include "common/process.h"
+#include "sandbox/handover.h"
 #include "sandbox/identity.h"
 #include "sandbox/sandbox.h"
 
@@ -77,6 +78,7 @@ static int prepare(struct sandbox *sandbox, bool supervised, struct error *err)
 {
     if (job_identity(&sandbox->identity, err) < 0 ||
         view_plan(&sandbox->view, sandbox->job, &sandbox->identity, err) < 0 ||
+        egress_plan(&sandbox->egress, &sandbox->job->grants, &sandbox->identity, err) < 0 ||
         streams_plan(&sandbox->streams, supervised, &sandbox->identity, err) < 0)
         return -1;
     environment_build(sandbox);
@@ -152,20 +154,32 @@ static bool on_signal(struct monitor *monitor)
     return true;
 }
 
-static void watch(struct monitor *monitor)
+/* Pid 1 sends the taps before the command starts, and then nothing: the next stir is its exit. */
+static bool on_control(struct sandbox *sandbox, struct error *err)
 {
-    /* Pid 1 sends nothing more, so its socket stirs only when it exits. */
-    struct pollfd fds[] = {
-        {monitor->sandbox->control, POLLIN, 0},
-        {monitor->supervisor, 0, 0},
-        {monitor->signals, POLLIN, 0},
-    };
+    int tap = handover_receive(sandbox->control);
+    return tap >= 0 && egress_add_tap(&sandbox->egress, tap, err) == 0;
+}
+
+static void watch(struct monitor *monitor, struct error *err)
+{
+    struct sandbox *sandbox = monitor->sandbox;
     for (bool waiting = true; waiting;) {
+        struct pollfd fds[] = {
+            {monitor->supervisor, 0, 0},
+            {sandbox->control, POLLIN, 0},
+            {monitor->signals, POLLIN, 0},
+            {sandbox->egress.stirring, POLLIN, 0},
+        };
         int ready = TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), clock_until(monitor->deadline)));
-        if (ready < 0 || fds[0].revents || fds[1].revents)
+        if (ready < 0 || fds[0].revents)
             waiting = false;
+        else if (fds[1].revents)
+            waiting = on_control(sandbox, err);
         else if (fds[2].revents)
             waiting = on_signal(monitor);
+        else if (fds[3].revents)
+            waiting = egress_stir(&sandbox->egress, err) == 0;
         else if (clock_steady_ms() >= monitor->deadline)
             waiting = on_deadline(monitor);
     }
@@ -180,11 +194,12 @@ static void run(struct monitor *monitor, struct error *err)
         start_init(monitor, err) < 0)
         return;
     if (streams_start(&sandbox->streams, sandbox->control, err) == 0)
-        watch(monitor);
+        watch(monitor, err);
     /* When pid 1 dies, the kernel kills every process in its namespace, and waits for them. */
     kill(monitor->init, SIGKILL);
     process_wait(monitor->init);
     sandbox->wall_ms = clock_steady_ms() - start;
+    egress_finish(&sandbox->egress, err);
     if (monitor->ending && !sandbox->progress->finished) {
         sandbox->progress->finished = true;
         sandbox->progress->exit_code = 128 + monitor->ending;
@@ -193,7 +208,8 @@ static void run(struct monitor *monitor, struct error *err)
 
 cJSON *sandbox_run(const struct job *job, int supervisor)
 {
-    struct sandbox sandbox = {.job = job, .streams = STREAMS_NONE, .control = -1};
+    struct sandbox sandbox = {
+        .job = job, .streams = STREAMS_NONE, .egress = {.stirring = -1}, .control = -1};
     void *shared = mmap(NULL, sizeof(struct progress), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sandbox.progress = must(shared == MAP_FAILED ? NULL : shared);
@@ -209,6 +225,7 @@ cJSON *sandbox_run(const struct job *job, int supervisor)
     close_at(&monitor.signals);
     close_at(&sandbox.control);
     munmap(shared, sizeof(struct progress));
+    egress_free(&sandbox.egress);
     view_free(&sandbox.view);
     strings_free(&sandbox.environment);
     error_clear(&sandbox.failure);

@@ -7,6 +7,8 @@
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "sandbox/handover.h"
+
 static int build(struct network *network, struct error *err)
 {
     if (unshare(CLONE_NEWNET) < 0)
@@ -16,7 +18,7 @@ static int build(struct network *network, struct error *err)
     if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0 ||
         (network->namespace = ioctl(fd, SIOCGSKNS)) < 0)
         return error_errno(err, "cannot bring up loopback");
-    return 0;
+    return taps_open(&network->taps, network->grants, err);
 }
 
 static void *run_builder(void *argument)
@@ -26,9 +28,9 @@ static void *run_builder(void *argument)
     return NULL;
 }
 
-int network_begin(struct network *network, struct error *err)
+int network_begin(struct network *network, const struct strings *grants, struct error *err)
 {
-    *network = (struct network){.namespace = -1};
+    *network = (struct network){.grants = grants, .namespace = -1};
     /* Left to itself, the scheduler queues so short a thread behind us. */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
@@ -43,13 +45,18 @@ int network_begin(struct network *network, struct error *err)
     return (errno = failure) ? error_errno(err, "cannot start a thread") : 0;
 }
 
-int network_enter(struct network *network, struct error *err)
+int network_enter(struct network *network, int control, struct error *err)
 {
     pthread_join(network->builder, NULL);
     auto_close int namespace = network->namespace;
     if (network->failure.cause) {
         *err = network->failure;
         return -1;
+    }
+    array_each (tap, &network->taps) {
+        if (handover_send(control, *tap) < 0)
+            return error_errno(err, "cannot pass a socket to the monitor");
+        close_at(tap);
     }
     return setns(namespace, CLONE_NEWNET) < 0 ? error_errno(err, "cannot enter the job's network")
                                               : 0;

@@ -49,6 +49,11 @@ static void add_finished_step(cJSON *layers, enum step step, const struct sandbo
         add_layer(layers, name,
                   "denied syscalls are refused but not recorded: an outer filter has the listener",
                   "run skep outside the other sandbox to see them");
+    if (step == STEP_NETWORK && progress->divert_error)
+        add_layer(layers, "diversion",
+                  "the gate holds the granted ports, so the job cannot listen on them, and '*' has "
+                  "only those named and the web's",
+                  "allow the kernel modules nf_tables and nft_tproxy");
     if (step == STEP_MOUNTS && sandbox->unborrowed.cause)
         add_layer(layers, "grants", sandbox->unborrowed.cause, UNBORROWED_FIX);
 }
@@ -96,9 +101,16 @@ static cJSON *build_error(const struct sandbox *sandbox)
     return error;
 }
 
-static cJSON *build_denials(const struct progress *progress)
+static cJSON *copy_from_gate(const struct sandbox *sandbox, const char *key)
 {
-    cJSON *denials = json_list();
+    const cJSON *list = json_get(sandbox->egress.report, key);
+    return list ? json_copy(list) : json_list();
+}
+
+static cJSON *build_denials(const struct sandbox *sandbox)
+{
+    const struct progress *progress = sandbox->progress;
+    cJSON *denials = copy_from_gate(sandbox, "denials");
     for (size_t i = 0; refusals[i].name; i++) {
         if (!progress->denials[i])
             continue;
@@ -128,7 +140,8 @@ static cJSON *build_policy(const struct sandbox *sandbox)
     json_set_integer(policy, "gid", sandbox->identity.gid);
     json_set_integer(policy, "host_uid", sandbox->identity.host_uid);
     json_set_integer(policy, "timeout_ms", sandbox->job->timeout_ms);
-    json_set(policy, "network", json_list());
+    json_set_strings(policy, "network", &sandbox->job->grants.network);
+    json_set_strings(policy, "resolve", &sandbox->job->grants.resolve);
     cJSON *names = json_set(policy, "environment", json_list());
     strings_each (entry, &sandbox->environment) {
         auto_free char *name = copy_span(entry, strcspn(entry, "="));
@@ -151,7 +164,8 @@ cJSON *report_build(const struct sandbox *sandbox)
     cJSON *report = json_object(), *error = build_error(sandbox);
     json_set_integer(report, "exit_code", exit_code(sandbox, error != NULL));
     json_set_flag(report, "timed_out", sandbox->timed_out);
-    json_set(report, "denials", build_denials(sandbox->progress));
+    json_set(report, "denials", build_denials(sandbox));
+    json_set(report, "connections", copy_from_gate(sandbox, "connections"));
     json_set(report, "usage", build_usage(sandbox));
     json_set(report, "error", error ? error : json_string(NULL));
     json_set(report, "layers", build_layers(sandbox, error));

@@ -2,10 +2,12 @@
  *
  *   monitor (outside)  ──clone──▶  pid 1 (init.c)  ──clone──▶  the command
  *
- * The monitor keeps the time, relays signals and streams, and writes the report. Pid 1 builds the
- * confinement, answers for denied calls, and ends every process when the command ends. */
+ * The monitor keeps the time, relays signals and streams, starts the gate, and writes the report.
+ * Pid 1 builds the confinement, answers for denied calls, and ends every process when the command
+ * ends. */
 #pragma once
 
+#include "sandbox/egress.h"
 #include "sandbox/progress.h"
 #include "sandbox/streams.h"
 #include "sandbox/view/view.h"
@@ -20,6 +22,7 @@ struct sandbox {
     struct view view;
     struct strings environment;
     struct streams streams;
+    struct egress egress;
     struct progress *progress;
     struct error failure;    /* one that the monitor itself met */
     struct error unborrowed; /* why granted paths lack their owner's rights, if they do */

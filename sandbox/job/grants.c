@@ -6,7 +6,10 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "policy/hosts.h"
 #include "sandbox/job.h"
+
+#define MOST_HOSTS 200
 
 static int check_variable(const char *name, struct error *err)
 {
@@ -90,8 +93,30 @@ int grants_check_paths(struct strings *paths, const char *option, struct error *
     return 0;
 }
 
+static int check_network(struct grants *grants, struct error *err)
+{
+    auto_strings struct strings typed = grants->network;
+    grants->network = (struct strings){0};
+    strings_each (text, &typed) {
+        if (hosts_parse(text, &grants->network, err) < 0)
+            return -1;
+    }
+    if (grants->network.count > MOST_HOSTS)
+        return error_usage(err, "a job may have %d --network grants; cover several with '*.SUFFIX'",
+                           MOST_HOSTS);
+    for (size_t i = 0; i < grants->resolve.count; i++) {
+        char *entry = resolve_parse(grants->resolve.items[i], err);
+        if (!entry)
+            return -1;
+        replace_text(&grants->resolve.items[i], entry);
+    }
+    return 0;
+}
+
 int grants_check(struct grants *grants, struct error *err)
 {
+    if (check_network(grants, err) < 0)
+        return -1;
     strings_each (name, &grants->env_allow) {
         if (check_variable(name, err) < 0)
             return -1;
@@ -116,6 +141,8 @@ void grants_merge(struct grants *grants, const struct grants *more)
     merge(&grants->ro, &more->ro);
     merge(&grants->hide, &more->hide);
     merge(&grants->env_allow, &more->env_allow);
+    merge(&grants->network, &more->network);
+    merge(&grants->resolve, &more->resolve);
     grants->strict |= more->strict;
 }
 
@@ -125,6 +152,8 @@ cJSON *grants_to_json(const struct grants *grants)
     json_set_strings(json, "ro", &grants->ro);
     json_set_strings(json, "hide", &grants->hide);
     json_set_strings(json, "env_allow", &grants->env_allow);
+    json_set_strings(json, "network", &grants->network);
+    json_set_strings(json, "resolve", &grants->resolve);
     json_set_flag(json, "strict", grants->strict);
     return json;
 }
@@ -134,6 +163,8 @@ void grants_from_json(const cJSON *json, struct grants *grants)
     json_strings(json, "ro", &grants->ro);
     json_strings(json, "hide", &grants->hide);
     json_strings(json, "env_allow", &grants->env_allow);
+    json_strings(json, "network", &grants->network);
+    json_strings(json, "resolve", &grants->resolve);
     grants->strict = json_flag(json, "strict");
 }
 
@@ -142,4 +173,6 @@ void grants_free(struct grants *grants)
     strings_free(&grants->ro);
     strings_free(&grants->hide);
     strings_free(&grants->env_allow);
+    strings_free(&grants->network);
+    strings_free(&grants->resolve);
 }

@@ -41,6 +41,13 @@ int filter_load(bool watch_renames, int *listener, struct error *err)
     return 0;
 }
 
+int filter_load_for_gate(struct error *err)
+{
+    if (load(gate_filter, LENGTH(gate_filter), 0) < 0)
+        return error_errno(err, "cannot load the gate's seccomp filter");
+    return 0;
+}
+
 static bool is_foreign(const struct seccomp_data *call)
 {
     return call->arch != ARCHITECTURE || (call->nr >= X32_CALL && call->nr < X32_CALL + 1024);

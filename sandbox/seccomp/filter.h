@@ -22,5 +22,7 @@ extern const struct refusal refusals[];
  * has the one listener that the kernel allows, and denials are then enforced but not seen. */
 int filter_load(bool watch_renames, int *listener, struct error *err);
 
+int filter_load_for_gate(struct error *err);
+
 /* Answers one waiting call, and counts it in `denials` (indexed like `refusals`) if it is one. */
 void filter_answer(int listener, const struct overlays *overlays, uint64_t *denials);

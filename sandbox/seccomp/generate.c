@@ -15,6 +15,7 @@ struct variant {
     const char *name;
     bool reports;         /* whatever is not allowed goes to pid 1, which gives the answer */
     bool watches_renames; /* they are left off the allow-list, to go there too */
+    bool for_gate;
 };
 
 struct compiler {
@@ -75,15 +76,25 @@ static bool is_conditional(const char *wanted)
     return strcmp(wanted, "ioctl") == 0;
 }
 
+static void add_conditionals(struct compiler *compiler, const struct conditional *rules,
+                             size_t count)
+{
+    for (const struct conditional *rule = rules; rule < rules + count; rule++)
+        add(compiler, rule->names, rule->error ? SCMP_ACT_ERRNO(rule->error) : SCMP_ACT_ALLOW,
+            rule->tests, 1 + (rule->tests[1].op != 0) + (rule->tests[2].op != 0));
+}
+
 static void add_rules(struct compiler *compiler, const struct variant *variant)
 {
+    if (variant->for_gate) {
+        add(compiler, gate_allowed, SCMP_ACT_ALLOW, NULL, 0);
+        add_conditionals(compiler, gate_conditionals, LENGTH(gate_conditionals));
+        return;
+    }
     add(compiler, allowed, SCMP_ACT_ALLOW, NULL, 0);
     if (!variant->watches_renames)
         add(compiler, renames, SCMP_ACT_ALLOW, NULL, 0);
-    for (const struct conditional *rule = conditionals; rule < conditionals + LENGTH(conditionals);
-         rule++)
-        add(compiler, rule->names, rule->error ? SCMP_ACT_ERRNO(rule->error) : SCMP_ACT_ALLOW,
-            rule->tests, 1 + (rule->tests[1].op != 0) + (rule->tests[2].op != 0));
+    add_conditionals(compiler, conditionals, LENGTH(conditionals));
     allow_ioctls(compiler, 0, IOCTL_BITS);
     if (variant->reports) {
         add(compiler, probed, SCMP_ACT_ERRNO(ENOSYS), NULL, 0);
@@ -150,9 +161,10 @@ static void print_refusals(uint32_t architecture)
 int main(int argc, char **argv)
 {
     static const struct variant variants[] = {
-        {"reporting_filter", true, false},
-        {"overlay_filter", true, true},
-        {"silent_filter", false, false},
+        {"reporting_filter", .reports = true},
+        {"overlay_filter", .reports = true, .watches_renames = true},
+        {.name = "silent_filter"},
+        {"gate_filter", .for_gate = true},
     };
     uint32_t architecture = argc == 2 ? seccomp_arch_resolve_name(argv[1]) : 0;
     if (architecture != SCMP_ARCH_X86_64 && architecture != SCMP_ARCH_AARCH64) {

@@ -3,6 +3,7 @@
 #pragma once
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/netlink.h>
 #include <netinet/in.h>
 #include <sched.h>
@@ -151,4 +152,20 @@ static const struct refused {
      "kexec_file_load kexec_load quotactl quotactl_fd reboot setdomainname sethostname "
      "settimeofday swapoff swapon syslog vhangup",
      EPERM, "it administers the machine"},
+};
+
+/* All that skep-gate may do, beside the conditions below. Anything else gets ENOSYS. */
+static const char gate_allowed[] =
+    "read write writev close lseek fstat newfstatat statx fcntl poll ppoll getrandom uname "
+    "accept4 bind connect getpeername getsockname getsockopt recvfrom recvmsg sendmmsg sendmsg "
+    "sendto setsockopt shutdown socket "
+    "brk madvise mmap mprotect mremap munmap futex rseq set_robust_list sched_getaffinity "
+    "sched_yield getpid gettid geteuid exit exit_group clock_gettime clock_nanosleep "
+    "restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack";
+
+static const struct conditional gate_conditionals[] = {
+    {"clone", {{0, SCMP_CMP_MASKED_EQ, CLONE_THREAD | NAMESPACE_FLAGS, CLONE_THREAD}}, 0},
+    {"openat", {CLEAR(2, CREATING | O_ACCMODE | O_TRUNC)}, 0},
+    {"ioctl", {IS(1, FIONREAD)}, 0},
+    {"prlimit64", {IS(2, 0)}, 0},
 };

@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "sandbox/gate/layout.h"
 #include "sandbox/view/view.h"
 
 static const char *const system_directories[] = {JOB_SYSTEM_DIRECTORIES};
@@ -95,7 +96,7 @@ static void add_generated_etc(struct view *view, const struct identity *identity
     view_add_text(view, MOUNT_FILE, "/etc/passwd", passwd);
     view_add_text(view, MOUNT_FILE, "/etc/group", group);
     view_add_text(view, MOUNT_FILE, "/etc/hosts", "127.0.0.1 localhost skep\n::1 localhost\n");
-    view_add_text(view, MOUNT_FILE, "/etc/resolv.conf", "nameserver 127.0.0.53\n");
+    view_add_text(view, MOUNT_FILE, "/etc/resolv.conf", "nameserver " RESOLVER_ADDRESS "\n");
 }
 
 /* Runners keep their credentials and their work beside their programs. */

@@ -1,0 +1,121 @@
+#include "sandbox/egress.h"
+
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/epoll.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/places.h"
+#include "common/process.h"
+#include "policy/proxy.h"
+#include "sandbox/gate/layout.h"
+#include "sandbox/handover.h"
+
+static const char *const proxy_variables[][2] = {
+    {"http_proxy", "HTTP_PROXY"},
+    {"https_proxy", "HTTPS_PROXY"},
+    {"no_proxy", "NO_PROXY"},
+};
+
+/* A setting that the gate could not follow stops the job: going direct might break a rule. */
+static int read_proxies(cJSON *settings, struct error *err)
+{
+    for (size_t i = 0; i < LENGTH(proxy_variables); i++) {
+        const char *lower = getenv(proxy_variables[i][0]);
+        const char *name = proxy_variables[i][lower && *lower ? 0 : 1];
+        cleanup(proxy_free) struct proxy proxy = {0};
+        if (*name != 'n' && *name != 'N' && proxy_parse(getenv(name), &proxy, err) < 0) {
+            error_context(err, "cannot use %s", name);
+            return error_fix(err, "correct it, or unset it to connect directly");
+        }
+        json_set_text(settings, proxy_variables[i][0], getenv(name));
+    }
+    return 0;
+}
+
+int egress_plan(struct egress *egress, const struct grants *grants, const struct identity *identity,
+                struct error *err)
+{
+    egress->settings = json_object();
+    json_set_strings(egress->settings, "network", &grants->network);
+    json_set_strings(egress->settings, "resolve", &grants->resolve);
+    if (identity->borrowed)
+        json_set_integer(egress->settings, "user", identity->host_uid);
+    return grants->network.count ? read_proxies(egress->settings, err) : 0;
+}
+
+int egress_add_tap(struct egress *egress, int tap, struct error *err)
+{
+    *array_add(&egress->taps) = tap;
+    if ((egress->stirring < 0 && (egress->stirring = epoll_create1(EPOLL_CLOEXEC)) < 0) ||
+        epoll_ctl(egress->stirring, EPOLL_CTL_ADD, tap, &(struct epoll_event){.events = EPOLLIN}) <
+            0)
+        return error_errno(err, "cannot watch the job's network");
+    return 0;
+}
+
+int egress_stir(struct egress *egress, struct error *err)
+{
+    if (egress->gate)
+        return error_set(err, "the gate ended before the job did");
+    auto_free char *program = places_program("skep-gate", err);
+    if (!program)
+        return -1;
+    json_set_integer(egress->settings, "taps", (int64_t)egress->taps.count);
+    auto_free char *packed = json_pack(egress->settings);
+    auto_close int settings = memory_file(packed, strlen(packed));
+    int ends[2];
+    if (settings < 0 || socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends) < 0)
+        return error_errno(err, "cannot prepare to start the gate");
+    auto_close int theirs = ends[1];
+    close_at(&egress->stirring);
+    egress->stirring = ends[0];
+    /* It parses what the job sends, so it gets none of the operator's environment or streams. */
+    struct spawn spawn = {
+        .argv = (char *[]){program, NULL},
+        .environment = (char *[]){NULL},
+        .directory = "/",
+        .fds = {-1, -1, theirs, [GATE_SETTINGS_FD] = settings, [GATE_CONTROL_FD] = theirs},
+        .fd_count = GATE_CONTROL_FD + 1,
+        .own_group = true,
+    };
+    pid_t pid = process_start(&spawn, err);
+    if (pid < 0)
+        return -1;
+    egress->gate = pid;
+    /* If this fails the gate has died, and egress_finish says why. */
+    array_each (tap, &egress->taps)
+        handover_send(egress->stirring, *tap);
+    return 0;
+}
+
+int egress_finish(struct egress *egress, struct error *err)
+{
+    /* The job may have knocked just before it ended. */
+    if (!egress->gate && !err->cause &&
+        poll(&(struct pollfd){egress->stirring, POLLIN, 0}, 1, 0) > 0 &&
+        egress_stir(egress, err) < 0)
+        return -1;
+    if (!egress->gate)
+        return 0;
+    auto_buffer struct buffer text = {0};
+    shutdown(egress->stirring, SHUT_WR);
+    read_all(egress->stirring, SIZE_MAX, &text);
+    int status = process_wait(egress->gate);
+    if (status == 0 && (egress->report = json_unpack(buffer_text(&text), err)))
+        return 0;
+    return error_set(err, "the gate failed with status %d: %.4000s", status, buffer_text(&text));
+}
+
+void egress_free(struct egress *egress)
+{
+    array_each (tap, &egress->taps)
+        close_at(tap);
+    free_at(&egress->taps.items);
+    close_at(&egress->stirring);
+    json_free(&egress->settings);
+    json_free(&egress->report);
+}

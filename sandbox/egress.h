@@ -1,0 +1,26 @@
+/* The monitor's side of the gate. It holds the job's taps, and starts skep-gate only when one of
+ * them stirs, so a job that never uses the network never pays for it. It owns its members. */
+#pragma once
+
+#include "sandbox/job.h"
+
+struct egress {
+    cJSON *settings;
+    int stirring; /* readable when the gate is needed, and then when it has died; or -1 */
+    struct {
+        int *items;
+        size_t count;
+    } taps;
+    pid_t gate;    /* 0 until it is started */
+    cJSON *report; /* {denials, connections}; NULL if it never ran */
+};
+
+int egress_plan(struct egress *egress, const struct grants *grants, const struct identity *identity,
+                struct error *err);
+/* Takes over a socket from pid 1. */
+int egress_add_tap(struct egress *egress, int tap, struct error *err);
+/* Call when `stirring` is readable. */
+int egress_stir(struct egress *egress, struct error *err);
+/* Once the job is gone: lets the gate finish, and gets its report. */
+int egress_finish(struct egress *egress, struct error *err);
+void egress_free(struct egress *egress);

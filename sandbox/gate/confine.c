@@ -1,0 +1,48 @@
+/* The gate reads what a job sends, and has the host's network. So it gets nothing else: it is not
+ * root, reads only what resolving a name takes, writes no file, and starts or signals no process.
+ */
+#include <grp.h>
+#include <signal.h>
+#include <sys/capability.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#include "sandbox/gate/gate.h"
+#include "sandbox/job.h"
+#include "sandbox/landlock.h"
+#include "sandbox/seccomp/filter.h"
+
+static const char *const readable[] = {JOB_SYSTEM_DIRECTORIES,
+                                       "/etc/hosts",
+                                       "/etc/host.conf",
+                                       "/etc/resolv.conf",
+                                       "/etc/nsswitch.conf",
+                                       "/etc/gai.conf",
+                                       "/etc/ld.so.cache",
+                                       "/run/systemd/resolve",
+                                       "/run/resolvconf",
+                                       "/run/NetworkManager",
+                                       NULL};
+
+int gate_confine(uid_t user, struct error *err)
+{
+    /* Each connection takes two descriptors. */
+    struct rlimit files;
+    if (getrlimit(RLIMIT_NOFILE, &files) == 0)
+        setrlimit(RLIMIT_NOFILE, &(struct rlimit){files.rlim_max, files.rlim_max});
+    if (user && (setgroups(0, NULL) < 0 || setresgid(user, user, user) < 0 ||
+                 setresuid(user, user, user) < 0))
+        return error_errno(err, "cannot become user %u", user);
+    /* After the change of user, which resets both. */
+    if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0)
+        return error_errno(err, "cannot tie the gate to its monitor");
+    cap_t none = cap_init();
+    bool dropped = none && cap_set_proc(none) == 0 && prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0;
+    cap_free(none);
+    if (!dropped)
+        return error_errno(err, "cannot drop capabilities");
+    if (landlock_confine_to_reading(readable, err) < 0)
+        return -1;
+    return filter_load_for_gate(err);
+}

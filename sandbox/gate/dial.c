@@ -1,0 +1,202 @@
+/* Reaching a granted destination: directly, at an address that the rules allow, or by a proxy. */
+#include <errno.h>
+#include <ifaddrs.h>
+#include <netdb.h>
+#include <poll.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/clock.h"
+#include "common/file.h"
+#include "sandbox/gate/gate.h"
+
+#define CONNECT_MS 30000
+/* How long one address has to itself before the next is tried beside it. */
+#define HEAD_START_MS 250
+#define MOST_ADDRESSES 8
+
+const struct proxy *dial_proxy_for(const struct gate *gate, const char *host, int port,
+                                   bool is_http)
+{
+    const struct proxy *proxy = is_http ? &gate->http_proxy : &gate->https_proxy;
+    struct address address;
+    /* What the operator resolved, and loopback, mean something only from this host. */
+    bool local = resolve_find(&gate->resolves, host, &address, &(int){0}) ||
+                 (address_parse(host, &address) && address_kind(&address) == ADDRESS_LOOPBACK);
+    return proxy->host && !local && !proxy_exempts(gate->no_proxy, host, port) ? proxy : NULL;
+}
+
+struct addresses {
+    struct address *items;
+    size_t count;
+};
+
+static void addresses_free(struct addresses *addresses)
+{
+    free_at(&addresses->items);
+}
+
+static int look_up(const char *host, struct addresses *found, struct error *err)
+{
+    struct addrinfo *list = NULL;
+    int status = getaddrinfo(host, NULL, &(struct addrinfo){.ai_socktype = SOCK_STREAM}, &list);
+    if (status != 0)
+        return error_set(err, "cannot resolve %s: %s", host, gai_strerror(status));
+    struct address address;
+    for (const struct addrinfo *entry = list; entry; entry = entry->ai_next) {
+        if (address_from_socket(entry->ai_addr, &address) >= 0)
+            *array_add(found) = address;
+    }
+    freeaddrinfo(list);
+    return 0;
+}
+
+static int list_own(struct addresses *own, struct error *err)
+{
+    struct ifaddrs *list = NULL;
+    if (getifaddrs(&list) < 0)
+        return error_errno(err, "cannot list this host's addresses");
+    struct address address;
+    for (const struct ifaddrs *entry = list; entry; entry = entry->ifa_next) {
+        if (address_from_socket(entry->ifa_addr, &address) >= 0)
+            *array_add(own) = address;
+    }
+    freeifaddrs(list);
+    return 0;
+}
+
+static int deny(struct gate *gate, const char *host, int port, const struct address *address,
+                const char *refusal, struct error *err)
+{
+    auto_free char *text = address_text(address);
+    auto_free char *whole = host_with_port(host, port);
+    auto_free char *hint =
+        text_is(host, text)
+            ? format("it is %s; --network %s would allow it", refusal, whole)
+            : format("it resolves to %s; --resolve %s=%s would allow it", refusal, host, text);
+    tally_deny(&gate->tally, text_is(host, text) ? whole : host, 1, NULL, hint);
+    return error_usage(err, "%s", hint);
+}
+
+/* Keeps the addresses that the rules allow. These very addresses are then dialled, so a name that
+ * changes its answer gains nothing. */
+static int apply_rules(struct gate *gate, const char *host, int port, struct addresses *found,
+                       struct error *err)
+{
+    cleanup(addresses_free) struct addresses own = {0};
+    if (list_own(&own, err) < 0)
+        return -1;
+    bool wildcard = hosts_match(&gate->grants, host, port) == HOST_WILDCARD;
+    size_t kept = 0;
+    const char *first_refusal = NULL;
+    array_each (address, found) {
+        const char *refusal = address_refusal(address, wildcard, own.items, own.count);
+        if (!refusal)
+            found->items[kept++] = *address;
+        else if (!first_refusal)
+            first_refusal = refusal;
+    }
+    found->count = kept;
+    return kept || !first_refusal ? 0 : deny(gate, host, port, found->items, first_refusal, err);
+}
+
+/* A proxy resolves names itself, so of a name we can judge only its spelling. */
+static int judge_for_proxy(struct gate *gate, const char *host, int port, struct error *err)
+{
+    cleanup(addresses_free) struct addresses known = {0};
+    bool loopback = text_is(host, "localhost") || text_ends(host, ".localhost");
+    if (!address_parse(loopback ? "127.0.0.1" : host, array_add(&known)) ||
+        (!loopback && hosts_match(&gate->grants, host, port) == HOST_NAMED))
+        return 0;
+    return apply_rules(gate, host, port, &known, err);
+}
+
+int dial_resolve(struct gate *gate, const char *host, int port, const struct proxy *proxy,
+                 struct endpoints *endpoints, struct error *err)
+{
+    cleanup(addresses_free) struct addresses found = {0};
+    struct address given;
+    if (proxy) {
+        if (judge_for_proxy(gate, host, port, err) < 0 || look_up(proxy->host, &found, err) < 0)
+            return -1;
+        port = proxy->port;
+    } else if (resolve_find(&gate->resolves, host, &given, &port) ||
+               (address_parse(host, &given) &&
+                hosts_match(&gate->grants, host, port) == HOST_NAMED)) {
+        *array_add(&found) = given; /* The operator typed this very address. */
+    } else if (look_up(host, &found, err) < 0 || apply_rules(gate, host, port, &found, err) < 0) {
+        return -1;
+    }
+    for (size_t i = 0; i < found.count && i < MOST_ADDRESSES; i++)
+        address_to_socket(&found.items[i], port, array_add(endpoints));
+    return 0;
+}
+
+static int begin_connecting(const union endpoint *endpoint, int *failure)
+{
+    socklen_t size =
+        endpoint->any.sa_family == AF_INET ? sizeof(endpoint->v4) : sizeof(endpoint->v6);
+    auto_close int fd =
+        socket(endpoint->any.sa_family, SOCK_STREAM | SOCK_NONBLOCK | SOCK_CLOEXEC, 0);
+    if (fd >= 0 && (connect(fd, &endpoint->any, size) == 0 || errno == EINPROGRESS))
+        return take_fd(&fd);
+    *failure = errno;
+    return -1;
+}
+
+int dial_connect(const struct endpoints *endpoints, struct error *err)
+{
+    struct pollfd attempts[MOST_ADDRESSES];
+    size_t started = 0, waiting = 0;
+    int winner = -1, failure = EHOSTUNREACH;
+    int64_t deadline = clock_steady_ms() + CONNECT_MS;
+    while (winner < 0 && (waiting || started < endpoints->count) && clock_until(deadline)) {
+        if (started < endpoints->count) {
+            attempts[started] =
+                (struct pollfd){begin_connecting(&endpoints->items[started], &failure), POLLOUT, 0};
+            waiting += attempts[started++].fd >= 0;
+        }
+        int patience = !waiting                     ? 0
+                       : started < endpoints->count ? HEAD_START_MS
+                                                    : clock_until(deadline);
+        poll(attempts, started, patience);
+        for (size_t i = 0; i < started && winner < 0; i++) {
+            if (!attempts[i].revents)
+                continue;
+            getsockopt(attempts[i].fd, SOL_SOCKET, SO_ERROR, &failure,
+                       &(socklen_t){sizeof(failure)});
+            winner = failure ? -1 : take_fd(&attempts[i].fd);
+            close_at(&attempts[i].fd);
+            waiting--;
+        }
+    }
+    for (size_t i = 0; i < started; i++)
+        close_at(&attempts[i].fd);
+    errno = waiting ? ETIMEDOUT : failure;
+    return winner < 0 ? error_errno(err, "cannot connect") : winner;
+}
+
+int dial_tunnel(int socket, const struct proxy *proxy, const char *host, int port,
+                struct error *err)
+{
+    auto_free char *authority = host_with_port(host, port);
+    auto_free char *request = format("CONNECT %s HTTP/1.1\r\nHost: %s\r\n%s\r\n", authority,
+                                     authority, proxy->authorization);
+    if (write_all(socket, request, strlen(request)) < 0)
+        return error_errno(err, "cannot write to the proxy");
+    /* A byte at a time: what follows the head is the server's, and belongs to the job. */
+    auto_buffer struct buffer head = {0};
+    int64_t deadline = clock_steady_ms() + CONNECT_MS;
+    while (!text_ends(buffer_text(&head), "\n\r\n") && !text_ends(buffer_text(&head), "\n\n")) {
+        char byte;
+        if (head.length > 16 * KIB ||
+            poll(&(struct pollfd){socket, POLLIN, 0}, 1, clock_until(deadline)) <= 0 ||
+            read(socket, &byte, 1) != 1)
+            return error_set(err, "the proxy gave no answer");
+        buffer_add_byte(&head, byte);
+    }
+    auto_free char *status = text_headline(buffer_text(&head), 100);
+    if (!text_starts(status, "HTTP/1.") || !text_starts(strchrnul(status, ' '), " 2"))
+        return error_set(err, "the proxy answered: %s", status);
+    return 0;
+}

@@ -1,0 +1,21 @@
+/* The addresses inside a job's network, which pid 1 sets up and the gate answers on.
+ *
+ * Every IPv4 address is routed to the job's own loopback. DNS gives each granted name an address
+ * in 198.18.0.0/16, a range that is reserved for tests. A connection to a granted port is diverted
+ * to the gate; any other is refused by the job's own kernel, and the gate sees only the attempt. */
+#pragma once
+
+#define RESOLVER_ADDRESS "127.0.0.53"
+#define RESOLVER_PORT 53
+
+#define NAME_RANGE 198, 18
+/* The job's own address, and the port there that diverted connections arrive on. */
+#define JOB_ADDRESS NAME_RANGE, 0, 1
+#define DIVERT_PORT 1
+/* Name N has the address NAME_RANGE.0.0 + FIRST_NAME + N. */
+#define FIRST_NAME 256
+
+/* skep-gate reads its settings, as JSON, from the first. Over the second, a socket, it gets the
+ * job's sockets; when the monitor shuts that down, it answers with its report. */
+#define GATE_SETTINGS_FD 3
+#define GATE_CONTROL_FD 4

@@ -1,0 +1,90 @@
+/* skep-gate: started by the monitor when a job first uses its network. */
+#include <poll.h>
+#include <signal.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "sandbox/gate/gate.h"
+#include "sandbox/gate/layout.h"
+#include "sandbox/handover.h"
+
+typedef bool door(struct gate *gate, int tap);
+
+struct service {
+    struct gate gate;
+    size_t count;
+    struct pollfd *taps; /* `count` of them, and then the monitor */
+    door **doors;
+};
+
+static int receive_taps(struct service *service, struct error *err)
+{
+    service->taps = allocate(service->count + 1, sizeof(struct pollfd));
+    service->doors = allocate(service->count, sizeof(door *));
+    for (size_t i = 0; i < service->count; i++) {
+        int tap = handover_receive(GATE_CONTROL_FD), type;
+        if (tap < 0 || getsockopt(tap, SOL_SOCKET, SO_TYPE, &type, &(socklen_t){sizeof(type)}) < 0)
+            return error_errno(err, "cannot receive the job's sockets");
+        service->taps[i] = (struct pollfd){tap, POLLIN, 0};
+        service->doors[i] = type == SOCK_DGRAM ? gate_answer_query
+                            : type == SOCK_RAW ? gate_note_attempt
+                                               : gate_accept;
+    }
+    service->taps[service->count] = (struct pollfd){GATE_CONTROL_FD, POLLIN, 0};
+    return 0;
+}
+
+static int set_up(struct service *service, struct error *err)
+{
+    struct gate *gate = &service->gate;
+    auto_buffer struct buffer text = {0};
+    auto_close int fd = GATE_SETTINGS_FD;
+    if (read_all(fd, SIZE_MAX, &text) < 0)
+        return error_errno(err, "skep-gate is started by skep, and has no settings");
+    auto_json cJSON *settings = json_unpack(buffer_text(&text), err);
+    if (!settings ||
+        proxy_parse(json_text(settings, "http_proxy", NULL), &gate->http_proxy, err) < 0 ||
+        proxy_parse(json_text(settings, "https_proxy", NULL), &gate->https_proxy, err) < 0)
+        return -1;
+    json_strings(settings, "network", &gate->grants);
+    json_strings(settings, "resolve", &gate->resolves);
+    gate->no_proxy = json_copy_text(settings, "no_proxy");
+    tally_init(&gate->tally);
+    service->count = (size_t)json_integer(settings, "taps", 0);
+    signal(SIGPIPE, SIG_IGN);
+    if (gate_confine((uid_t)json_integer(settings, "user", 0), err) < 0)
+        return -1;
+    return receive_taps(service, err);
+}
+
+static int serve(struct service *service, struct error *err)
+{
+    for (bool job_runs = true, busy = false; job_runs || busy;) {
+        if (poll(service->taps, service->count + 1, -1) < 0)
+            continue;
+        /* Once the job is gone, only what it left waiting is served. */
+        job_runs = !service->taps[service->count].revents;
+        busy = false;
+        for (size_t i = 0; i < service->count; i++) {
+            if (service->taps[i].revents || !job_runs)
+                busy |= service->doors[i](&service->gate, service->taps[i].fd);
+        }
+    }
+    auto_json cJSON *report = tally_report(&service->gate.tally);
+    auto_free char *packed = json_pack(report);
+    if (write_all(GATE_CONTROL_FD, packed, strlen(packed)) < 0)
+        return error_errno(err, "cannot send the gate's report");
+    return 0;
+}
+
+int main(void)
+{
+    struct service *service = allocate(1, sizeof(*service));
+    struct error err = {0};
+    if (set_up(service, &err) < 0 || serve(service, &err) < 0)
+        fputs(err.cause, stderr);
+    /* Connections may still be open on other threads, so nothing is freed or run at exit. */
+    _exit(err.cause ? EXIT_FAILURE : EXIT_SUCCESS);
+}

@@ -1,0 +1,172 @@
+#include "sandbox/gate/tally.h"
+
+#include <time.h>
+
+#include "common/words.h"
+#include "sandbox/job.h"
+
+#define DRAIN_SECONDS 2
+#define LOCK_UNTIL_RETURN(tally)                                                                   \
+    cleanup(unlock) __attribute__((unused)) struct tally *const held = lock(tally)
+
+static struct tally *lock(struct tally *tally)
+{
+    pthread_mutex_lock(&tally->lock);
+    return tally;
+}
+
+static void unlock(struct tally *const *tally)
+{
+    pthread_mutex_unlock(&(*tally)->lock);
+}
+
+void tally_init(struct tally *tally)
+{
+    pthread_mutex_init(&tally->lock, NULL);
+    pthread_cond_init(&tally->settled, NULL);
+    tally->denials = json_list();
+}
+
+static cJSON *find_denial(const struct tally *tally, const char *kind, const char *target)
+{
+    json_each (denial, tally->denials) {
+        if (text_is(json_text(denial, "target", NULL), target) &&
+            text_is(json_text(denial, "kind", NULL), kind))
+            return denial;
+    }
+    return NULL;
+}
+
+static void count_again(cJSON *denial, int count)
+{
+    json_set_integer(denial, "count", json_integer(denial, "count", 0) + count);
+}
+
+static void hit_limit(struct tally *tally, const char *target, int limit, const char *what)
+{
+    cJSON *known = find_denial(tally, "limit", target);
+    auto_free char *hint = format("no flag allows this: a job may have %d %s", limit, what);
+    count_again(known ? known : json_append(tally->denials, denial_new("limit", target, 0, hint)),
+                1);
+}
+
+int tally_number_name(struct tally *tally, const char *name)
+{
+    LOCK_UNTIL_RETURN(tally);
+    for (size_t i = 0; i < tally->names.count; i++) {
+        if (text_is(tally->names.items[i], name))
+            return (int)i;
+    }
+    if (tally->names.count == MOST_NAMES) {
+        hit_limit(tally, "names", MOST_NAMES, "different names");
+        return -1;
+    }
+    strings_add(&tally->names, name);
+    return (int)tally->names.count - 1;
+}
+
+const char *tally_name(struct tally *tally, int number)
+{
+    LOCK_UNTIL_RETURN(tally);
+    return number >= 0 && (size_t)number < tally->names.count ? tally->names.items[number] : NULL;
+}
+
+void tally_deny(struct tally *tally, const char *target, int count, const char *grant,
+                const char *hint)
+{
+    LOCK_UNTIL_RETURN(tally);
+    cJSON *denial = find_denial(tally, "network", target);
+    if (!denial && json_count(tally->denials) >= MOST_NAMES) {
+        hit_limit(tally, "denials", MOST_NAMES, "denied targets listed");
+        return;
+    }
+    if (!denial) {
+        auto_free char *quoted = grant ? words_quote(grant) : NULL;
+        auto_free char *flag = grant ? format("--network %s", quoted) : NULL;
+        denial = json_append(tally->denials, denial_new("network", target, 0, flag ? flag : hint));
+        json_set_text(denial, "grant", grant);
+    }
+    count_again(denial, count);
+}
+
+bool tally_admit(struct tally *tally)
+{
+    LOCK_UNTIL_RETURN(tally);
+    if (tally->connections == MOST_CONNECTIONS) {
+        hit_limit(tally, "connections", MOST_CONNECTIONS, "connections in all");
+        return false;
+    }
+    if (tally->open == MOST_AT_ONCE) {
+        hit_limit(tally, "open_connections", MOST_AT_ONCE, "connections at once");
+        return false;
+    }
+    tally->connections++;
+    tally->open++;
+    tally->sending++;
+    return true;
+}
+
+void tally_sent_all(struct tally *tally)
+{
+    LOCK_UNTIL_RETURN(tally);
+    tally->sending--;
+    pthread_cond_signal(&tally->settled);
+}
+
+void tally_close(struct tally *tally)
+{
+    LOCK_UNTIL_RETURN(tally);
+    tally->open--;
+}
+
+struct destination *tally_connect(struct tally *tally, const char *host, int port)
+{
+    LOCK_UNTIL_RETURN(tally);
+    struct destination *destination = tally->destinations;
+    const struct destination *end = destination + tally->destination_count;
+    while (destination < end && !(destination->port == port && text_is(destination->host, host)))
+        destination++;
+    if (destination == tally->destinations + MOST_NAMES) {
+        hit_limit(tally, "destinations", MOST_NAMES, "different hosts and ports");
+        return NULL;
+    }
+    if (destination == end) {
+        tally->destination_count++;
+        destination->host = copy_text(host);
+        destination->port = port;
+    }
+    destination->count++;
+    return destination;
+}
+
+void tally_fail(struct tally *tally, struct destination *destination, const char *error)
+{
+    LOCK_UNTIL_RETURN(tally);
+    replace_text(&destination->error, copy_text(error));
+}
+
+cJSON *tally_report(struct tally *tally)
+{
+    LOCK_UNTIL_RETURN(tally);
+    struct timespec deadline;
+    clock_gettime(CLOCK_MONOTONIC, &deadline);
+    deadline.tv_sec += DRAIN_SECONDS;
+    while (tally->sending &&
+           pthread_cond_clockwait(&tally->settled, &tally->lock, CLOCK_MONOTONIC, &deadline) == 0)
+        continue;
+    cJSON *report = json_object();
+    json_each (denial, json_set(report, "denials", json_copy(tally->denials)))
+        count_again(denial, json_integer(denial, "count", 0) == 0);
+    cJSON *connections = json_set(report, "connections", json_list());
+    for (size_t i = 0; i < tally->destination_count; i++) {
+        const struct destination *destination = &tally->destinations[i];
+        cJSON *item = json_append(connections, json_object());
+        json_set_text(item, "host", destination->host);
+        json_set_integer(item, "port", destination->port);
+        json_set_integer(item, "count", destination->count);
+        json_set_integer(item, "bytes_sent", destination->sent);
+        json_set_integer(item, "bytes_received", destination->received);
+        json_set_text(item, "error", destination->error);
+    }
+    return report;
+}

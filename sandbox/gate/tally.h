@@ -1,0 +1,54 @@
+/* The gate's account of a job: its names, its connections and what was denied, each within a
+ * limit. Any thread may call these. A tally lasts as long as the gate. */
+#pragma once
+
+#include <pthread.h>
+#include <stdatomic.h>
+
+#include "common/json.h"
+
+#define MOST_NAMES 1000 /* granted names, destinations and denied targets, each */
+#define MOST_CONNECTIONS 10000
+#define MOST_AT_ONCE 512
+
+struct destination {
+    char *host;
+    int port;
+    int64_t count;
+    char *error; /* the latest failure to connect, if there was one */
+    _Atomic int64_t sent, received;
+};
+
+struct tally {
+    pthread_mutex_t lock;
+    pthread_cond_t settled;
+    struct strings names;
+    struct destination destinations[MOST_NAMES];
+    size_t destination_count;
+    cJSON *denials;
+    size_t connections, open, sending;
+};
+
+void tally_init(struct tally *tally);
+
+/* A granted name's number, which never changes; -1 past the limit. */
+int tally_number_name(struct tally *tally, const char *name);
+/* The name with that number, or NULL. */
+const char *tally_name(struct tally *tally, int number);
+
+/* `grant` is the --network value that would allow it, and then the hint; else give `hint`.
+ * A `count` of 0 lists the target without counting it again. */
+void tally_deny(struct tally *tally, const char *target, int count, const char *grant,
+                const char *hint);
+
+/* Counts a new connection, or returns false at a limit. Follow with both of the next two. */
+bool tally_admit(struct tally *tally);
+void tally_sent_all(struct tally *tally);
+void tally_close(struct tally *tally);
+
+/* Counts a connection that is allowed. NULL past the limit. */
+struct destination *tally_connect(struct tally *tally, const char *host, int port);
+void tally_fail(struct tally *tally, struct destination *destination, const char *error);
+
+/* Waits a little for what the job sent last to leave. The caller frees the result. */
+cJSON *tally_report(struct tally *tally);

@@ -1,0 +1,14 @@
+/* Reading the server name from the hello that opens a TLS connection. */
+#pragma once
+
+#include <stdint.h>
+
+#include "common/memory.h"
+#include "sandbox/gate/reading.h"
+
+/* Whether two bytes open a TLS record of any type. */
+bool tls_is_record(const uint8_t *bytes);
+
+/* The hello may span records. When it is done, `name` is NULL if the hello has none, and otherwise
+ * the caller frees it. */
+enum reading tls_read_hello(const uint8_t *bytes, size_t length, char **name);
