@@ -47,7 +47,7 @@ char *marker_value(const struct marker *marker)
 size_t marker_line_number(const struct marker *marker, const char *text)
 {
     size_t number = 1;
-    for (; text < marker->line; text = pasted_next_line(text))
-        number++;
+    for (; text < marker->line; text++)
+        number += *text == '\n';
     return number;
 }

@@ -4,6 +4,7 @@
 #include "castes/program.h"
 
 static const struct performer performers[] = {
+    {"researcher", researcher_perform},
     {0},
 };
 

@@ -21,6 +21,7 @@ const struct caste castes[] = {
     {.name = "audit", .summary = "Bumps unsafe dependency pins", .lands_patch = true},
     {.name = "researcher",
      .summary = "Answers a question from listed sources",
+     .program = "skep-worker-web",
      .fetches = true,
      .takes_network = true},
     {.name = "reviewer", .summary = "Reviews a diff and gives a verdict", .calls_model = true},

@@ -105,7 +105,8 @@ Test(worker_contract, puts_back_an_event_log_that_was_removed)
 
 Test(worker_contract, cannot_be_inspected_by_the_code_that_it_runs)
 {
-    if (geteuid() == 0)
-        cr_skip_test("root may inspect any process");
-    expect_ending(pin("cat /proc/$PPID/environ"), "failed", "Permission denied");
+    /* With its capabilities, which no job has, root may inspect any process. */
+    const char *powerless = geteuid() == 0 ? "setpriv --bounding-set=-all --inh-caps=-all" : "";
+    drive_write_task(&(struct drive){.caste = "verifier", .pin = "cat /proc/$PPID/environ"});
+    expect_ending(drive_collect(sh("%s " DRIVE_COMMAND, powerless)), "failed", "Permission denied");
 }

@@ -7,8 +7,8 @@
 /* Declares a suite whose tests start in a repository that holds a.txt, src/b.txt and a .gitignore
  * for *.log. */
 #define DRIVE_SUITE(name) TestSuite(name, .init = drive_enter, .fini = scratch_leave)
-#define DRIVE_COMMAND                                                                              \
-    "$BUILD/libexec/skep/skep-worker --headless --task-file ../task --out ../result"
+#define DRIVE_OPTIONS "--headless --task-file ../task --out ../result"
+#define DRIVE_COMMAND "$BUILD/libexec/skep/skep-worker " DRIVE_OPTIONS
 
 void drive_enter(void);
 
