@@ -94,6 +94,9 @@ $(BUILD)/generated/filters.inc: sandbox/seccomp/generate.c sandbox/seccomp/rules
 	$(BUILD_CC) $(PREPROCESS) $(WARNINGS) -o $(@D)/generate $< -lseccomp
 	$(@D)/generate $(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) > $@
 
+# It embeds them, which -MMD does not see.
+$(BUILD)/obj/tests/system/run/fixture.o: $(wildcard tests/system/run/*.py)
+
 print-flags:
 	@echo $(PREPROCESS)
 

@@ -161,7 +161,7 @@ static int fail_gate(struct work *work, const struct strings *replay, const stru
 
 int baseline_check_whitespace(const struct baseline *baseline, struct work *work, struct error *err)
 {
-    /* The replay starts from the base commit, with the change unstaged. */
+    /* The replay starts from the base commit, and another supervisor may not stage the change. */
     auto_strings struct strings replay = {0};
     strings_add(&replay, "git add --all && " GATE " HEAD");
 

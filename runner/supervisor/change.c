@@ -7,8 +7,8 @@
 #include "runner/workspace/objects.h"
 #include "runner/workspace/patch.h"
 
-static int capture(struct run *run, const struct workspace *workspace, git_oid *tree,
-                   struct error *err)
+static int capture(struct run *run, const struct workspace *workspace, struct deadline *deadline,
+                   git_oid *tree, struct error *err)
 {
     auto_free char *own_path = path_join(run->evidence_path, EVIDENCE_OBJECTS);
     auto_strings struct strings directories = {0};
@@ -16,11 +16,11 @@ static int capture(struct run *run, const struct workspace *workspace, git_oid *
     auto_git(repository) *own = NULL;
     strings_add(&directories, own_path);
     strings_add_all(&directories, &run->snapshot.objects);
-    if (mkdirat(run->evidence, EVIDENCE_OBJECTS, 0700) < 0)
+    if (mkdirat(run->evidence, EVIDENCE_OBJECTS, 0755) < 0)
         return error_errno(err, "cannot create %s", own_path);
     if (objects_open(&run->objects, &directories, err) < 0 ||
         objects_open_own(&own, own_path, err) < 0 ||
-        capture_tree(workspace, run->objects, own, tree, &skipped, err) < 0)
+        capture_tree(workspace, run->objects, own, deadline, tree, &skipped, err) < 0)
         return -1;
     run_note_skipped(run, &skipped, "git stores no FIFO or socket");
     return 0;
@@ -36,12 +36,12 @@ static void record_risks(struct run *run, struct risks *risks, const struct stri
         run_add_risk(run, risk->kind->name, risk->path, risk->kind->meaning);
 }
 
-static int describe(struct run *run, const git_oid *tree, struct strings *changed,
-                    struct risks *risks, struct error *err)
+static int describe(struct run *run, struct deadline *deadline, const git_oid *tree,
+                    struct strings *changed, struct risks *risks, struct error *err)
 {
     auto_close int fd = evidence_create(run, EVIDENCE_PATCH, err);
     struct patch_output output = {
-        .fd = fd, .changed = changed, .risks = risks, .pin = run->plan->pin};
+        .fd = fd, .changed = changed, .risks = risks, .deadline = deadline, .pin = run->plan->pin};
     if (fd < 0 || patch_write(run->objects, &run->snapshot.tree, tree, &output, err) < 0 ||
         evidence_finish(run, EVIDENCE_PATCH, fd, err) < 0)
         return -1;
@@ -60,10 +60,12 @@ void change_capture(struct run *run, const struct workspace *workspace)
     auto_error struct error err = {0};
     auto_strings struct strings changed = {0};
     cleanup(risks_free) struct risks risks = {0};
+    struct deadline deadline = deadline_start(run->signals, run->control);
     git_oid tree;
-    if (capture(run, workspace, &tree, &err) < 0 ||
+    if (capture(run, workspace, &deadline, &tree, &err) < 0 ||
         (!git_oid_equal(&tree, &run->snapshot.tree) &&
-         describe(run, &tree, &changed, &risks, &err) < 0)) {
+         describe(run, &deadline, &tree, &changed, &risks, &err) < 0)) {
+        run_notice_cancellation(run);
         error_context(&err, "cannot capture the change");
         run_fail(run, "capture_failed", &err);
         return;

@@ -113,7 +113,7 @@ static void record_claims(struct run *run, const cJSON *result)
     bool named_in_events = run->replay.count > 0;
     json_each (command, json_get(result, "commands")) {
         if (!named_in_events && strncasecmp(json_text(command, "purpose", ""), "verif", 5) == 0)
-            strings_add_once(&run->replay, json_text(command, "command", ""));
+            strings_add(&run->replay, json_text(command, "command", ""));
     }
 }
 

@@ -165,7 +165,8 @@ cJSON *pipeline_run(const struct store *store, const struct request *request, st
     if (begin(&run, err) < 0)
         return NULL;
     do_job(&run);
-    reverify(&run);
+    if (!run_notice_cancellation(&run))
+        reverify(&run);
     enforce_strict(&run);
     return finish(&run, err) < 0 ? NULL : take(run.record);
 }

@@ -72,6 +72,15 @@ static bool is_interpreter(const char *program)
     return text_among(unversioned, names);
 }
 
+/* After any other option, the next word may be its value, as in `node --env-file .env`. */
+static bool takes_no_value(const char *option)
+{
+    if (text_starts(option, "--"))
+        return strchr(option, '=');
+    return text_is(option, "-jar") ||
+           (*option == '-' && option[1] && !option[1 + strspn(option + 1, "BEIOSesuwx")]);
+}
+
 /* Exposes a command's program and, if that is an interpreter, its script. No other argument is. */
 static int read_command(struct route *route, const char *line, const struct grants *grants,
                         struct strings *words, struct error *err)
@@ -79,7 +88,7 @@ static int read_command(struct route *route, const char *line, const struct gran
     if (words_split(line, words, err) < 0 || expose_program(route, words->items, grants, err) < 0)
         return -1;
     char **script = words->items + 1;
-    while (*script && **script == '-' && !text_is(*script, "-c") && !text_is(*script, "-m"))
+    while (*script && takes_no_value(*script))
         script++;
     if (*script && is_interpreter(words->items[0]) && is_file(*script))
         expose(route, script);

@@ -52,6 +52,9 @@ void run_add_denial(struct run *run, const char *kind, const char *target, int64
                     const char *hint);
 void run_add_risk(struct run *run, const char *flag, const char *path, const char *meaning);
 
+/* stage.c: between stages, ends the run if it has been cancelled, and then returns true. */
+bool run_notice_cancellation(struct run *run);
+
 /* The steps, each in the file of its name. They record their own failures. */
 void dispatch_worker(struct run *run, struct workspace *workspace);
 void collect_result(struct run *run, const struct workspace *workspace, int out, int exit_code);

@@ -77,6 +77,16 @@ static void obey_cancellation(struct watcher *watcher)
     run->cancelled = true;
 }
 
+bool run_notice_cancellation(struct run *run)
+{
+    struct pollfd fds[] = {{run->signals, POLLIN, 0}, {run->control, POLLIN, 0}};
+    if (!run->cancelled && poll(fds, LENGTH(fds), 0) > 0) {
+        run->cancelled = true;
+        run_end(run, STATE_FAILED, "cancelled", "the run was cancelled");
+    }
+    return run->cancelled;
+}
+
 static void watch(struct watcher *watcher)
 {
     const struct stage *stage = watcher->stage;
@@ -133,9 +143,10 @@ static cJSON *attempt(struct run *run, struct stage *stage, struct workspace *wo
                       struct error *err)
 {
     auto_free char *folder = path_join(run->work, stage->name);
+    auto_free char *own_objects = path_join(run->evidence_path, EVIDENCE_OBJECTS);
     if (workspace_create(workspace, &run->snapshot, folder, run->overlay, err) < 0 ||
         (!git_oid_equal(&run->tree, &run->snapshot.tree) &&
-         workspace_show_tree(workspace, run->objects, &run->tree, err) < 0))
+         workspace_show_tree(workspace, run->objects, own_objects, &run->tree, err) < 0))
         return NULL;
     cleanup(job_free) struct job job = {.state_directory = copy_text(run->store->path)};
     strings_add_all(&job.grants.ro, &run->plan->grants.ro);

@@ -5,7 +5,6 @@
 #include <string.h>
 
 #include "common/beneath.h"
-#include "common/clock.h"
 #include "common/contract/contract.h"
 #include "common/file.h"
 #include "common/path.h"
@@ -21,7 +20,7 @@ struct capture {
     git_repository *own;
     struct strings *skipped;
     size_t entries, files, bytes;
-    int64_t deadline;
+    struct deadline *deadline;
 };
 
 /* One directory, as the job left it and as the base has it. */
@@ -32,6 +31,7 @@ struct level {
     bool complete;        /* what it does not list is deleted, rather than unchanged */
     bool ignored;         /* only tracked files count here */
     int depth;
+    size_t rule_bytes; /* here and above */
     const struct ignore_file *ignore;
     const struct attribute_file *attributes;
     git_treebuilder *builder; /* NULL until something differs from the base */
@@ -166,6 +166,7 @@ static int capture_directory(struct capture *capture, struct level *parent,
         .complete = parent->complete || fd < 0 || workspace_is_complete(capture->workspace, fd),
         .ignored = ignored,
         .depth = parent->depth + 1,
+        .rule_bytes = parent->rule_bytes,
         .ignore = parent->ignore,
         .attributes = parent->attributes,
     };
@@ -218,7 +219,9 @@ static int capture_present(struct capture *capture, struct level *level, const s
     bool ignored = level->ignored || ignore_matches(level->ignore, entry->path, S_ISDIR(kind));
     if (ignored && !tracked)
         return capture_absence(capture, level, entry, err);
-    if (is_hidden(capture, entry) || (!S_ISDIR(kind) && holds_hidden(capture, entry))) {
+    /* Tracked or not: verification would not see it, so it must not land. */
+    if (strings_has_sorted(&capture->workspace->snapshot->hidden, entry->path) ||
+        (!S_ISDIR(kind) && holds_hidden(capture, entry))) {
         error_set(err, "the job wrote %s, which would replace what --hide kept from it",
                   entry->path);
         return error_fix(err, "run it again without hiding that path");
@@ -263,8 +266,8 @@ static int capture_name(struct capture *capture, struct level *level, const char
                          "at %.200s, the workspace passes the limit of %d entries, %d levels "
                          "or %d bytes in a path",
                          path, TREE_MOST_ENTRIES, TREE_DEEPEST, PATH_MAX - 1);
-    if (clock_steady_ms() > capture->deadline)
-        return error_set(err, "at %s, the time limit of %d s passed", path, CAPTURE_SECONDS);
+    if (deadline_check(capture->deadline, path, err) < 0)
+        return -1;
     if (listed && fstatat(level->fd, name, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
         return error_errno(err, "cannot examine %s", path);
     if (!listed || workspace_is_whiteout(capture->workspace, &entry.status))
@@ -317,6 +320,10 @@ static int capture_level(struct capture *capture, struct level *level, git_oid *
     if (read_rules(capture, level, ".gitignore", &ignore_text, err) < 0 ||
         read_rules(capture, level, ".gitattributes", &attribute_text, err) < 0)
         return -1;
+    if ((level->rule_bytes += ignore_text.length + attribute_text.length) > CAPTURE_RULES_TOTAL)
+        return error_set(
+            err, "the ignore and attribute files that apply to %s pass the limit of %zu MiB",
+            level->path, CAPTURE_RULES_TOTAL / MIB);
     cleanup(ignore_free) struct ignore_file *ignore = NULL;
     cleanup(attributes_free) struct attribute_file *attributes = NULL;
     if (ignore_text.length)
@@ -340,13 +347,14 @@ static int capture_level(struct capture *capture, struct level *level, git_oid *
 }
 
 int capture_tree(const struct workspace *workspace, git_repository *objects, git_repository *own,
-                 git_oid *tree, struct strings *skipped, struct error *err)
+                 struct deadline *deadline, git_oid *tree, struct strings *skipped,
+                 struct error *err)
 {
     struct capture capture = {.workspace = workspace,
                               .objects = objects,
                               .own = own,
                               .skipped = skipped,
-                              .deadline = clock_steady_ms() + (int64_t)CAPTURE_SECONDS * 1000};
+                              .deadline = deadline};
     auto_git(tree) *base = NULL;
     if (git_tree_lookup(&base, objects, &workspace->snapshot->tree) < 0)
         return error_git(err, "cannot read the base tree");

@@ -12,6 +12,9 @@
 #include "common/path.h"
 #include "runner/workspace/rules/attributes.h"
 
+/* Expanding $Id$ can make a file twelve times as large. */
+#define LARGEST_IDENT (16 * MIB)
+
 struct level {
     int fd;
     const char *path;
@@ -56,6 +59,12 @@ int checkout_save_index(git_index *index, const struct identity *owner, int dire
         entry->uid = owner->uid;
         entry->gid = owner->gid;
     }
+    return checkout_write_index(index, owner, directory, err);
+}
+
+int checkout_write_index(git_index *index, const struct identity *owner, int directory,
+                         struct error *err)
+{
     if (git_index_write(index) < 0)
         return error_git(err, "cannot write the job's index");
     if (give_to_job(owner, directory, CHECKOUT_INDEX) < 0)
@@ -83,6 +92,10 @@ static int write_blob(struct checkout *checkout, const struct level *level,
     if (git_is_file(entry)) {
         struct conversion conversion = attributes_lookup(level->attributes, path);
         checkout->lfs_pointers += text_is(conversion.filter, "lfs") && is_lfs_pointer(&content);
+        if (conversion.ident && content.length > LARGEST_IDENT)
+            return error_set(
+                err, "%s has the ident attribute, and is larger than the limit of %zu MiB for that",
+                path, LARGEST_IDENT / MIB);
         if (conversion_is_active(&conversion))
             convert_to_file(&conversion, git_id_text(git_tree_entry_id(entry)).hex, &content);
         written = write_file(level, name, git_mode(entry) & 0777, &content);
@@ -127,16 +140,25 @@ static bool is_left_out(const struct checkout *checkout, const git_tree_entry *e
            (git_mode(entry) != GIT_FILEMODE_TREE && text_among(path, contract_bookkeeping));
 }
 
-/* Git must not take a path that is left out for a deletion. */
-static void mark_left_out(const struct checkout *checkout, const char *path)
+static void mark_left_out(git_index *index, const char *path)
 {
     size_t at;
-    if (!checkout->index || git_index_find_prefix(&at, checkout->index, path) < 0)
+    if (git_index_find_prefix(&at, index, path) < 0)
         return;
     git_index_entry *entry;
-    while ((entry = index_entry(checkout->index, at++)) && text_starts(entry->path, path)) {
+    while ((entry = index_entry(index, at++)) && text_starts(entry->path, path)) {
         if (path_within(entry->path, path))
             entry->flags_extended |= GIT_INDEX_ENTRY_SKIP_WORKTREE;
+    }
+}
+
+void checkout_mark_left_out(git_index *index, const git_tree *tree, const struct strings *hidden)
+{
+    strings_each (path, hidden)
+        mark_left_out(index, path);
+    for (const char *const *name = contract_bookkeeping; *name; name++) {
+        if (git_mode(git_entry(tree, *name)) != GIT_FILEMODE_TREE)
+            mark_left_out(index, *name);
     }
 }
 
@@ -150,10 +172,8 @@ static int write_entry(struct checkout *checkout, const struct level *level,
     if (++checkout->entries > TREE_MOST_ENTRIES || level->depth > TREE_DEEPEST)
         return error_set(err, "the tree has more than %d entries or %d levels", TREE_MOST_ENTRIES,
                          TREE_DEEPEST);
-    if (is_left_out(checkout, new, path)) {
-        mark_left_out(checkout, path);
+    if (is_left_out(checkout, new, path))
         return 0;
-    }
     bool directory = git_mode(new) == GIT_FILEMODE_TREE || git_mode(new) == GIT_FILEMODE_COMMIT;
     if (old && !(directory && git_mode(old) == git_mode(new)) && tree_remove(level->fd, name) < 0)
         return error_errno(err, "cannot replace %s", path);

@@ -16,7 +16,6 @@ struct checkout {
     const struct strings *hidden; /* sorted paths to leave out */
     bool upper_layer;             /* the directory is empty, and will lie over the old tree */
     const struct timespec *mtime; /* for every file; NULL for now */
-    git_index *index;             /* has what is left out marked so; may be NULL */
 
     size_t entries, submodules, lfs_pointers; /* counted as it goes */
 };
@@ -29,6 +28,12 @@ int checkout_write(struct checkout *checkout, int directory, const git_tree *old
  * unchanged without reading it. No job may have run there yet. */
 int checkout_save_index(git_index *index, const struct identity *owner, int directory,
                         struct error *err);
+
+/* The same, with the entries as they are. */
+int checkout_write_index(git_index *index, const struct identity *owner, int directory,
+                         struct error *err);
+/* Keeps git from taking what a checkout of `tree` leaves out for deleted. */
+void checkout_mark_left_out(git_index *index, const git_tree *tree, const struct strings *hidden);
 
 /* Hands an entry that we made to the job's user. `name` may be "" for `directory` itself. */
 int give_to_job(const struct identity *owner, int directory, const char *name);

@@ -6,6 +6,10 @@
 #include "common/path.h"
 
 #define KIND_BITS 0170000
+/* Comparing costs about 100 bytes a line. */
+#define MOST_LINES_COMPARED 500000
+/* Where git looks for a NUL. */
+#define BINARY_PROBE 8000
 
 struct differ {
     git_repository *objects;
@@ -56,10 +60,53 @@ static char *quote_path(const char *prefix, const char *path)
     return format("%s%s%s%s", quote, prefix, buffer_text(&escaped), quote);
 }
 
+static size_t count_lines(const struct buffer *content)
+{
+    size_t lines = 0;
+    for (size_t i = 0; i < content->length; i++)
+        lines += content->data[i] == '\n' || i + 1 == content->length;
+    return lines;
+}
+
+static bool is_binary(const struct buffer *content)
+{
+    return memchr(buffer_text(content), '\0',
+                  content->length < BINARY_PROBE ? content->length : BINARY_PROBE);
+}
+
+static void add_lines(struct buffer *body, char mark, const struct buffer *content)
+{
+    for (size_t at = 0; at < content->length;) {
+        const char *line = content->data + at, *end = memchr(line, '\n', content->length - at);
+        size_t length = end ? (size_t)(end - line) + 1 : content->length - at;
+        buffer_add_byte(body, mark);
+        buffer_add(body, line, length);
+        buffer_add_text(body, end ? "" : "\n\\ No newline at end of file\n");
+        at += length;
+    }
+}
+
+/* Text with too many lines is replaced whole. As a binary patch, it could hide from review. */
+static bool add_replacement(struct buffer *body, const struct buffer *old, const struct buffer *new,
+                            struct patch_output *output)
+{
+    size_t removed = count_lines(old), added = count_lines(new);
+    if (removed + added <= MOST_LINES_COMPARED || is_binary(old) || is_binary(new))
+        return false;
+    buffer_format(body, "@@ -%d,%zu +%d,%zu @@\n", removed > 0, removed, added > 0, added);
+    add_lines(body, '-', old);
+    add_lines(body, '+', new);
+    output->removed += removed;
+    output->added += added;
+    return true;
+}
+
 /* The hunks, or the binary block, without libgit2's header: that is wrong for some files. */
 static int add_body(struct buffer *body, const struct side *old, const struct side *new,
                     struct patch_output *output)
 {
+    if (add_replacement(body, &old->content, &new->content, output))
+        return 0;
     git_diff_options options = {.version = GIT_DIFF_OPTIONS_VERSION,
                                 .flags = GIT_DIFF_SHOW_BINARY | GIT_DIFF_INDENT_HEURISTIC,
                                 .context_lines = 3};
@@ -167,7 +214,8 @@ static int diff_trees(const struct differ *differ, const char *directory, const 
         auto_free char *path = path_join(directory, name);
         auto_git(tree) *old_tree = NULL;
         auto_git(tree) *new_tree = NULL;
-        if (diff_files(differ, path, before, after, err) < 0 ||
+        if (deadline_check(differ->output->deadline, path, err) < 0 ||
+            diff_files(differ, path, before, after, err) < 0 ||
             git_subtree(&old_tree, differ->objects, before, err) < 0 ||
             git_subtree(&new_tree, differ->objects, after, err) < 0 ||
             diff_trees(differ, path, old_tree, new_tree, err) < 0)

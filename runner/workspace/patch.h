@@ -2,6 +2,7 @@
 #pragma once
 
 #include "policy/risk.h"
+#include "runner/workspace/deadline.h"
 #include "runner/workspace/git.h"
 
 /* Borrows its pointers. */
@@ -9,6 +10,7 @@ struct patch_output {
     int fd;                  /* gets the patch */
     struct strings *changed; /* gains the paths, sorted */
     struct risks *risks;
+    struct deadline *deadline;
     const char *pin;       /* for the risk flags; may be NULL */
     size_t added, removed; /* lines */
 };

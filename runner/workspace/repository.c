@@ -3,6 +3,8 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
 
 #include "common/file.h"
 #include "common/path.h"
@@ -63,6 +65,23 @@ static int refuse(const char *path, int status, struct error *err)
     return -1;
 }
 
+/* A job gets each object directory with its owner's rights. Another user must not be able to make
+ * root hand over just any directory, by naming it as an alternate. */
+static int check_owners(const struct repository *repository, struct error *err)
+{
+    struct stat own, other;
+    if (geteuid() != 0 || stat(repository->common, &own) < 0 || own.st_uid == 0)
+        return 0;
+    strings_each (directory, &repository->objects) {
+        if (stat(directory, &other) == 0 && other.st_uid == own.st_uid)
+            continue;
+        error_usage(err, "%s belongs to user %u, but takes objects from %s, which does not",
+                    repository->path, own.st_uid, directory);
+        return error_fix(err, "run skep as that user, or on a clone made with --dissociate");
+    }
+    return 0;
+}
+
 int repository_open(struct repository *repository, const char *path, struct error *err)
 {
     if (!*path)
@@ -78,7 +97,7 @@ int repository_open(struct repository *repository, const char *path, struct erro
     repository->path = path_resolve(checkout ? checkout : repository->common);
     auto_free char *objects = path_join(repository->common, "objects");
     find_objects(objects, 0, &repository->objects);
-    return 0;
+    return check_owners(repository, err);
 }
 
 void repository_close(struct repository *repository)

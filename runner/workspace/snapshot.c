@@ -138,8 +138,8 @@ static int write_files(const struct snapshot *snapshot, int files, struct buffer
     struct checkout checkout = {.objects = objects,
                                 .owner = &snapshot->owner,
                                 .hidden = &snapshot->hidden,
-                                .mtime = &mtime,
-                                .index = index};
+                                .mtime = &mtime};
+    checkout_mark_left_out(index, tree, &snapshot->hidden);
     if (checkout_write(&checkout, files, NULL, tree, err) < 0 ||
         checkout_save_index(index, &snapshot->owner, files, err) < 0)
         return -1;

@@ -12,6 +12,8 @@
 #include "common/places.h"
 #include "runner/workspace/checkout.h"
 
+#define MORE_OBJECTS JOB_ROOT "/objects/change"
+
 static int copy_directory(const struct identity *owner, int from, int to);
 
 static int copy_content(const struct identity *owner, int from, int to, const char *name,
@@ -93,11 +95,46 @@ void workspace_destroy(struct workspace *workspace)
     if (workspace->folder)
         tree_remove(AT_FDCWD, workspace->folder);
     free_at(&workspace->folder);
+    free_at(&workspace->more_objects);
     *workspace = WORKSPACE_NONE;
 }
 
-int workspace_show_tree(const struct workspace *workspace, git_repository *objects,
-                        const git_oid *tree, struct error *err)
+/* Gives the workspace its own copy of a file in .git, with `more` appended. */
+static int copy_up(const struct workspace *workspace, const char *path, const char *more)
+{
+    const struct identity *owner = &workspace->snapshot->owner;
+    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
+        auto_free char *above = copy_span(path, (size_t)(slash - path));
+        if (directory_make(workspace->files, above, 0755) < 0 ||
+            give_to_job(owner, workspace->files, above) < 0)
+            return -1;
+    }
+    auto_buffer struct buffer content = {0};
+    if (file_read(workspace->overlay ? workspace->snapshot_files : workspace->files, path, SIZE_MAX,
+                  &content) < 0)
+        return -1;
+    buffer_add_text(&content, more);
+    if (file_write(workspace->files, path, content.data, content.length, 0644) < 0)
+        return -1;
+    return give_to_job(owner, workspace->files, path);
+}
+
+/* A pin that lists files through git, as `git grep` does, must meet the new ones. */
+static int stage(const struct workspace *workspace, const git_tree *tree, struct error *err)
+{
+    auto_free char *path = path_join(workspace->folder, "files/" CHECKOUT_INDEX);
+    auto_git(index) *index = NULL;
+    if (copy_up(workspace, CHECKOUT_INDEX, "") < 0 ||
+        copy_up(workspace, ".git/objects/info/alternates", MORE_OBJECTS "\n") < 0)
+        return error_errno(err, "cannot write the workspace's .git");
+    if (git_index_open(&index, path) < 0 || git_index_read_tree(index, tree) < 0)
+        return error_git(err, "cannot stage the change");
+    checkout_mark_left_out(index, tree, &workspace->snapshot->hidden);
+    return checkout_write_index(index, &workspace->snapshot->owner, workspace->files, err);
+}
+
+int workspace_show_tree(struct workspace *workspace, git_repository *objects,
+                        const char *more_objects, const git_oid *tree, struct error *err)
 {
     const struct snapshot *snapshot = workspace->snapshot;
     auto_git(tree) *old = NULL;
@@ -109,7 +146,10 @@ int workspace_show_tree(const struct workspace *workspace, git_repository *objec
                                 .owner = &snapshot->owner,
                                 .hidden = &snapshot->hidden,
                                 .upper_layer = workspace->overlay};
-    return checkout_write(&checkout, workspace->files, old, new, err);
+    workspace->more_objects = copy_text(more_objects);
+    if (checkout_write(&checkout, workspace->files, old, new, err) < 0)
+        return -1;
+    return stage(workspace, new, err);
 }
 
 void workspace_attach(const struct workspace *workspace, struct job *job)
@@ -124,6 +164,8 @@ void workspace_attach(const struct workspace *workspace, struct job *job)
     }
     replace_text(&job->directory, copy_text(JOB_WORKSPACE));
     snapshot_attach_objects(workspace->snapshot, job);
+    if (workspace->more_objects)
+        job_attach(job, workspace->more_objects, MORE_OBJECTS);
 }
 
 /* Whether the job replaced a directory above `path`, and with it all that the snapshot has there.

@@ -11,6 +11,7 @@ struct workspace {
     const struct snapshot *snapshot;
     bool overlay;
     char *folder;
+    char *more_objects; /* a directory with the objects of the tree that it shows, or NULL */
     int files;
     int snapshot_files;
     struct timespec copied; /* when a plain copy was finished */
@@ -24,9 +25,10 @@ int workspace_create(struct workspace *workspace, const struct snapshot *snapsho
 /* Removes the folder, and leaves the struct as WORKSPACE_NONE. */
 void workspace_destroy(struct workspace *workspace);
 
-/* Before a job starts: makes the workspace show `tree` in place of the snapshot's. */
-int workspace_show_tree(const struct workspace *workspace, git_repository *objects,
-                        const git_oid *tree, struct error *err);
+/* Before a job starts: makes the workspace show `tree` in place of the snapshot's, as a staged
+ * change. `objects` reads all of it, and the directory `more_objects` has what is new. */
+int workspace_show_tree(struct workspace *workspace, git_repository *objects,
+                        const char *more_objects, const git_oid *tree, struct error *err);
 
 /* Mounts it as the job's working directory. */
 void workspace_attach(const struct workspace *workspace, struct job *job);

@@ -107,3 +107,25 @@ Test(run_capture, one_job_never_sees_the_writes_of_another)
         expect_text(evidence("output.log"), "alpha\ncharlie\ncommit");
     }
 }
+
+Test(run_capture, text_with_too_many_lines_to_compare_is_replaced_whole)
+{
+    struct ended run = run_commands("", "seq 600000 >a.txt; printf last >>a.txt");
+    expect_completed(run);
+    expect_field(run, "lines_added", "600001");
+    expect_text(sh_ok("cd repo && git apply --cached $PATCH && git write-tree"),
+                field(run.record, "tree"));
+}
+
+Test(run_capture, nested_ignore_files_share_one_limit)
+{
+    expect_end(run_commands("", "for i in 1 2 3 4 5; do mkdir d; cd d; "
+                                "yes '#' | head -c 1000000 >.gitignore; done"),
+               3, "capture_failed", "limit of 4 MiB");
+}
+
+Test(run_capture, the_whole_change_has_a_size_limit)
+{
+    expect_end(run_commands("", "truncate -s 90M z1 z2 z3 z4 z5 z6"), 3, "capture_failed",
+               "512 MiB");
+}

@@ -156,3 +156,10 @@ Test(root_run_repositories, landing_in_another_users_repository_leaves_it_theirs
     sh_ok("skep review $ID --approve && test -s repo/.git/refs/heads/skep/$ID");
     expect_text(sh_ok("find repo ! -uid 4321 -o ! -gid 4321"), "");
 }
+
+Test(root_run_repositories, another_users_alternates_cannot_name_a_directory_of_roots)
+{
+    sh_ok("mkdir -m 700 private && echo $SCRATCH/private >repo/.git/objects/info/alternates && "
+          "chown -R 4321:4321 repo");
+    expect_refusal("skep run --caste script repo pass", "takes objects from");
+}

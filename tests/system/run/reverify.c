@@ -112,3 +112,25 @@ Test(run_reverify, has_a_time_limit_of_its_own)
     expect_end(run, 3, "reverify_failed", "time limit");
     expect_field(run, "denials.0.hint", "--verify-timeout SECONDS");
 }
+
+Test(run_reverify, a_pin_that_lists_files_through_git_meets_the_change)
+{
+    strings_each (mode, &modes) {
+        const char *options = scratch_text("%s --verify '! git grep FORBIDDEN'", mode);
+        expect_end(run_commands(options, "echo FORBIDDEN >new.txt"), 3, "reverify_failed",
+                   "new.txt");
+        options = scratch_text("%s --verify 'git ls-files -z | xargs -0 cat && git diff --quiet && "
+                               "git diff --cached | grep -q fresh'",
+                               mode);
+        expect_completed(run_commands(options, "rm a.txt; echo fresh >new.txt"));
+    }
+}
+
+Test(run_reverify, a_new_file_at_a_hidden_path_cannot_land_unverified)
+{
+    strings_each (mode, &modes) {
+        const char *options =
+            scratch_text("%s --hide local.mk --verify 'test ! -e local.mk'", mode);
+        expect_end(run_commands(options, "touch local.mk"), 3, "capture_failed", "--hide");
+    }
+}

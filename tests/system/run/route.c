@@ -105,3 +105,12 @@ Test(run_route, refuses_by_name_what_it_cannot_run)
     expect_refusal("skep run repo x --worker-cmd ' '", "--worker-cmd");
     expect_text(sh_ok("skep status --json"), "[]");
 }
+
+Test(run_route, the_value_of_an_interpreters_option_is_not_taken_for_its_script)
+{
+    put("private.txt", "private\n");
+    struct ran ran =
+        sh("SKEP_SHELL_WORKER_CMD='bash --rcfile private.txt -c' skep run --worker shell "
+           "repo \"test ! -e $SCRATCH/private.txt && touch made\"");
+    expect_status(ran, 0);
+}
