@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "common/path.h"
-#include "runner/workspace/rules/glob.h"
+#include "policy/glob.h"
 
 struct pattern pattern_parse(char *text)
 {

@@ -1,4 +1,4 @@
-#include "runner/workspace/rules/glob.h"
+#include "policy/glob.h"
 
 #include <ctype.h>
 #include <string.h>
