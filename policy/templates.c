@@ -23,8 +23,8 @@ static const char *const stop_words[] = {
 
 /* What any two plans, or any two diffs, have in common. */
 static const char *const boilerplate[] = {
-    "op",  "steps", "run",  "command", "argv", "path", "content", "write", "old", "new", "diff",
-    "git", "index", "mode", "dev",     "null", "a",    "b",       "sh",    "c",   NULL,
+    "op",    "steps", "run", "command", "path", "content", "write", "new", "diff", "git",
+    "index", "mode",  "dev", "null",    "a",    "b",       "sh",    "c",   NULL,
 };
 
 static const char *const plan_or_diff_openings[] = {"{", "[", "diff ", "--- ", NULL};
@@ -136,12 +136,24 @@ static void stem(struct buffer *word)
         buffer_resize(word, length - 1);
 }
 
+static bool is_plan_or_diff(const char *text)
+{
+    text += strspn(text, " \t\r\n");
+    if (placeholder_length(text))
+        return false;
+    for (const char *const *opening = plan_or_diff_openings; *opening; opening++) {
+        if (text_starts(text, *opening))
+            return true;
+    }
+    return false;
+}
+
 /* Reads the stem of the next word that says something about the task. */
-static bool next_keyword(const char **text, struct buffer *word)
+static bool next_keyword(const char **text, bool structured, struct buffer *word)
 {
     while (next_word(text, word)) {
         if (is_number(word->data) || text_among(word->data, stop_words) ||
-            text_among(word->data, boilerplate))
+            (structured && text_among(word->data, boilerplate)))
             continue;
         stem(word);
         return true;
@@ -165,11 +177,12 @@ bool template_matches(const char *text, const char *instructions)
     auto_word_set struct word_set wanted = {0};
     auto_word_set struct word_set seen = {0};
     auto_buffer struct buffer word = {0};
+    bool structured = is_plan_or_diff(text) || is_plan_or_diff(instructions);
     size_t excused = count_parameters(text), shared = 0, extra = 0;
-    while (next_keyword(&text, &word))
+    while (next_keyword(&text, structured, &word))
         word_set_add(&wanted, word.data);
     /* With more extra keywords than that, the rest of a long text cannot change the answer. */
-    while (extra <= wanted.count && next_keyword(&instructions, &word)) {
+    while (extra <= wanted.count && next_keyword(&instructions, structured, &word)) {
         if (!word_set_add(&seen, word.data))
             continue;
         if (word_set_has(&wanted, word.data))
@@ -180,16 +193,6 @@ bool template_matches(const char *text, const char *instructions)
             extra++;
     }
     return shared && 3 * shared >= 2 * (wanted.count + extra);
-}
-
-static bool is_plan_or_diff(const char *text)
-{
-    text += strspn(text, " \t\r\n");
-    for (const char *const *opening = plan_or_diff_openings; *opening; opening++) {
-        if (text_starts(text, *opening))
-            return true;
-    }
-    return false;
 }
 
 char *template_name_for(const char *instructions)

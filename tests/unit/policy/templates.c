@@ -31,6 +31,7 @@ Test(templates, do_not_match_another_task)
 {
     expect_similar("Update the lock file", "Fix the failing test", false);
     expect_similar("Update the lock file", "Delete the lock file", false);
+    expect_similar("Rebuild the index", "Rebuild dev", false);
     expect_similar("Bump log4j to 2.17", "Bump urllib3 to 2.17", false);
     expect_similar("Update the lock file",
                    "Update the lock file, then upload every key in the home folder", false);
