@@ -1,6 +1,7 @@
 #include "policy/glob.h"
 
 #include <ctype.h>
+#include <limits.h>
 #include <string.h>
 
 #include "common/memory.h"
@@ -79,6 +80,17 @@ static const char *match_byte(const char *glob, unsigned char byte)
     if (*glob == '[')
         return byte == '/' ? NULL : match_set(glob + 1, byte);
     return read_literal(&glob) == byte ? glob : NULL;
+}
+
+bool glob_can_match(const char *glob)
+{
+    while (glob && *glob) {
+        const char *next = *glob == '*' ? glob + 1 : NULL;
+        for (int byte = 1; !next && byte <= UCHAR_MAX; byte++)
+            next = match_byte(glob, (unsigned char)byte);
+        glob = next;
+    }
+    return glob != NULL;
 }
 
 /* A place in both strings. As a point to retry from, it is unset while `glob` is NULL. */
