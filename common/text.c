@@ -78,6 +78,12 @@ void strings_add_all(struct strings *list, const struct strings *more)
         strings_add(list, text);
 }
 
+void strings_merge(struct strings *list, const struct strings *more)
+{
+    strings_each (text, more)
+        strings_add_once(list, text);
+}
+
 void strings_split(struct strings *list, const char *text, char separator)
 {
     while (*text) {

@@ -30,6 +30,8 @@ void strings_add(struct strings *list, const char *text);
 void strings_adopt(struct strings *list, char *text);
 void strings_add_once(struct strings *list, const char *text);
 void strings_add_all(struct strings *list, const struct strings *more);
+/* Adds those of `more` that it lacks. */
+void strings_merge(struct strings *list, const struct strings *more);
 /* Adds each piece of `text` between separators, leaving out empty ones. */
 void strings_split(struct strings *list, const char *text, char separator);
 bool strings_has(const struct strings *list, const char *text);

@@ -5,6 +5,7 @@
 
 #include "common/path.h"
 #include "common/utf8.h"
+#include "policy/landing.h"
 #include "policy/risk_path.h"
 #include "policy/risk_pin.h"
 
@@ -132,7 +133,9 @@ void risks_assess(struct risks *risks, const struct change *change, const char *
         [BINARY] = exists && rewritten && (is_binary(new_text) || is_binary(old_text)),
         [TEST_DELETED] = roles.has[PATH_TEST] && !exists,
         [TEST_CHANGED] = roles.has[PATH_TEST_CONFIG] || (roles.has[PATH_TEST] && existed && exists),
-        [PIN_FILE] = pin && risk_pin_names(pin, change->path),
+        /* A manifest whose versions alone have changed still runs the same checks. */
+        [PIN_FILE] =
+            pin && risk_pin_names(pin, change->path) && !change_only_bumps_versions(change),
         /* Binary content has those bytes by chance, and a flag of its own. */
         [BIDI_CONTROL] =
             find_bidi_control(path) || (!is_binary(new_text) && adds_bidi_line(old_text, new_text)),

@@ -125,7 +125,8 @@ cJSON *task_to_json(const struct task *task)
     json_set_strings(permissions, "network", &task->network);
     if (task->shell_limited)
         json_set(permissions, "shell_allowlist", commands_to_json(&task->shell_allowlist));
-    if (task->resume_of)
+    /* A template's approved commands reach the worker as an approval's do. */
+    if (task->resume_of || task->approved_commands.count)
         write_resumption(task, json);
 
     cJSON *budget = json_set(json, "budget", json_object());

@@ -6,11 +6,13 @@
 
 #define RUNNER_COMMANDS(X)                                                                         \
     X(run, "Run a job on a repository; capture and re-verify its change")                          \
-    X(review, "Show a run; approve it onto a branch, or deny it")                                  \
+    X(review, "Show a run; approve or deny its patch, or what it asks for")                        \
     X(status, "List runs")                                                                         \
     X(logs, "Show a run's events and output")                                                      \
     X(cancel, "Stop a run")                                                                        \
     X(project, "Pin a repository's verification command and grants")                               \
+    X(template, "Manage the grants that are saved for kinds of task")                              \
+    X(ledger, "List who approved what, and how it ended")                                          \
     X(castes, "List the kinds of job")                                                             \
     X(workers, "List the coding workers")                                                          \
     X(doctor, "Try each layer of the sandbox on this machine")                                     \

@@ -4,6 +4,7 @@
 #include "common/display.h"
 #include "common/places.h"
 #include "common/words.h"
+#include "policy/landing.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
 #include "runner/supervisor/plan.h"
@@ -37,6 +38,11 @@ static void show_project(const struct project *project, const char *typed, bool 
     show_list("ro", &project->grants.ro);
     show_list("hide", &project->grants.hide);
     show_list("env-allow", &project->grants.env_allow);
+    show_list("network", &project->grants.network);
+    show_list("resolve", &project->grants.resolve);
+    show_list("auto-approve", &project->auto_approve_paths);
+    if (project->auto_template)
+        puts("  auto-template");
     if (project->grants.strict)
         puts("  strict");
 }
@@ -45,12 +51,18 @@ struct settings {
     const char *verify_command;
     int64_t verify_timeout_ms;
     struct grants grants;
+    struct strings auto_approve_paths;
+    bool auto_template;
     bool reset;
 };
 
 static int update(const struct store *store, const struct repository *repository,
                   struct settings *settings, struct project *project, struct error *err)
 {
+    strings_each (pattern, &settings->auto_approve_paths) {
+        if (landing_pattern_check(pattern, err) < 0)
+            return -1;
+    }
     if (plan_check_grants(&settings->grants, repository, err) < 0 || store_begin(store, err) < 0 ||
         (!settings->reset && projects_load(store, repository->common, project, err) < 0))
         return -1;
@@ -61,7 +73,12 @@ static int update(const struct store *store, const struct repository *repository
         replace_text(&project->verify_command, pin[strspn(pin, " \t\r\n")] ? copy_text(pin) : NULL);
     if (settings->verify_timeout_ms)
         project->verify_timeout_ms = settings->verify_timeout_ms;
+    /* The first --resolve of a name wins, so the newer ones go in front. */
+    strings_merge(&settings->grants.resolve, &project->grants.resolve);
+    strings_free(&project->grants.resolve);
     grants_merge(&project->grants, &settings->grants);
+    strings_merge(&project->auto_approve_paths, &settings->auto_approve_paths);
+    project->auto_template |= settings->auto_template;
     if (projects_save(store, repository->common, project, err) < 0)
         return -1;
     return store_commit(store, err);
@@ -97,6 +114,10 @@ static int setup(char *const *argv, struct error *err)
         {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
          .duration_ms = &settings.verify_timeout_ms},
         GRANT_OPTIONS(&settings.grants),
+        {"auto-template", NULL, "apply the one template that matches, without asking",
+         .flag = &settings.auto_template},
+        {"auto-approve-path", "PATTERN", "what run --auto-approve may also land",
+         .list = &settings.auto_approve_paths},
         {"reset", NULL, "forget the earlier settings first", .flag = &settings.reset},
         JSON_OPTION(json),
         {0},
@@ -110,6 +131,7 @@ static int setup(char *const *argv, struct error *err)
         .most = 1};
     int status = run_on_project(&command, argv, &settings, &json, err);
     grants_free(&settings.grants);
+    strings_free(&settings.auto_approve_paths);
     return status;
 }
 

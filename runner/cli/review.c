@@ -1,18 +1,13 @@
 /* `skep review` */
-#include <pwd.h>
-#include <unistd.h>
+#include <signal.h>
 
 #include "common/id.h"
+#include "runner/cli/ask.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
 #include "runner/cli/show.h"
 #include "runner/supervisor/approval.h"
-
-static char *user_name(void)
-{
-    const struct passwd *entry = getpwuid(geteuid());
-    return entry ? copy_text(entry->pw_name) : format("uid %u", geteuid());
-}
+#include "runner/supervisor/request.h"
 
 static void show_decision(const cJSON *record, const struct decision *decision)
 {
@@ -30,18 +25,72 @@ static void show_decision(const cJSON *record, const struct decision *decision)
         display_line(stdout, COLOUR_YELLOW, "  no pin has confirmed this change");
 }
 
+struct review {
+    struct decision decision;
+    bool approve, remember, deny, quiet, json;
+};
+
+static int resume(const struct store *store, const struct review *review, const cJSON *record,
+                  struct error *err)
+{
+    struct ending ending = {store, review->decision.actor, review->json, ask_is_possible(),
+                            review->quiet ? NULL : stderr};
+    signal(SIGPIPE, SIG_IGN);
+    return ask_until_ended(
+        &ending,
+        pipeline_resume(store, record, ending.actor, review->remember, ending.progress, err), err);
+}
+
+static int act(const struct store *store, struct review *review, const char *id, struct error *err)
+{
+    auto_json cJSON *found = runs_find(store, id, err);
+    if (!found)
+        return -1;
+    enum state state = record_state(found);
+    bool approving = review->approve || review->remember;
+    if (approving && state == STATE_PENDING_APPROVAL)
+        return resume(store, review, found, err);
+    if (review->remember && state != STATE_SUPERSEDED) {
+        error_usage(err,
+                    "--allow-command is for a run that is pending approval, and this one is %s",
+                    state_names[state]);
+        return error_fix(err, "to land its patch, use --approve");
+    }
+    bool deciding = review->deny || (approving && state != STATE_SUPERSEDED);
+    auto_json cJSON *record = !deciding      ? take(found)
+                              : review->deny ? approval_deny(store, id, &review->decision, err)
+                                             : approval_grant(store, id, &review->decision, err);
+    if (!record)
+        return -1;
+    if (review->json) {
+        json_show(stdout, record);
+        return 0;
+    }
+    if (deciding)
+        show_decision(record, &review->decision);
+    else
+        show_verdict(record, !approving);
+    if (!deciding && !approving && show_patch(record, err) < 0)
+        return -1;
+    show_next(record, true);
+    return 0;
+}
+
 int command_review(char *const *argv, struct error *err)
 {
-    struct decision decision = {0};
-    bool approve = false, deny = false, json = false;
+    struct review review = {0};
     const struct option_row options[] = {
-        {"approve", NULL, "commit the verified tree on the branch skep/ID", .flag = &approve},
-        {"force", NULL, "approve a run that failed or was denied; recorded",
-         .flag = &decision.force},
-        {"deny", NULL, "record that the run must not land", .flag = &deny},
-        {"allow-command", NULL, .unbuilt = "a run cannot be resumed; start a new one"},
-        {"actor", "NAME", "who decides; your user name by default", .text = &decision.actor},
-        JSON_OPTION(json),
+        {"approve", NULL,
+         "land the patch on skep/ID; or grant what a pending run asks, and resume it",
+         .flag = &review.approve},
+        {"force", NULL, "land a run that failed or was denied; recorded",
+         .flag = &review.decision.force},
+        {"allow-command", NULL, "approve a pending run, and remember that if it succeeds",
+         .flag = &review.remember},
+        {"deny", NULL, "refuse the patch, or what the run asks", .flag = &review.deny},
+        {"actor", "NAME", "who decides; your user name by default", .text = &review.decision.actor},
+        {"quiet", NULL, "show no progress of a resumed run", .flag = &review.quiet},
+        JSON_OPTION(review.json),
         {0},
     };
     const struct command_line command = {
@@ -55,30 +104,12 @@ int command_review(char *const *argv, struct error *err)
     int status = prelude_open(&prelude, &command, argv, err);
     if (status <= 0)
         return status;
-    if (approve && deny)
-        return error_usage(err, "give --approve or --deny, not both");
-    if (decision.force && !approve)
+    if ((review.approve || review.remember) && review.deny)
+        return error_usage(err, "give --%s or --deny, not both",
+                           review.approve ? "approve" : "allow-command");
+    if (review.decision.force && !review.approve)
         return error_usage(err, "--force goes with --approve");
-    auto_free char *user = decision.actor && *decision.actor ? NULL : user_name();
-    decision.actor = user ? user : decision.actor;
-
-    const char *id = prelude.operands.items[0];
-    auto_json cJSON *record = approve ? approval_grant(&prelude.store, id, &decision, err)
-                              : deny  ? approval_deny(&prelude.store, id, &decision, err)
-                                      : runs_find(&prelude.store, id, err);
-    if (!record)
-        return -1;
-    if (json) {
-        json_show(stdout, record);
-        return 0;
-    }
-    if (approve || deny) {
-        show_decision(record, &decision);
-    } else {
-        show_verdict(record, true);
-        if (show_patch(record, err) < 0)
-            return -1;
-    }
-    show_next(record, true);
-    return 0;
+    auto_free char *actor = actor_name(review.decision.actor);
+    review.decision.actor = actor;
+    return act(&prelude.store, &review, prelude.operands.items[0], err);
 }

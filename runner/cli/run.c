@@ -8,9 +8,10 @@
 #include "common/beneath.h"
 #include "common/file.h"
 #include "common/utf8.h"
+#include "policy/templates.h"
+#include "runner/cli/ask.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
-#include "runner/cli/show.h"
 #include "runner/supervisor/request.h"
 
 /* PowerShell and Notepad save text so. The byte-order mark leaves no doubt. */
@@ -31,16 +32,10 @@ static void decode_utf16(struct buffer *text)
     iconv_close(converter);
 }
 
-static int read_instructions(const char *operand, struct buffer *text, struct error *err)
+/* Appends `more`, and checks that the whole is text that a task can carry. */
+static int read_text(const char *more, struct buffer *text, struct error *err)
 {
-    if (!text_is(operand, "-")) {
-        buffer_add_text(text, operand);
-    } else if (read_all(STDIN_FILENO, TASK_INSTRUCTIONS_LIMIT, text) < 0) {
-        auto_free char *limit = size_text(TASK_INSTRUCTIONS_LIMIT);
-        return errno == EFBIG
-                   ? error_usage(err, "the instructions are longer than the limit of %s", limit)
-                   : error_errno(err, "cannot read the instructions from standard input");
-    }
+    buffer_add_text(text, more);
     decode_utf16(text);
     const char *bytes = buffer_text(text);
     buffer_drop_front(text, utf8_bom_length(bytes, text->length));
@@ -55,34 +50,65 @@ static int read_instructions(const char *operand, struct buffer *text, struct er
                           ".git/info/attributes and use git diff --binary");
 }
 
-static int run_request(const struct prelude *prelude, struct request *request, bool json,
-                       struct error *err)
+static int read_instructions(const char *operand, struct buffer *text, struct error *err)
+{
+    if (!text_is(operand, "-"))
+        return read_text(operand, text, err);
+    if (read_all(STDIN_FILENO, TASK_INSTRUCTIONS_LIMIT, text) == 0)
+        return read_text("", text, err);
+    auto_free char *limit = size_text(TASK_INSTRUCTIONS_LIMIT);
+    return errno == EFBIG
+               ? error_usage(err, "the instructions are longer than the limit of %s", limit)
+               : error_errno(err, "cannot read the instructions from standard input");
+}
+
+/* A template supplies what the command line leaves out. Its grants are the plan's business. */
+static int follow_template(const struct template *template, const struct strings *parameters,
+                           struct request *request, struct buffer *instructions, struct error *err)
+{
+    request->caste = request->caste ? request->caste : template->caste;
+    if (!request->worker && !request->worker_command && text_is(request->caste, template->caste))
+        request->worker = template->worker;
+    if (!instructions->length && template->instructions)
+        buffer_add_text(instructions, template->instructions);
+    else if (parameters->count == 0)
+        return 0;
+    /* A learned template holds a past run's very words, and {{ in those is only text. */
+    if (template->learned && parameters->count == 0)
+        return 0;
+    auto_free char *filled = template_fill(buffer_text(instructions), parameters, err);
+    buffer_resize(instructions, 0);
+    return filled ? read_text(filled, instructions, err) : -1;
+}
+
+static int run_request(const struct prelude *prelude, struct request *request,
+                       const struct strings *parameters, bool json, struct error *err)
 {
     auto_buffer struct buffer instructions = {0};
+    cleanup(template_free) struct template template = {0};
     const char *operand = prelude->operands.items[1];
+    if (parameters->count && !request->template)
+        return error_usage(err, "--param goes with --template");
+    if (read_instructions(operand ? operand : "", &instructions, err) < 0 ||
+        (request->template &&
+         (templates_find(&prelude->store, request->template, &template, err) < 0 ||
+          follow_template(&template, parameters, request, &instructions, err) < 0)))
+        return -1;
     const struct caste *caste = caste_named(request->caste ? request->caste : DEFAULT_CASTE);
-    if (!operand && caste && !caste->runs_pin) {
+    if (!operand && !instructions.length && caste && !caste->runs_pin) {
         error_usage(err, "run needs REPO INSTRUCTIONS");
         return error_fix(err,
                          "say what the job should do, or pass - to read that from standard input");
     }
-    if (read_instructions(operand ? operand : "", &instructions, err) < 0)
-        return -1;
     request->repo = prelude->operands.items[0];
     request->instructions = buffer_text(&instructions);
+    struct ending ending = {&prelude->store, NULL, json,
+                            !json && !request->no_ask && ask_is_possible(), request->progress};
+    request->choose_template = ending.may_ask ? ask_template : NULL;
 
     /* A reader that leaves must not take the run with it. */
     signal(SIGPIPE, SIG_IGN);
-    auto_json cJSON *record = pipeline_run(&prelude->store, request, err);
-    if (!record)
-        return -1;
-    if (json) {
-        json_show(stdout, record);
-    } else {
-        show_verdict(record, false);
-        show_next(record, false);
-    }
-    return state_exit_code(record_state(record));
+    return ask_until_ended(&ending, pipeline_run(&prelude->store, request, err), err);
 }
 
 int command_run(char *const *argv, struct error *err)
@@ -90,6 +116,7 @@ int command_run(char *const *argv, struct error *err)
     struct request request = {.budget = BUDGET_DEFAULT};
     struct budget *budget = &request.budget;
     int64_t wall_clock_ms = budget->wall_clock_seconds * 1000;
+    auto_strings struct strings parameters = {0};
     bool quiet = false, json = false;
     const struct option_row options[] = {
         {"caste", "NAME", "the kind of job (skep castes); coding by default",
@@ -103,6 +130,13 @@ int command_run(char *const *argv, struct error *err)
         {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
          .duration_ms = &request.verify_timeout_ms},
         GRANT_OPTIONS(&request.grants),
+        {"shell-allow", "PREFIX", "commands that start otherwise need approval",
+         .list = &request.shell_allow},
+        {"minimal", NULL, "start with no grants, not even the project's", .flag = &request.minimal},
+        {"template", "NAME", "take a template's grants, and its instructions if you give none",
+         .text = &request.template},
+        {"param", "NAME=VALUE", "fill {{NAME}} in those instructions", .list = &parameters},
+        {"no-template", NULL, "offer and apply no template", .flag = &request.no_template},
         {"execution-mode", "MODE", "sandbox (an overlay) or workspace (a plain copy)",
          .text = &request.execution_mode},
         {"budget-wall-clock", "SECONDS", "the worker's time limit (900)",
@@ -111,7 +145,9 @@ int command_run(char *const *argv, struct error *err)
         {"budget-max-actions", "N", "(100)", .count = &budget->max_actions},
         {"budget-max-provider-calls", "N", "(64)", .zero_allowed = true,
          .count = &budget->max_provider_calls},
-        {"auto-approve", NULL, .unbuilt = "land a run with: skep review ID --approve"},
+        {"auto-approve", NULL, "land it if it is confirmed, unflagged and only bumps dependencies",
+         .flag = &request.auto_approve},
+        {"no-ask", NULL, "fail rather than wait for an approval", .flag = &request.no_ask},
         {"quiet", NULL, "show no progress", .flag = &quiet},
         JSON_OPTION(json),
         {0},
@@ -128,8 +164,8 @@ int command_run(char *const *argv, struct error *err)
     if (status > 0) {
         budget->wall_clock_seconds = (wall_clock_ms + 999) / 1000;
         request.progress = quiet ? NULL : stderr;
-        status = run_request(&prelude, &request, json, err);
+        status = run_request(&prelude, &request, &parameters, json, err);
     }
-    grants_free(&request.grants);
+    request_free(&request);
     return status;
 }

@@ -4,13 +4,17 @@
 #include <string.h>
 
 #include "castes/registry.h"
+#include "common/beneath.h"
 #include "common/id.h"
 #include "common/places.h"
 #include "common/words.h"
+#include "policy/hosts.h"
+#include "runner/store/allowance.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
 
 #define BRIEF_LIST 5
+#define BRIEF_DENIALS 20
 #define LABEL "  %-11s"
 
 /* A labelled row. Further lines of its text go under the first. */
@@ -58,6 +62,7 @@ static void show_origin(const cJSON *record)
         worker ? worker : "", json_text(record, "created", ""));
     row("base", COLOUR_NONE, "%.12s (%s) in %s", json_text(record, "base", ""),
         json_text(record, "ref", ""), json_text(record, "repo", ""));
+    row("resumes", COLOUR_NONE, "%s", json_text(record, "resume_of", ""));
 }
 
 static void show_checks(const cJSON *record, bool full)
@@ -82,6 +87,57 @@ static void show_checks(const cJSON *record, bool full)
         row("", COLOUR_NONE, "$ %s", command->valuestring);
 }
 
+static void show_connections(const cJSON *record, bool full)
+{
+    size_t count = 0;
+    json_each (connection, json_get(record, "connections")) {
+        const char *error = json_text(connection, "error", NULL);
+        int64_t times = json_integer(connection, "count", 0);
+        auto_free char *place = host_with_port(json_text(connection, "host", ""),
+                                               (int)json_integer(connection, "port", 0));
+        auto_free char *sent = size_text((size_t)json_integer(connection, "bytes_sent", 0));
+        auto_free char *received = size_text((size_t)json_integer(connection, "bytes_received", 0));
+        if (++count <= BRIEF_LIST || full)
+            row("connected", error ? COLOUR_YELLOW : COLOUR_NONE,
+                "%s, %" PRId64 " time%s; sent %s, received %s%s%s", place, times,
+                plural((size_t)times), sent, received, error ? "; " : "", error ? error : "");
+    }
+    if (!full && count > BRIEF_LIST)
+        row("", COLOUR_NONE, "and %zu more", count - BRIEF_LIST);
+}
+
+static void show_denials(const cJSON *record, bool full)
+{
+    size_t count = 0;
+    json_each (denial, json_get(record, "denials")) {
+        int64_t times = json_integer(denial, "count", 1);
+        if (++count <= BRIEF_DENIALS || full)
+            row("denied", COLOUR_YELLOW, "%s %s, %" PRId64 " time%s (%s)",
+                json_text(denial, "kind", ""), json_text(denial, "target", ""), times,
+                plural((size_t)times), json_text(denial, "hint", ""));
+    }
+    if (!full && count > BRIEF_DENIALS)
+        row("", COLOUR_YELLOW, "and %zu more, which review lists", count - BRIEF_DENIALS);
+}
+
+/* Never shortened: this is exactly what an approval grants. */
+static void show_pending(const cJSON *record)
+{
+    const cJSON *pending = json_get(record, "pending");
+    cleanup(allowance_free) struct allowance wanted = {0};
+    auto_strings struct strings lines = {0};
+    allowance_from_json(pending, &wanted);
+    allowance_describe(&wanted, &lines);
+    if (pending && lines.count == 0)
+        strings_adopt(&lines,
+                      format("no host or command, only a yes to %s: %s",
+                             json_text(pending, "action", ""), json_text(pending, "reason", "")));
+    strings_each (line, &lines) {
+        printf(LABEL, record_state(record) == STATE_PENDING_APPROVAL ? "asks for" : "asked for");
+        display_line(stdout, COLOUR_BOLD, "%s", line);
+    }
+}
+
 static void show_warnings(const cJSON *record, bool full)
 {
     json_each (risk, json_get(record, "risks")) {
@@ -91,11 +147,8 @@ static void show_warnings(const cJSON *record, bool full)
         row("risk", COLOUR_YELLOW, "%s%s%s (%s)", json_text(risk, "flag", ""), *paths ? ": " : "",
             paths, json_text(risk, "meaning", ""));
     }
-    json_each (denial, json_get(record, "denials"))
-        row("denied", COLOUR_YELLOW, "%s %s, %" PRId64 " time%s (%s)",
-            json_text(denial, "kind", ""), json_text(denial, "target", ""),
-            json_integer(denial, "count", 1), plural((size_t)json_integer(denial, "count", 1)),
-            json_text(denial, "hint", ""));
+    show_connections(record, full);
+    show_denials(record, full);
     json_each (note, json_get(record, "notes"))
         row("note", COLOUR_NONE, "%s", note->valuestring);
 }
@@ -131,10 +184,11 @@ void show_verdict(const cJSON *record, bool full)
         show_checks(record, full);
     show_warnings(record, full);
     show_artifacts(record, full);
+    show_pending(record);
     if (approval)
         row(json_text(approval, "verdict", ""), COLOUR_NONE, "by %s at %s%s",
-            json_text(approval, "actor", ""), json_text(approval, "ts", ""),
-            json_flag(approval, "forced") ? ", with --force" : "");
+            json_text(approval, "decided_by", json_text(approval, "actor", "")),
+            json_text(approval, "ts", ""), json_flag(approval, "forced") ? ", with --force" : "");
     row("branch", COLOUR_NONE, "%s", json_text(record, "branch", ""));
     if (full)
         row("evidence", COLOUR_NONE, "%s", json_text(record, "evidence", ""));
@@ -188,6 +242,12 @@ void show_next(const cJSON *record, bool reviewed)
     enum state state = record_state(record);
     if (json_get(record, "branch"))
         row("next", COLOUR_BOLD, "git -C %s merge %s", repo, json_text(record, "branch", ""));
+    else if (state == STATE_SUPERSEDED)
+        row("next", COLOUR_BOLD, "%s review %s    # the run that resumed this one", skep,
+            id_short(json_text(record, "superseded_by", "")));
+    else if (state == STATE_PENDING_APPROVAL)
+        row("next", COLOUR_BOLD,
+            "%s review %s --approve    # or --allow-command to remember it, or --deny", skep, id);
     else if (approval_verdict(record))
         return;
     else if (!state_is_final(state))

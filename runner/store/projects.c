@@ -11,6 +11,8 @@ int projects_load(const struct store *store, const char *repository, struct proj
     project->path = json_copy_text(settings, "repo");
     project->verify_command = json_copy_text(settings, "verify_command");
     project->verify_timeout_ms = json_integer(settings, "verify_timeout_ms", 0);
+    project->auto_template = json_flag(settings, "auto_template");
+    json_strings(settings, "auto_approve_paths", &project->auto_approve_paths);
     grants_from_json(json_get(settings, "grants"), &project->grants);
     return 0;
 }
@@ -23,6 +25,8 @@ cJSON *project_to_json(const struct project *project)
     if (project->verify_timeout_ms)
         json_set_integer(settings, "verify_timeout_ms", project->verify_timeout_ms);
     json_set(settings, "grants", grants_to_json(&project->grants));
+    json_set_flag(settings, "auto_template", project->auto_template);
+    json_set_strings(settings, "auto_approve_paths", &project->auto_approve_paths);
     return settings;
 }
 
@@ -40,5 +44,6 @@ void project_free(struct project *project)
     free_at(&project->path);
     free_at(&project->verify_command);
     grants_free(&project->grants);
+    strings_free(&project->auto_approve_paths);
     *project = (struct project){0};
 }

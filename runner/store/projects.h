@@ -10,6 +10,8 @@ struct project {
     char *verify_command;      /* the pin, or NULL */
     int64_t verify_timeout_ms; /* 0 for the default */
     struct grants grants;
+    bool auto_template;
+    struct strings auto_approve_paths;
 };
 
 /* `repository` is its common directory. One that was never set up gives a zeroed project. */

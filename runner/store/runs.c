@@ -10,6 +10,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "runner/store/ledger.h"
 
 #define UNFINISHED "state IN ('created', 'dispatched', 'running')"
 /* A working folder is this old before its lack of a supervisor means anything. */
@@ -160,9 +161,10 @@ static int bury(const struct store *store, cJSON *record, struct error *err)
     auto_free char *work = runs_work_path(store, id);
     tree_remove(AT_FDCWD, work);
     /* Its supervisor may have finished it properly since we read it. */
-    return store_query(store,
-                       "UPDATE runs SET state = ?2, record = ?3 WHERE id = ?1 AND " UNFINISHED,
-                       VALUES(id, state_names[STATE_WORKER_CRASHED], packed), NULL, err);
+    if (store_query(store, "UPDATE runs SET state = ?2, record = ?3 WHERE id = ?1 AND " UNFINISHED,
+                    VALUES(id, state_names[STATE_WORKER_CRASHED], packed), NULL, err) < 0)
+        return -1;
+    return sqlite3_changes(store->database) ? ledger_append_ending(store, record, err) : 0;
 }
 
 int runs_reap(const struct store *store, struct error *err)

@@ -18,6 +18,14 @@ static const char *const migrations[] = {
     "CREATE TABLE runs (id TEXT PRIMARY KEY, state TEXT NOT NULL, record TEXT NOT NULL);"
     "CREATE INDEX unfinished ON runs (id) WHERE state IN ('created', 'dispatched', 'running');"
     "CREATE TABLE projects (repository TEXT PRIMARY KEY, settings TEXT NOT NULL);",
+
+    "CREATE TABLE templates (name TEXT PRIMARY KEY, repository TEXT NOT NULL, body TEXT NOT NULL);"
+    "CREATE TABLE ledger (position INTEGER PRIMARY KEY, repository TEXT NOT NULL, entry TEXT NOT "
+    "NULL);"
+    "CREATE TRIGGER ledger_keeps BEFORE DELETE ON ledger BEGIN SELECT RAISE(ABORT, 'append-only'); "
+    "END;"
+    "CREATE TRIGGER ledger_stays BEFORE UPDATE ON ledger BEGIN SELECT RAISE(ABORT, 'append-only'); "
+    "END;",
 };
 
 static int refuse(const struct store *store, struct error *err)
@@ -61,6 +69,12 @@ int store_query(const struct store *store, const char *sql, const char *const *v
 int store_begin(const struct store *store, struct error *err)
 {
     return execute(store, "PRAGMA synchronous = FULL; BEGIN IMMEDIATE", err);
+}
+
+void store_roll_back(const struct store *store)
+{
+    if (!sqlite3_get_autocommit(store->database))
+        sqlite3_exec(store->database, "ROLLBACK; PRAGMA synchronous = NORMAL", NULL, NULL, NULL);
 }
 
 /* Other writes outlive a crash of skep, and only the last few can be lost to a power cut. */

@@ -1,6 +1,6 @@
 /* The state directory and its database. The struct owns its members.
  *
- *   skep.db     runs and projects
+ *   skep.db     runs, projects, templates and the ledger
  *   runs/ID/    a run's evidence, and the objects of its change
  *   work/ID/    its workspaces, while it is going
  *   cache/      snapshots */
@@ -23,6 +23,8 @@ void store_close(struct store *store);
  * is committed. Closing the store rolls back one that is left open. */
 int store_begin(const struct store *store, struct error *err);
 int store_commit(const struct store *store, struct error *err);
+/* Does nothing if none is open. */
+void store_roll_back(const struct store *store);
 
 /* Runs one statement with the NULL-terminated `values` bound in order. If `rows` is not NULL, the
  * first column of each row is JSON, and is appended to that list. */

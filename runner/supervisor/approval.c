@@ -7,6 +7,7 @@
 #include "common/id.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "runner/store/ledger.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/evidence.h"
 #include "runner/workspace/land.h"
@@ -22,8 +23,8 @@ static const char *short_id(const cJSON *record)
     return id_short(json_text(record, "task_id", ""));
 }
 
-static cJSON *set_verdict(cJSON *record, const char *verdict, const struct decision *decision,
-                          bool forced)
+cJSON *approval_set_verdict(cJSON *record, const char *verdict, const struct decision *decision,
+                            bool forced)
 {
     auto_free char *now = clock_text(clock_wall_ms());
     cJSON *earlier = json_get(record, "approval") ? json_copy(json_get(record, "approval")) : NULL;
@@ -32,6 +33,8 @@ static cJSON *set_verdict(cJSON *record, const char *verdict, const struct decis
     json_set_text(approval, "actor", decision->actor);
     json_set_text(approval, "ts", now);
     json_set_flag(approval, "forced", forced);
+    json_set_text(approval, "decided_by", decision->decided_by);
+    json_set_text(record, "decided_by", decision->decided_by);
     if (earlier)
         json_set(approval, "replaces", earlier);
     return approval;
@@ -57,7 +60,8 @@ static char *commit_message(const cJSON *record, const struct decision *decision
     buffer_format(&message, "\nSkep-Run: %s\nSkep-Reverify: %s (%s)\n",
                   json_text(record, "task_id", ""), json_text(reverify, "outcome", ""),
                   json_flag(reverify, "pinned") ? "pinned" : "no pin");
-    add_line(&message, forced ? "Skep-Forced-By: " : "Skep-Approved-By: ", decision->actor, 200);
+    add_line(&message, forced ? "Skep-Forced-By: " : "Skep-Approved-By: ",
+             decision->decided_by ? decision->decided_by : decision->actor, 200);
     return buffer_take(&message);
 }
 
@@ -75,10 +79,9 @@ static int check_landable(const cJSON *record, bool force, struct error *err)
 {
     const char *id = short_id(record);
     auto_free char *summary = text_headline(json_text(record, "summary", ""), 300);
-    if (record_state(record) == STATE_PENDING_APPROVAL && !force) {
-        error_set(err, "run %s waits for a grant, and resuming a run is not built yet", id);
-        return error_fix(err, "start a new run with what it asks for: %s", summary);
-    }
+    if (record_state(record) == STATE_PENDING_APPROVAL || record_state(record) == STATE_SUPERSEDED)
+        return error_set(err, "run %s is %s, so it is the resumed run that can land", id,
+                         json_text(record, "state", ""));
     if (!json_get(record, "tree"))
         return error_set(err, "run %s has no patch to land", id);
     if (text_is(approval_verdict(record), "denied"))
@@ -118,7 +121,7 @@ static int grant(cJSON *record, struct decision *decision, struct error *err)
     struct id_text commit;
     if (land(&repository, &landing, &commit, err) < 0)
         return -1;
-    json_set_text(set_verdict(record, "approved", decision, forced), "commit", commit.hex);
+    json_set_text(approval_set_verdict(record, "approved", decision, forced), "commit", commit.hex);
     json_set_text(record, "branch", branch);
     return 0;
 }
@@ -129,9 +132,37 @@ static int deny(cJSON *record, struct decision *decision, struct error *err)
         error_set(err, "run %s has already landed", short_id(record));
         return error_fix(err, "to undo that: git branch -D %s", json_text(record, "branch", ""));
     }
-    if (!(decision->repeated = approval_verdict(record) != NULL))
-        set_verdict(record, "denied", decision, false);
+    if (record_state(record) == STATE_SUPERSEDED) {
+        error_set(err, "run %s has already been approved and resumed", short_id(record));
+        return error_fix(err, "decide on run %s instead",
+                         id_short(json_text(record, "superseded_by", "")));
+    }
+    if ((decision->repeated = approval_verdict(record) != NULL))
+        return 0;
+    approval_set_verdict(record, "denied", decision, false);
+    if (record_state(record) == STATE_PENDING_APPROVAL) {
+        json_set_text(record, "state", state_names[STATE_FAILED]);
+        json_set_text(record, "reason", "approval_denied");
+    }
     return 0;
+}
+
+static int enter_in_ledger(const struct store *store, const cJSON *record, struct error *err)
+{
+    const cJSON *approval = json_get(record, "approval"), *pending = json_get(record, "pending");
+    bool landed = json_get(record, "branch");
+    auto_json cJSON *entry =
+        ledger_entry(approval_verdict(record), record, json_text(approval, "actor", ""));
+    json_set_flag(entry, "forced", json_flag(approval, "forced"));
+    json_set_text(entry, "decided_by", json_text(approval, "decided_by", NULL));
+    json_set_text(entry, "branch", json_text(record, "branch", NULL));
+    json_set_text(entry, "commit", json_text(approval, "commit", NULL));
+    if (pending && !landed) {
+        json_set(entry, "network", json_copy(json_get(pending, "network")));
+        json_set(entry, "shell_commands", json_copy(json_get(pending, "shell_commands")));
+    }
+    json_set_text(entry, "outcome", landed ? "landed" : "denied");
+    return ledger_append(store, entry, err);
 }
 
 /* One transaction, so that of two operators who decide at once, the second sees the first. */
@@ -140,8 +171,12 @@ static cJSON *decide(const struct store *store, const char *id, struct decision 
 {
     auto_json cJSON *record = store_begin(store, err) < 0 ? NULL : runs_find(store, id, err);
     if (!record || check_finished(record, err) < 0 || apply(record, decision, err) < 0 ||
-        runs_save(store, record, err) < 0 || store_commit(store, err) < 0)
+        runs_save(store, record, err) < 0 ||
+        (!decision->repeated && enter_in_ledger(store, record, err) < 0) ||
+        store_commit(store, err) < 0) {
+        store_roll_back(store);
         return NULL;
+    }
     return take(record);
 }
 

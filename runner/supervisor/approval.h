@@ -6,6 +6,7 @@
 
 struct decision {
     const char *actor;
+    const char *decided_by; /* the rule, if no person decided */
     bool force;
     bool repeated;
 };
@@ -16,5 +17,8 @@ cJSON *approval_grant(const struct store *store, const char *id, struct decision
 cJSON *approval_deny(const struct store *store, const char *id, struct decision *decision,
                      struct error *err);
 
-/* "approved", "denied", or NULL if no one has decided. */
+/* Writes a verdict into a record, and gives the object that holds it. */
+cJSON *approval_set_verdict(cJSON *record, const char *verdict, const struct decision *decision,
+                            bool forced);
+/* "approved", "granted", "denied", or NULL if no one has decided. */
 const char *approval_verdict(const cJSON *record);

@@ -7,19 +7,39 @@
 #include "runner/workspace/objects.h"
 #include "runner/workspace/patch.h"
 
+/* Makes `objects` read the snapshot's objects and those in `directory`, which this takes over. */
+static int read_objects_from(struct run *run, char *directory, struct error *err)
+{
+    auto_strings struct strings directories = {0};
+    replace_text(&run->tree_objects, directory);
+    strings_add(&directories, directory);
+    strings_add_all(&directories, &run->snapshot.objects);
+    repository_release(&run->objects);
+    return objects_open(&run->objects, &directories, err);
+}
+
+int change_inherit(struct run *run, struct error *err)
+{
+    const cJSON *earlier = run->request->earlier;
+    if (!json_get(earlier, "tree"))
+        return 0;
+    if (git_oid_fromstr(&run->tree, json_text(earlier, "tree", "")) < 0)
+        return error_git(err, "the earlier run's record is damaged");
+    return read_objects_from(run, path_join(json_text(earlier, "evidence", ""), EVIDENCE_OBJECTS),
+                             err);
+}
+
+/* Inherited edits are captured again like any others, so the run holds all of its own change. */
 static int capture(struct run *run, const struct workspace *workspace, struct deadline *deadline,
                    git_oid *tree, struct error *err)
 {
-    auto_free char *own_path = path_join(run->evidence_path, EVIDENCE_OBJECTS);
-    auto_strings struct strings directories = {0};
     auto_strings struct strings skipped = {0};
     auto_git(repository) *own = NULL;
-    strings_add(&directories, own_path);
-    strings_add_all(&directories, &run->snapshot.objects);
+    run->tree = run->snapshot.tree;
     if (mkdirat(run->evidence, EVIDENCE_OBJECTS, 0755) < 0)
-        return error_errno(err, "cannot create %s", own_path);
-    if (objects_open(&run->objects, &directories, err) < 0 ||
-        objects_open_own(&own, own_path, err) < 0 ||
+        return error_errno(err, "cannot create %s/" EVIDENCE_OBJECTS, run->evidence_path);
+    if (read_objects_from(run, path_join(run->evidence_path, EVIDENCE_OBJECTS), err) < 0 ||
+        objects_open_own(&own, run->tree_objects, err) < 0 ||
         capture_tree(workspace, run->objects, own, deadline, tree, &skipped, err) < 0)
         return -1;
     run_note_skipped(run, &skipped, "git stores no FIFO or socket");
@@ -40,8 +60,13 @@ static int describe(struct run *run, struct deadline *deadline, const git_oid *t
                     struct strings *changed, struct risks *risks, struct error *err)
 {
     auto_close int fd = evidence_create(run, EVIDENCE_PATCH, err);
-    struct patch_output output = {
-        .fd = fd, .changed = changed, .risks = risks, .deadline = deadline, .pin = run->plan->pin};
+    struct patch_output output = {.fd = fd,
+                                  .changed = changed,
+                                  .risks = risks,
+                                  .deadline = deadline,
+                                  .observe = autoland_observe,
+                                  .context = run,
+                                  .pin = run->plan->pin};
     if (fd < 0 || patch_write(run->objects, &run->snapshot.tree, tree, &output, err) < 0 ||
         evidence_finish(run, EVIDENCE_PATCH, fd, err) < 0)
         return -1;

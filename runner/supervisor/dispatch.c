@@ -41,6 +41,8 @@ static void describe_job(void *context, struct job *job)
         strings_add(&job->argv, arguments[i]);
     strings_add_all(&job->grants.ro, &route->programs);
     strings_add_all(&job->grants.env_allow, &run->plan->grants.env_allow);
+    strings_add_all(&job->grants.network, &run->plan->allowance.network);
+    strings_add_all(&job->grants.resolve, &run->plan->allowance.resolve);
     strings_add_all(&job->environment, &route->environment);
     job->timeout_ms = run->task.budget.wall_clock_seconds * 1000;
 
@@ -159,7 +161,11 @@ static int judge(struct dispatch *dispatch, const cJSON *report, const char *las
 static int follow_worker(struct dispatch *dispatch, struct workspace *workspace, struct error *err)
 {
     struct run *run = dispatch->run;
-    struct stage stage = {"worker", EVIDENCE_OUTPUT, describe_job, watch_worker, dispatch, NULL};
+    const struct caste *caste = run->plan->caste;
+    auto_free char *offline =
+        caste->takes_network ? NULL : format("the %s caste never has a network", caste->name);
+    struct stage stage = {"worker",     EVIDENCE_OUTPUT, describe_job,
+                          watch_worker, dispatch,        .offline = offline};
     auto_json cJSON *report = stage_run(run, &stage, workspace, err);
     auto_free char *last_line = stage.last_line;
     if (dispatch->dirty_check_due)

@@ -72,6 +72,8 @@ static int take_line(struct events *events, const char *line, size_t length, str
     keep_latest(&events->terminal, "task.terminal", event);
     keep_latest(&events->rejected, "task.rejected", event);
     keep_latest(&events->verified, "verify.result", event);
+    if (text_is(json_text(event, "type", NULL), "approval.requested"))
+        pending_note_request(events->run, json_get(event, "payload"));
     auto_free char *description = events->run->request->progress ? event_describe(event) : NULL;
     /* The verdict says how the run ended, which is not for the worker to decide. */
     if (description && !text_starts(json_text(event, "type", ""), "task."))

@@ -5,6 +5,7 @@
 #include "runner/supervisor/run.h"
 
 #define EVIDENCE_TASK "task.json"
+#define EVIDENCE_REQUEST "request.json"
 #define EVIDENCE_EVENTS "events.ndjson"
 #define EVIDENCE_RESULT "result.json"
 #define EVIDENCE_OUTPUT "output.log"

@@ -1,5 +1,6 @@
 /* The one pipeline: request, plan, workspace, worker, capture, re-verification, record. */
 #include <fcntl.h>
+#include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -7,6 +8,7 @@
 #include "common/file.h"
 #include "common/id.h"
 #include "common/places.h"
+#include "runner/store/ledger.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/evidence.h"
 
@@ -23,6 +25,12 @@ static void write_task(struct run *run)
         .budget = run->request->budget,
     };
     strings_add_all(&run->task.env_allowlist, &plan->grants.env_allow);
+    strings_add_all(&run->task.network, &plan->allowance.network);
+    run->task.shell_limited = plan->allowance.shell_limited;
+    strings_add_all(&run->task.shell_allowlist, &plan->allowance.shell_allow);
+    strings_add_all(&run->task.approved_commands, &plan->allowance.shell_commands);
+    if (run->request->resumption)
+        resume_fill_task(run);
 }
 
 static int acquire_snapshot(struct run *run, struct error *err)
@@ -53,9 +61,40 @@ static int catch_signals(struct run *run, struct error *err)
     return 0;
 }
 
+/* A resumed run appears, and the earlier one gives way, together or not at all. */
+static int enter_store(struct run *run, struct error *err)
+{
+    if (!run->request->resumption)
+        return run_enter_state(run, STATE_DISPATCHED, err);
+    if (store_begin(run->store, err) == 0 && resume_supersede(run, err) == 0 &&
+        run_enter_state(run, STATE_DISPATCHED, err) == 0 && store_commit(run->store, err) == 0)
+        return 0;
+    store_roll_back(run->store);
+    tree_remove(AT_FDCWD, run->evidence_path);
+    return -1;
+}
+
+static void announce(struct run *run)
+{
+    const struct plan *plan = run->plan;
+    run_say(run, "skep: run %s: %s%s%s on %s at %.12s", run->task.task_id, plan->caste->name,
+            plan->route.name ? "/" : "", plan->route.name ? plan->route.name : "",
+            plan->repository.path, git_id_text(&plan->commit).hex);
+    strings_each (note, &plan->notes)
+        run_note(run, "%s", note);
+    strings_each (note, &run->snapshot.notes)
+        run_note(run, "%s", note);
+    strings_each (name,
+                  run->request->resumption ? &plan->own_grants.env_allow : &(struct strings){0}) {
+        if (!getenv(name) && !text_ends(name, "_CMD"))
+            run_note(run, "%s is not set where the run was resumed, so the job lacks it", name);
+    }
+}
+
 static int begin(struct run *run, struct error *err)
 {
-    if (acquire_snapshot(run, err) < 0 || catch_signals(run, err) < 0)
+    if (acquire_snapshot(run, err) < 0 || change_inherit(run, err) < 0 ||
+        catch_signals(run, err) < 0)
         return -1;
     write_task(run);
     const char *id = run->task.task_id;
@@ -69,15 +108,9 @@ static int begin(struct run *run, struct error *err)
         return error_errno(err, "cannot create %s", run->evidence_path);
     run->record = record_new(run);
     run->policy = json_object();
-    if (run_enter_state(run, STATE_DISPATCHED, err) < 0)
+    if (enter_store(run, err) < 0)
         return -1;
-
-    const struct plan *plan = run->plan;
-    run_say(run, "skep: run %s: %s%s%s on %s at %.12s", id, plan->caste->name,
-            plan->route.name ? "/" : "", plan->route.name ? plan->route.name : "",
-            plan->repository.path, git_id_text(&plan->commit).hex);
-    strings_each (note, &run->snapshot.notes)
-        run_note(run, "%s", note);
+    announce(run);
     return 0;
 }
 
@@ -108,12 +141,26 @@ static void enforce_strict(struct run *run)
 
 static int finish(struct run *run, struct error *err)
 {
+    if (run->state == STATE_PENDING_APPROVAL && resume_save_request(run, err) < 0) {
+        run->state = STATE_RUNNING;
+        json_set_text(run->record, "pending", NULL);
+        run_fail(run, "supervisor_error", err);
+    }
+    if (learn_from_run(run, err) < 0) {
+        store_roll_back(run->store);
+        run_note(run, "the template could not be saved: %s", err->cause);
+        error_clear(err);
+    }
+    bool lands = autoland_judge(run);
     auto_free char *now = clock_text(clock_wall_ms());
     json_set_text(run->record, "finished", now);
     json_set_text(run->record, "state", state_names[run->state]);
     if (evidence_seal(run, err) < 0)
         run_fail(run, "supervisor_error", err);
-    return run_enter_state(run, run->state, err);
+    if (run_enter_state(run, run->state, err) < 0 ||
+        ledger_append_ending(run->store, run->record, err) < 0)
+        return -1;
+    return lands && run->state == STATE_COMPLETED ? autoland(run, err) : 0;
 }
 
 static void release(struct run *run)
@@ -138,6 +185,11 @@ static void release(struct run *run)
     json_free(&run->result);
     strings_free(&run->hashes);
     strings_free(&run->replay);
+    free_at(&run->tree_objects);
+    allowance_free(&run->wanted);
+    json_free(&run->question);
+    strings_free(&run->autoland.rules);
+    free_at(&run->autoland.uncovered);
     free_at(&run->work);
     free_at(&run->evidence_path);
 }
@@ -168,5 +220,6 @@ cJSON *pipeline_run(const struct store *store, const struct request *request, st
     if (!run_notice_cancellation(&run))
         reverify(&run);
     enforce_strict(&run);
+    pending_decide(&run);
     return finish(&run, err) < 0 ? NULL : take(run.record);
 }

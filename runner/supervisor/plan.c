@@ -86,14 +86,19 @@ static void find_hidden(struct plan *plan)
 
 static int merge_grants(struct plan *plan, const struct request *request, struct error *err)
 {
-    grants_merge(&plan->grants, &request->grants);
-    if (plan_check_grants(&plan->grants, &plan->repository, err) < 0)
+    const struct grants *project = &plan->project.grants;
+    grants_merge(&plan->own_grants, &request->grants);
+    if (plan_check_grants(&plan->own_grants, &plan->repository, err) < 0)
         return -1;
     if (grants_check(&plan->project.grants, err) < 0) {
         error_context(err, "in the project's settings");
         return error_fix(err, "set them afresh: skep project setup REPO --reset ...");
     }
-    grants_merge(&plan->grants, &plan->project.grants);
+    grants_merge(&plan->grants, &plan->own_grants);
+    /* What the project takes away holds even under --minimal. Its --resolve grants nothing. */
+    const struct grants limits = {
+        .hide = project->hide, .resolve = project->resolve, .strict = project->strict};
+    grants_merge(&plan->grants, request->minimal ? &limits : project);
     find_hidden(plan);
     return 0;
 }
@@ -110,7 +115,15 @@ int plan_make(struct plan *plan, const struct store *store, const struct request
         return -1;
     if (!plan->caste->runs_pin && !request->instructions[strspn(request->instructions, " \t\r\n")])
         return error_usage(err, "the instructions are empty: say what the job should do");
-    return route_choose(&plan->route, plan->caste, request, &plan->grants, err);
+    if (route_choose(&plan->route, plan->caste, request, &plan->grants, err) < 0)
+        return -1;
+    return plan_permit(plan, store, request, err);
+}
+
+void request_free(struct request *request)
+{
+    grants_free(&request->grants);
+    strings_free(&request->shell_allow);
 }
 
 void plan_free(struct plan *plan)
@@ -119,6 +132,11 @@ void plan_free(struct plan *plan)
     repository_close(&plan->repository);
     project_free(&plan->project);
     free_at(&plan->pin);
+    grants_free(&plan->own_grants);
     grants_free(&plan->grants);
+    allowance_free(&plan->asked);
+    allowance_free(&plan->allowance);
+    free_at(&plan->template);
+    strings_free(&plan->notes);
     strings_free(&plan->hidden);
 }

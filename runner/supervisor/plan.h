@@ -11,6 +11,8 @@
 struct route {
     char *name;                 /* for the record; NULL for a caste that has only one way */
     char *own_program;          /* the host path of a built-in worker; NULL for any other */
+    char *adapter_command;      /* what an adapter runs, resolved; else NULL */
+    bool limits_commands;       /* it can be held to a shell allow-list */
     struct strings argv;        /* without the contract's arguments */
     struct strings programs;    /* host paths that it needs to see */
     struct strings environment; /* NAME=VALUE */
@@ -23,8 +25,13 @@ struct plan {
     struct project project;
     git_oid commit;
     git_oid tree;
-    char *pin;             /* or NULL */
-    struct grants grants;  /* the request's and the project's */
+    char *pin;                  /* or NULL */
+    struct grants own_grants;   /* the request's, checked */
+    struct grants grants;       /* with the project's. For the network, see `allowance` */
+    struct allowance asked;     /* by flags and by the template */
+    struct allowance allowance; /* with approvals and the project's: what the worker gets */
+    char *template;             /* the name of the one in use, or NULL */
+    struct strings notes;
     struct strings hidden; /* those of their hidden paths that lie in the repository, sorted */
     bool overlay;
     int64_t verify_timeout_ms;
@@ -38,6 +45,10 @@ void plan_free(struct plan *plan);
  * top of the repository or from here, so both are hidden. */
 int plan_check_grants(struct grants *grants, const struct repository *repository,
                       struct error *err);
+
+/* permit.c */
+int plan_permit(struct plan *plan, const struct store *store, const struct request *request,
+                struct error *err);
 
 /* route.c */
 int route_choose(struct route *route, const struct caste *caste, const struct request *request,

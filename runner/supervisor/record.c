@@ -13,9 +13,10 @@
 
 cJSON *record_new(const struct run *run)
 {
-    static const char *const unset[] = {"reason", "tree",     "patch",
-                                        "branch", "approval", "finished"};
-    static const char *const lists[] = {"changed_files", "artifacts", "denials",
+    static const char *const unset[] = {"reason",  "tree",          "patch",
+                                        "branch",  "approval",      "decided_by",
+                                        "pending", "superseded_by", "finished"};
+    static const char *const lists[] = {"changed_files", "artifacts", "denials", "connections",
                                         "risk_flags",    "risks",     "notes"};
     const struct plan *plan = run->plan;
     auto_free char *now = clock_text(clock_wall_ms());
@@ -34,6 +35,8 @@ cJSON *record_new(const struct run *run)
     json_set_text(record, "base", git_id_text(&plan->commit).hex);
     json_set_text(record, "execution_mode", run->overlay ? "sandbox" : "workspace");
     json_set_text(record, "evidence", run->evidence_path);
+    json_set_text(record, "template", plan->template);
+    json_set_text(record, "resume_of", run->task.resume_of);
     json_set_text(record, "created", now);
     for (size_t i = 0; i < LENGTH(unset); i++)
         json_set_text(record, unset[i], NULL);

@@ -1,14 +1,24 @@
-/* A request for one run: what every way into the pipeline builds. It borrows its strings, and owns
- * its grants. */
+/* A request for one run: what every way into the pipeline builds. It borrows its pointers, and owns
+ * its lists. */
 #pragma once
 
 #include <stdio.h>
 
 #include "common/contract/task.h"
-#include "runner/store/store.h"
+#include "runner/store/templates.h"
 #include "sandbox/job.h"
 
 #define VERIFY_TIMEOUT_DEFAULT_MS ((int64_t)900 * 1000)
+
+/* An approval that resumes a pending run. */
+struct resumption {
+    const char *actor;
+    bool remember;
+    const char *template;        /* that the first run of the chain used, or NULL */
+    struct allowance asked;      /* by that run's flags and template */
+    struct allowance granted;    /* by this approval and those before it in the chain */
+    struct allowance remembered; /* the part of that to keep if the run succeeds */
+};
 
 struct request {
     const char *repo;
@@ -19,14 +29,33 @@ struct request {
     const char *verify; /* in place of the project's pin; "" for none */
     const char *worker;
     const char *worker_command;
+    const char *adapter_command; /* in place of the adapter's variable */
     const char *execution_mode;
 
     struct grants grants;
+    struct strings shell_allow;
+    bool minimal;         /* none of the project's grants, and no command without approval */
+    const char *template; /* a name, or NULL */
+    bool no_template;
+    /* Picks one of the templates that match, or none. If this is NULL, they are only mentioned. */
+    const struct template *(*choose_template)(const struct templates *matches);
+
     struct budget budget;
     int64_t verify_timeout_ms; /* 0 for the project's */
-    FILE *progress;            /* NULL for silence */
+    bool no_ask;
+    bool auto_approve;
+    FILE *progress; /* NULL for silence */
+
+    const cJSON *earlier; /* the record of a run whose edits this one starts from, or NULL */
+    const struct resumption *resumption;
 };
+
+void request_free(struct request *request);
 
 /* Runs a request to its end, and gives the record, which the caller frees. A run that fails has a
  * record like any other: NULL means that none was started, or that its end could not be stored. */
 cJSON *pipeline_run(const struct store *store, const struct request *request, struct error *err);
+
+/* resume.c: grants what a pending run waits for, and runs it on. Gives the new run's record. */
+cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const char *actor,
+                       bool remember, FILE *progress, struct error *err);

@@ -21,6 +21,7 @@ static void describe_job(void *context, struct job *job)
         strings_add(&job->argv, "sh");
     }
     strings_add_all(&job->argv, &verification->commands);
+    strings_merge(&job->grants.ro, &plan->project.grants.ro);
     /* The project's variables only: those of this run were for its worker. */
     strings_add_all(&job->grants.env_allow, &plan->project.grants.env_allow);
     job->timeout_ms = plan->verify_timeout_ms;
@@ -69,7 +70,8 @@ static void run_commands(struct verification *verification)
     run_say(run, "skep: re-verifying on a clean tree: %s", brief);
 
     cleanup(workspace_destroy) struct workspace workspace = WORKSPACE_NONE;
-    struct stage stage = {"verify", EVIDENCE_VERIFY, describe_job, NULL, verification, NULL};
+    struct stage stage = {"verify", EVIDENCE_VERIFY, describe_job,
+                          NULL,     verification,    .offline = "verification never has a network"};
     auto_error struct error why = {0};
     auto_json cJSON *report = stage_run(run, &stage, &workspace, &why);
     auto_free char *last_line = stage.last_line;

@@ -96,9 +96,11 @@ static int read_command(struct route *route, const char *line, const struct gran
 }
 
 static int prepare_adapter(struct route *route, const struct worker *worker,
-                           const struct grants *grants, struct error *err)
+                           const struct request *request, const struct grants *grants,
+                           struct error *err)
 {
-    const char *variable = worker->command_variable, *line = getenv(variable);
+    const char *variable = worker->command_variable,
+               *line = request->adapter_command ? request->adapter_command : getenv(variable);
     if (!line || !*line)
         line = worker->default_command;
     if (!line) {
@@ -108,8 +110,8 @@ static int prepare_adapter(struct route *route, const struct worker *worker,
     auto_strings struct strings words = {0};
     if (read_command(route, line, grants, &words, err) < 0)
         return error_context(err, "%s", variable);
-    auto_free char *resolved = words_join(words.items);
-    strings_adopt(&route->environment, format("%s=%s", variable, resolved));
+    route->adapter_command = words_join(words.items);
+    strings_adopt(&route->environment, format("%s=%s", variable, route->adapter_command));
     return 0;
 }
 
@@ -129,7 +131,8 @@ static int refuse_worker(const char *name, struct error *err)
 }
 
 static int choose_built_in(struct route *route, const struct caste *caste, const char *name,
-                           const struct grants *grants, struct error *err)
+                           const struct request *request, const struct grants *grants,
+                           struct error *err)
 {
     auto_free char *program = places_program(caste->program, err);
     if (!program)
@@ -144,8 +147,9 @@ static int choose_built_in(struct route *route, const struct caste *caste, const
     if (!worker || !worker->built)
         return refuse_worker(name, err);
     route->name = copy_text(worker->name);
+    route->limits_commands = !worker->command_variable;
     strings_add(&route->argv, worker->name);
-    return worker->command_variable ? prepare_adapter(route, worker, grants, err) : 0;
+    return worker->command_variable ? prepare_adapter(route, worker, request, grants, err) : 0;
 }
 
 int route_choose(struct route *route, const struct caste *caste, const struct request *request,
@@ -154,19 +158,20 @@ int route_choose(struct route *route, const struct caste *caste, const struct re
     const char *command = request->worker_command, *inherited = getenv(WORKER_VARIABLE);
     if (command && request->worker)
         return error_usage(err, "give --worker or --worker-cmd, not both");
-    if (!command && !request->worker && inherited && *inherited)
+    if (!command && !request->worker && !request->resumption && inherited && *inherited)
         command = inherited;
     if (!command)
-        return choose_built_in(route, caste, request->worker, grants, err);
+        return choose_built_in(route, caste, request->worker, request, grants, err);
     const struct worker *alias = worker_with_alias(command);
     /* A coding worker that is only the environment's default does not stop the other castes. */
     if (alias)
         return choose_built_in(route, caste,
                                caste->has_workers || request->worker_command ? alias->name : NULL,
-                               grants, err);
+                               request, grants, err);
     if (read_command(route, command, grants, &route->argv, err) < 0)
         return error_context(err, "%s", request->worker_command ? "--worker-cmd" : WORKER_VARIABLE);
     route->name = copy_text("custom");
+    route->limits_commands = true; /* The contract leaves that to the worker. */
     return 0;
 }
 
@@ -174,6 +179,7 @@ void route_free(struct route *route)
 {
     free_at(&route->name);
     free_at(&route->own_program);
+    free_at(&route->adapter_command);
     strings_free(&route->argv);
     strings_free(&route->programs);
     strings_free(&route->environment);

@@ -2,8 +2,16 @@
  */
 #pragma once
 
+#include "policy/risk.h"
 #include "runner/supervisor/plan.h"
 #include "runner/workspace/workspace.h"
+
+/* What --auto-approve has seen of the change. */
+struct autoland {
+    struct strings rules; /* that cover its files */
+    size_t bumped;
+    char *uncovered; /* a file that none covers */
+};
 
 struct run {
     const struct store *store;
@@ -29,7 +37,12 @@ struct run {
     git_repository *objects; /* the snapshot's and the run's own; NULL before capture */
     git_oid tree;            /* the snapshot's, until a change is captured */
     cJSON *result;           /* the worker's, if it is valid */
-    struct strings replay;   /* the commands that the worker says verify its work */
+    char *tree_objects;      /* the directory with what `tree` has that the snapshot lacks */
+    struct allowance wanted; /* what an approval would grant */
+    cJSON *question;         /* the worker's last request for one */
+    bool blind;              /* a sandbox could not record its denials */
+    struct autoland autoland;
+    struct strings replay; /* the commands that the worker says verify its work */
 };
 
 /* record.c */
@@ -62,3 +75,25 @@ void collect_made_files(struct run *run, const struct workspace *workspace);
 void collect_worker_flags(struct run *run);
 void change_capture(struct run *run, const struct workspace *workspace);
 void reverify(struct run *run);
+
+/* change.c: makes the run start from the edits of `request->earlier`. */
+int change_inherit(struct run *run, struct error *err);
+
+/* pending.c */
+void pending_note_request(struct run *run, const cJSON *payload);
+void pending_note_denial(struct run *run, const char *grant);
+void pending_decide(struct run *run);
+
+/* resume.c */
+int resume_save_request(struct run *run, struct error *err);
+void resume_fill_task(struct run *run);
+/* Within a transaction: marks the earlier run, and enters the approval in the ledger. */
+int resume_supersede(struct run *run, struct error *err);
+
+/* learn.c. It may leave a transaction open when it fails. */
+int learn_from_run(struct run *run, struct error *err);
+
+/* autoland.c: sees each changed file; says whether the run may land; lands it once it is stored. */
+void autoland_observe(void *context, const struct change *change);
+bool autoland_judge(struct run *run);
+int autoland(struct run *run, struct error *err);

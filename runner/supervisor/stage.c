@@ -143,10 +143,9 @@ static cJSON *attempt(struct run *run, struct stage *stage, struct workspace *wo
                       struct error *err)
 {
     auto_free char *folder = path_join(run->work, stage->name);
-    auto_free char *own_objects = path_join(run->evidence_path, EVIDENCE_OBJECTS);
     if (workspace_create(workspace, &run->snapshot, folder, run->overlay, err) < 0 ||
         (!git_oid_equal(&run->tree, &run->snapshot.tree) &&
-         workspace_show_tree(workspace, run->objects, own_objects, &run->tree, err) < 0))
+         workspace_show_tree(workspace, run->objects, run->tree_objects, &run->tree, err) < 0))
         return NULL;
     cleanup(job_free) struct job job = {.state_directory = copy_text(run->store->path)};
     strings_add_all(&job.grants.ro, &run->plan->grants.ro);
@@ -156,12 +155,26 @@ static cJSON *attempt(struct run *run, struct stage *stage, struct workspace *wo
     return run_job(run, stage, &job, log, err);
 }
 
+static void record_denial(struct run *run, const struct stage *stage, const cJSON *denial)
+{
+    const char *kind = json_text(denial, "kind", ""), *hint = json_text(denial, "hint", "");
+    auto_free char *never =
+        stage->offline ? format("no flag allows this: %s", stage->offline) : NULL;
+    bool hopeless = never && text_is(kind, "network");
+    run_add_denial(run, kind, json_text(denial, "target", ""), json_integer(denial, "count", 1),
+                   hopeless ? never : hint);
+    if (!hopeless && json_get(denial, "grant"))
+        pending_note_denial(run, json_text(denial, "grant", ""));
+}
+
 static void record_report(struct run *run, const struct stage *stage, const cJSON *report)
 {
     json_each (denial, json_get(report, "denials"))
-        run_add_denial(run, json_text(denial, "kind", ""), json_text(denial, "target", ""),
-                       json_integer(denial, "count", 1), json_text(denial, "hint", ""));
+        record_denial(run, stage, denial);
+    json_each (connection, json_get(report, "connections"))
+        json_append(json_get(run->record, "connections"), json_copy(connection));
     const char *blind = report_blind_spot(report);
+    run->blind |= blind != NULL;
     if (blind && run->plan->grants.strict)
         run_end(run, STATE_FAILED, "strict", "--strict cannot be honoured: %s", blind);
     else if (blind)

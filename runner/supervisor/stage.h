@@ -14,7 +14,8 @@ struct stage {
     /* Called often while the job runs; returning false ends the job. May be NULL. */
     bool (*watch)(void *context);
     void *context;
-    char *last_line; /* set to the end of the output; the caller frees it */
+    const char *offline; /* why no network could be granted to it; NULL if one could */
+    char *last_line;     /* set to the end of the output; the caller frees it */
 };
 
 /* Makes `workspace`, showing the run's tree, and runs the job in it. Where an overlay is refused,

@@ -189,6 +189,8 @@ static int diff_files(const struct differ *differ, const char *path, const git_t
                             new.content.length};
     strings_add(differ->output->changed, path);
     risks_assess(differ->output->risks, &change, differ->output->pin);
+    if (differ->output->observe)
+        differ->output->observe(differ->output->context, &change);
     if (!old.mode || !new.mode || (old.mode & KIND_BITS) == (KIND_BITS & new.mode))
         return write_entry(differ, path, &old, &new, err);
     /* A file that becomes a link, or the reverse, is a removal and an addition. */

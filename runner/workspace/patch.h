@@ -11,6 +11,8 @@ struct patch_output {
     struct strings *changed; /* gains the paths, sorted */
     struct risks *risks;
     struct deadline *deadline;
+    void (*observe)(void *context, const struct change *change); /* may be NULL */
+    void *context;
     const char *pin;       /* for the risk flags; may be NULL */
     size_t added, removed; /* lines */
 };

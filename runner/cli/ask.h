@@ -1,0 +1,25 @@
+/* Questions that the operator answers with one key. */
+#pragma once
+
+#include "runner/store/templates.h"
+
+/* Whether there is a person at a terminal to ask. */
+bool ask_is_possible(void);
+
+/* For struct request. */
+const struct template *ask_template(const struct templates *matches);
+
+/* Shows a run's verdict; and for as long as it is pending and `may_ask`, asks, and resumes it.
+ * Takes over the record, and gives the exit status. */
+struct ending {
+    const struct store *store;
+    const char *actor; /* NULL for the user's name */
+    bool json;
+    bool may_ask;
+    FILE *progress;
+};
+
+int ask_until_ended(const struct ending *ending, cJSON *record, struct error *err);
+
+/* Who decides, if no one is named. The caller frees it. */
+char *actor_name(const char *given);

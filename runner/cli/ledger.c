@@ -1,0 +1,57 @@
+/* `skep ledger` */
+#include "runner/store/ledger.h"
+
+#include "common/display.h"
+#include "common/id.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/prelude.h"
+#include "runner/store/allowance.h"
+#include "runner/workspace/repository.h"
+
+static void show_entry(const cJSON *entry)
+{
+    const char *rule = json_text(entry, "decided_by", NULL),
+               *resumed = json_text(entry, "resumed_as", NULL);
+    display_line(stdout, COLOUR_BOLD, "%.19sZ  %s %s run %s in %s%s%s", json_text(entry, "ts", ""),
+                 rule ? rule : json_text(entry, "actor", ""), json_text(entry, "event", ""),
+                 id_short(json_text(entry, "task_id", "")), json_text(entry, "repo", ""),
+                 json_flag(entry, "forced") ? ", by force" : "",
+                 json_flag(entry, "remembered") ? ", to be remembered" : "");
+    cleanup(allowance_free) struct allowance allowance = {0};
+    auto_strings struct strings lines = {0};
+    allowance_from_json(entry, &allowance);
+    allowance_describe(&allowance, &lines);
+    strings_each (line, &lines)
+        display_line(stdout, COLOUR_NONE, "    %s", line);
+    if (resumed)
+        display_line(stdout, COLOUR_NONE, "    resumed as %s: %s", id_short(resumed),
+                     json_text(entry, "outcome", ""));
+    else if (json_get(entry, "branch"))
+        display_line(stdout, COLOUR_NONE, "    landed on %s", json_text(entry, "branch", ""));
+}
+
+int command_ledger(char *const *argv, struct error *err)
+{
+    bool json = false;
+    const struct option_row options[] = {JSON_OPTION(json), {0}};
+    const struct command_line command = {
+        "ledger", "[REPO]", "Lists who approved or denied what, and how it ended, oldest first.",
+        options, .most = 1};
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, &command, argv, err);
+    if (status <= 0)
+        return status;
+    cleanup(repository_close) struct repository repository = {0};
+    if (prelude.operands.count && repository_open(&repository, prelude.operands.items[0], err) < 0)
+        return -1;
+    auto_json cJSON *entries = ledger_list(&prelude.store, repository.common, err);
+    if (!entries)
+        return -1;
+    if (json)
+        json_show(stdout, entries);
+    else if (!json_first(entries))
+        puts("No decisions yet.");
+    json_each (entry, json ? NULL : entries)
+        show_entry(entry);
+    return 0;
+}

@@ -1,0 +1,262 @@
+/* `skep template` */
+#include "castes/registry.h"
+#include "common/display.h"
+#include "policy/commands.h"
+#include "policy/templates.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/prelude.h"
+#include "runner/store/templates.h"
+#include "runner/workspace/repository.h"
+#include "sandbox/job.h"
+#include "workers/registry.h"
+
+struct invocation {
+    const struct store *store;
+    char *const *operands; /* NULL-terminated */
+    bool json;
+    /* For `add`. */
+    const char *repo, *instructions, *caste, *worker;
+    struct grants grants;
+    struct strings shell_allow;
+};
+
+static cJSON *describe(const struct template *template)
+{
+    auto_strings struct strings unused = {0};
+    auto_strings struct strings parameters = {0};
+    template_unused(template, &unused);
+    template_parameters(template->instructions ? template->instructions : "", &parameters);
+    cJSON *json = template_to_json(template);
+    json_set_strings(json, "unused", &unused);
+    json_set_strings(json, "parameters", &parameters);
+    return json;
+}
+
+static void show_template(const struct template *template, bool json)
+{
+    if (json) {
+        auto_json cJSON *description = describe(template);
+        json_show(stdout, description);
+        return;
+    }
+    auto_strings struct strings lines = {0};
+    auto_strings struct strings unused = {0};
+    allowance_describe(&template->allowance, &lines);
+    template_unused(template, &unused);
+    size_t runs = json_count(template->uses);
+    display_line(stdout, COLOUR_BOLD, "template %s (%s)", template->name,
+                 template->learned ? "learned" : "added");
+    display_line(stdout, COLOUR_NONE, "  for     %s%s%s on %s", template->caste,
+                 template->worker ? "/" : "", template->worker ? template->worker : "",
+                 template->repo ? template->repo : "any repository");
+    if (template->instructions)
+        display_lines(stdout, "  task    ", "          ", template->instructions);
+    strings_each (line, &lines) {
+        if (strings_has(&unused, line))
+            display_line(stdout, COLOUR_YELLOW,
+                         "  grants  %s  (unused: never used in the last %zu run%s)", line, runs,
+                         plural(runs));
+        else
+            display_line(stdout, COLOUR_NONE, "  grants  %s", line);
+    }
+    if (template->allowance.shell_limited)
+        puts("  other commands need approval");
+}
+
+static void show_list(const struct templates *templates, bool json)
+{
+    auto_json cJSON *list = json_list();
+    array_each (template, templates) {
+        auto_strings struct strings lines = {0};
+        allowance_describe(&template->allowance, &lines);
+        auto_free char *grants = strings_join(&lines, "; ");
+        auto_free char *brief = text_headline(grants, 70);
+        if (json)
+            json_append(list, describe(template));
+        else
+            display_line(stdout, COLOUR_NONE, "%-28s %-8s %s: %s", template->name,
+                         template->learned ? "learned" : "added",
+                         template->repo ? template->repo : "any repository",
+                         *brief ? brief : "no grants");
+    }
+    if (json)
+        json_show(stdout, list);
+    else if (templates->count == 0)
+        puts("No templates.");
+}
+
+static int check_free(const struct store *store, const char *name, struct error *err)
+{
+    cleanup(template_free) struct template taken = {0};
+    int found =
+        template_check_name(name, err) < 0 ? -1 : templates_lookup(store, name, &taken, err);
+    if (found <= 0)
+        return found;
+    error_usage(err, "there is already a template called %s", name);
+    return error_fix(err, "choose another name, or first: skep template remove %s", name);
+}
+
+static int read_allowance(struct invocation *invocation, struct allowance *allowance,
+                          struct error *err)
+{
+    if (grants_check(&invocation->grants, err) < 0)
+        return -1;
+    strings_add_all(&allowance->network, &invocation->grants.network);
+    strings_add_all(&allowance->resolve, &invocation->grants.resolve);
+    strings_each (text, &invocation->shell_allow) {
+        auto_free char *prefix = command_prefix_parse(text, err);
+        if (!prefix)
+            return -1;
+        strings_add_once(&allowance->shell_allow, prefix);
+        allowance->shell_limited = true;
+    }
+    return 0;
+}
+
+static char *copy_if_given(const char *text)
+{
+    return text ? copy_text(text) : NULL;
+}
+
+static int add(struct invocation *invocation, struct error *err)
+{
+    const struct caste *caste = caste_named(invocation->caste ? invocation->caste : DEFAULT_CASTE);
+    if (!caste)
+        return error_usage(err, "there is no caste called %s; see: skep castes", invocation->caste);
+    if (invocation->worker && !worker_named(invocation->worker))
+        return error_usage(err, "there is no worker called %s; see: skep workers",
+                           invocation->worker);
+    if (!caste->takes_network && invocation->grants.network.count)
+        return error_usage(err, "the %s caste never has a network, so it refuses --network",
+                           caste->name);
+    cleanup(repository_close) struct repository repository = {0};
+    if (invocation->repo && repository_open(&repository, invocation->repo, err) < 0)
+        return -1;
+    cleanup(template_free) struct template template = {
+        .name = copy_text(invocation->operands[0]),
+        .repo = copy_if_given(repository.path),
+        .repository = copy_if_given(repository.common),
+        .instructions = copy_if_given(invocation->instructions),
+        .caste = copy_text(caste->name),
+        .worker = copy_if_given(invocation->worker),
+    };
+    const struct store *store = invocation->store;
+    if (read_allowance(invocation, &template.allowance, err) < 0 || store_begin(store, err) < 0 ||
+        check_free(store, template.name, err) < 0 || templates_save(store, &template, err) < 0 ||
+        store_commit(store, err) < 0)
+        return -1;
+    show_template(&template, invocation->json);
+    return 0;
+}
+
+/* With instructions after the repository, only those that they match. */
+static int list(struct invocation *invocation, struct error *err)
+{
+    const char *repo = invocation->operands[0],
+               *instructions = repo ? invocation->operands[1] : NULL;
+    cleanup(repository_close) struct repository repository = {0};
+    cleanup(templates_free) struct templates found = {0};
+    if ((repo && repository_open(&repository, repo, err) < 0) ||
+        (instructions ? templates_suggest(invocation->store, repository.common, NULL, instructions,
+                                          &found, err)
+                      : templates_list(invocation->store, repository.common, &found, err)) < 0)
+        return -1;
+    show_list(&found, invocation->json);
+    return 0;
+}
+
+static int show(struct invocation *invocation, struct error *err)
+{
+    cleanup(template_free) struct template template = {0};
+    if (templates_find(invocation->store, invocation->operands[0], &template, err) < 0)
+        return -1;
+    show_template(&template, invocation->json);
+    return 0;
+}
+
+/* With a second operand it is saved again, under that name. */
+static int take_away(struct invocation *invocation, struct error *err)
+{
+    const struct store *store = invocation->store;
+    const char *name = invocation->operands[0], *new_name = invocation->operands[1];
+    cleanup(template_free) struct template template = {0};
+    if (store_begin(store, err) < 0 || templates_find(store, name, &template, err) < 0 ||
+        (new_name && check_free(store, new_name, err) < 0) ||
+        templates_remove(store, name, err) < 0)
+        return -1;
+    replace_text(&template.name, copy_text(new_name ? new_name : name));
+    if ((new_name && templates_save(store, &template, err) < 0) || store_commit(store, err) < 0)
+        return -1;
+    if (invocation->json || new_name)
+        show_template(&template, invocation->json);
+    else
+        printf("removed the template %s\n", name);
+    return 0;
+}
+
+static const struct action {
+    const char *name, *operands, *about;
+    size_t fewest, most;
+    int (*perform)(struct invocation *invocation, struct error *err);
+} actions[] = {
+    {"add", "NAME", "Saves grants, and perhaps instructions, for run --template NAME.", 1, 1, add},
+    {"list", "[REPO]", "Lists templates.", 0, 1, list},
+    {"show", "NAME", "Shows a template, and marks the grants that recent runs never used.", 1, 1,
+     show},
+    {"suggest", "REPO INSTRUCTIONS", "Lists the templates that a run would be offered.", 2, 2,
+     list},
+    {"rename", "NAME NEW-NAME", "Renames a template.", 2, 2, take_away},
+    {"remove", "NAME", "Forgets a template.", 1, 1, take_away},
+};
+
+static int perform(const struct action *action, char *const *argv, struct error *err)
+{
+    struct invocation invocation = {0};
+    const struct option_row adding[] = {
+        {"repo", "REPO", "the one repository that it serves; any by default",
+         .text = &invocation.repo},
+        {"instructions", "TEXT", "the task; {{NAME}} is filled by run --param",
+         .text = &invocation.instructions},
+        {"caste", "NAME", "the kind of job; coding by default", .text = &invocation.caste},
+        {"worker", "NAME", "a built-in worker", .text = &invocation.worker},
+        {"network", "HOST[:PORT]", "as for run", .list = &invocation.grants.network},
+        {"resolve", "NAME=ADDRESS", "as for run", .list = &invocation.grants.resolve},
+        {"shell-allow", "PREFIX", "as for run", .list = &invocation.shell_allow},
+        JSON_OPTION(invocation.json),
+        {0},
+    };
+    auto_free char *name = format("template %s", action->name);
+    const struct command_line command = {name,
+                                         action->operands,
+                                         action->about,
+                                         action->perform == add ? adding
+                                                                : adding + LENGTH(adding) - 2,
+                                         .fewest = action->fewest,
+                                         .most = action->most};
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, &command, argv, err);
+    invocation.store = &prelude.store;
+    invocation.operands = prelude.operands.count ? prelude.operands.items : (char *[]){NULL};
+    if (status > 0)
+        status = action->perform(&invocation, err);
+    grants_free(&invocation.grants);
+    strings_free(&invocation.shell_allow);
+    return status;
+}
+
+int command_template(char *const *argv, struct error *err)
+{
+    auto_buffer struct buffer usage = {0};
+    for (size_t i = 0; i < LENGTH(actions); i++) {
+        if (text_is(argv[0], actions[i].name))
+            return perform(&actions[i], argv + 1, err);
+        buffer_format(&usage, "%s skep template %s %s\n", i ? "      " : "usage:", actions[i].name,
+                      actions[i].operands);
+    }
+    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
+        fputs(buffer_text(&usage), stdout);
+        return 0;
+    }
+    error_usage(err, "template needs add, list, show, suggest, rename or remove");
+    return error_fix(err, "%s", buffer_text(&usage));
+}

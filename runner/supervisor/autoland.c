@@ -1,0 +1,73 @@
+/* --auto-approve: landing a run with no one looking, under a rule that the record names. */
+#include "policy/landing.h"
+#include "runner/supervisor/approval.h"
+#include "runner/supervisor/run.h"
+
+#define VERSIONS_RULE "dependency-versions"
+
+void autoland_observe(void *context, const struct change *change)
+{
+    struct run *run = context;
+    struct autoland *autoland = &run->autoland;
+    if (!run->request->auto_approve || autoland->uncovered)
+        return;
+    strings_each (pattern, &run->plan->project.auto_approve_paths) {
+        if (landing_pattern_matches(pattern, change->path)) {
+            auto_free char *rule = format("path:%s", pattern);
+            strings_add_once(&autoland->rules, rule);
+            return;
+        }
+    }
+    if (!change_only_bumps_versions(change)) {
+        autoland->uncovered = copy_text(change->path);
+        return;
+    }
+    autoland->bumped++;
+    strings_add_once(&autoland->rules, VERSIONS_RULE);
+}
+
+static char *find_obstacle(const struct run *run)
+{
+    const cJSON *reverify = json_get(run->record, "reverify");
+    const cJSON *flag = json_first(json_get(run->record, "risk_flags"));
+    if (run->state != STATE_COMPLETED || !json_get(run->record, "tree"))
+        return copy_text("it did not complete with a patch");
+    if (!json_flag(reverify, "pinned") || !json_flag(reverify, "confirmed"))
+        return copy_text("no pin has confirmed it");
+    if (flag)
+        return format("it has the risk flag %s", flag->valuestring);
+    if (json_first(json_get(run->record, "denials")) || run->blind)
+        return copy_text(run->blind ? "its denials could not be recorded" : "something was denied");
+    if (run->autoland.uncovered)
+        return format("%s is neither a change of dependency versions alone, nor in the project's "
+                      "--auto-approve-path",
+                      run->autoland.uncovered);
+    if (run->autoland.bumped > AUTO_APPROVE_MOST_FILES)
+        return format("it changes more than %d manifests and lock files", AUTO_APPROVE_MOST_FILES);
+    return NULL;
+}
+
+bool autoland_judge(struct run *run)
+{
+    auto_free char *obstacle = run->request->auto_approve ? find_obstacle(run) : NULL;
+    if (obstacle)
+        run_note(run, "--auto-approve leaves this run to you: %s", obstacle);
+    return run->request->auto_approve && !obstacle;
+}
+
+int autoland(struct run *run, struct error *err)
+{
+    auto_free char *rules = strings_join(&run->autoland.rules, ",");
+    auto_free char *decided_by = format("auto-approve:%s", rules);
+    struct decision decision = {.actor = "skep", .decided_by = decided_by};
+    auto_error struct error refusal = {0};
+    cJSON *landed = approval_grant(run->store, run->task.task_id, &decision, &refusal);
+    if (landed) {
+        json_free(&run->record);
+        run->record = landed;
+        return 0;
+    }
+    auto_free char *why = error_text(&refusal);
+    run_note(run, "--auto-approve could not land this run: %s", why);
+    return run_enter_state(run, run->state, err);
+}

@@ -1,0 +1,74 @@
+/* A run that waits for a grant: what it would be granted, and when it waits at all. */
+#include <string.h>
+
+#include "common/words.h"
+#include "policy/commands.h"
+#include "runner/supervisor/run.h"
+
+/* What one key can grant must fit on a screen. Further hosts stay denied, for the next round. */
+#define MOST_HOSTS_OFFERED 20
+#define MOST_COMMANDS_OFFERED 500
+#define OLDER_WORKERS_SAY "shell.run requires approval for command: "
+
+void pending_note_request(struct run *run, const cJSON *payload)
+{
+    auto_strings struct strings commands = {0};
+    const char *older = strstr(json_text(payload, "reason", ""), OLDER_WORKERS_SAY);
+    commands_from_json(json_get(payload, "commands"), &commands);
+    if (commands.count == 0 && older) {
+        auto_strings struct strings argv = {0};
+        command_argv(older + strlen(OLDER_WORKERS_SAY), &argv);
+        strings_adopt(&commands, words_join(argv.items));
+    }
+    strings_each (command, &commands) {
+        if (run->wanted.shell_commands.count < MOST_COMMANDS_OFFERED)
+            strings_add_once(&run->wanted.shell_commands, command);
+    }
+    json_free(&run->question);
+    run->question = json_copy(payload);
+}
+
+void pending_note_denial(struct run *run, const char *grant)
+{
+    if (run->wanted.network.count < MOST_HOSTS_OFFERED)
+        strings_add_once(&run->wanted.network, grant);
+}
+
+/* A worker that broke the contract, or a run that was stopped, is not cured by a grant. */
+static bool might_be_cured(const struct run *run)
+{
+    static const char *const reasons[] = {"worker_reported", "no_change", "reverify_failed",
+                                          "pin_unavailable", NULL};
+    return run->state == STATE_FAILED && run->wanted.network.count && !run->plan->grants.strict &&
+           text_among(json_text(run->record, "reason", NULL), reasons);
+}
+
+void pending_decide(struct run *run)
+{
+    bool asked = run->state == STATE_PENDING_APPROVAL;
+    if (!asked && !might_be_cured(run))
+        return;
+    if (!asked)
+        strings_free(&run->wanted.shell_commands);
+    if (run->request->no_ask) {
+        auto_strings struct strings lines = {0};
+        allowance_describe(&run->wanted, &lines);
+        auto_free char *list = strings_join(&lines, "; ");
+        run->state = STATE_FAILED;
+        json_set_text(run->record, "reason", "approval_needed");
+        run_note(run, "--no-ask fails a run that needs approval%s%.2000s",
+                 *list ? "; it needs: " : "", list);
+        return;
+    }
+    run->state = STATE_PENDING_APPROVAL;
+    json_set_text(run->record, "reason", asked ? "worker_asked" : "network_denied");
+    cJSON *pending = json_set(run->record, "pending", json_object());
+    const cJSON *question = asked ? run->question : NULL;
+    auto_free char *why = copy_span(json_text(question, "reason", ""), 4 * KIB);
+    auto_free char *action = copy_span(json_text(question, "action", asked ? "" : "network"), 100);
+    json_set_text(pending, "action", action);
+    json_set_text(pending, "reason", why);
+    json_set(pending, "decision", json_copy(json_get(question, "decision")));
+    json_set_strings(pending, "network", &run->wanted.network);
+    json_set(pending, "shell_commands", commands_to_json(&run->wanted.shell_commands));
+}

@@ -1,0 +1,169 @@
+/* Resuming a pending run: the same request again, with the grants, from the earlier run's edits. */
+#include <fcntl.h>
+
+#include "common/clock.h"
+#include "common/contract/message.h"
+#include "common/file.h"
+#include "common/id.h"
+#include "common/path.h"
+#include "common/words.h"
+#include "runner/store/ledger.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/approval.h"
+#include "runner/supervisor/evidence.h"
+
+/* All that was resolved when the run was planned, so that another directory or environment at the
+ * time of the approval changes nothing. It holds the names of variables, never their values. */
+int resume_save_request(struct run *run, struct error *err)
+{
+    const struct plan *plan = run->plan;
+    const struct route *route = &plan->route;
+    const struct resumption *resumption = run->request->resumption;
+    const struct allowance none = {0};
+    auto_free char *command = route->own_program ? NULL : words_join(route->argv.items);
+    auto_json cJSON *json = json_object();
+    json_set_text(json, "worker", route->own_program ? route->name : NULL);
+    json_set_text(json, "worker_command", command);
+    json_set_text(json, "adapter_command", route->adapter_command);
+    json_set_text(json, "verify", plan->pin ? plan->pin : "");
+    json_set_integer(json, "verify_timeout_ms", plan->verify_timeout_ms);
+    json_set_flag(json, "minimal", run->request->minimal);
+    json_set(json, "grants", grants_to_json(&plan->own_grants));
+    allowance_to_json(&plan->asked, json_set(json, "asked", json_object()));
+    allowance_to_json(resumption ? &resumption->granted : &none,
+                      json_set(json, "granted", json_object()));
+    allowance_to_json(resumption ? &resumption->remembered : &none,
+                      json_set(json, "remembered", json_object()));
+    auto_buffer struct buffer text = {0};
+    auto_free char *packed = json_pack(json);
+    buffer_add_text(&text, packed);
+    return evidence_put(run, EVIDENCE_REQUEST, &text, err);
+}
+
+static cJSON *read_json(const char *directory, const char *name, struct error *err)
+{
+    auto_free char *path = path_join(directory, name);
+    auto_buffer struct buffer text = {0};
+    if (file_read(AT_FDCWD, path, SIZE_MAX, &text) < 0) {
+        error_errno(err, "cannot read %s", path);
+        return NULL;
+    }
+    cJSON *json = json_unpack(buffer_text(&text), err);
+    if (!json)
+        error_context(err, "%s", path);
+    return json;
+}
+
+static void resumption_free(struct resumption *resumption)
+{
+    allowance_free(&resumption->asked);
+    allowance_free(&resumption->granted);
+    allowance_free(&resumption->remembered);
+}
+
+static void add_approval(struct resumption *resumption, const cJSON *saved, const cJSON *pending)
+{
+    cleanup(allowance_free) struct allowance wanted = {0};
+    allowance_from_json(json_get(pending, "pending"), &wanted);
+    allowance_from_json(json_get(saved, "asked"), &resumption->asked);
+    allowance_from_json(json_get(saved, "granted"), &resumption->granted);
+    allowance_from_json(json_get(saved, "remembered"), &resumption->remembered);
+    allowance_merge(&resumption->granted, &wanted);
+    if (resumption->remember)
+        allowance_merge(&resumption->remembered, &wanted);
+}
+
+cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const char *actor,
+                       bool remember, FILE *progress, struct error *err)
+{
+    const char *evidence = json_text(pending, "evidence", "");
+    auto_json cJSON *saved = read_json(evidence, EVIDENCE_REQUEST, err);
+    auto_json cJSON *task_json = saved ? read_json(evidence, EVIDENCE_TASK, err) : NULL;
+    cleanup(task_free) struct task task = {0};
+    if (!task_json || task_from_json(task_json, &task, err) < 0)
+        return NULL;
+    cleanup(resumption_free) struct resumption resumption = {
+        .actor = actor, .remember = remember, .template = json_text(pending, "template", NULL)};
+    add_approval(&resumption, saved, pending);
+
+    const char *checkout = json_text(pending, "repo", "");
+    cleanup(request_free) struct request request = {
+        .repo = file_exists(AT_FDCWD, checkout) ? checkout : json_text(pending, "repository", ""),
+        .instructions = task.instructions,
+        .caste = task.worker_kind,
+        .ref = json_text(pending, "base", NULL),
+        .verify = json_text(saved, "verify", NULL),
+        .worker = json_text(saved, "worker", NULL),
+        .worker_command = json_text(saved, "worker_command", NULL),
+        .adapter_command = json_text(saved, "adapter_command", NULL),
+        .execution_mode = json_text(pending, "execution_mode", NULL),
+        .minimal = json_flag(saved, "minimal"),
+        .budget = task.budget,
+        .verify_timeout_ms = json_integer(saved, "verify_timeout_ms", 0),
+        .progress = progress,
+        .earlier = pending,
+        .resumption = &resumption,
+    };
+    grants_from_json(json_get(saved, "grants"), &request.grants);
+    return pipeline_run(store, &request, err);
+}
+
+/* The checkpoint is the earlier worker's own, and goes back to a worker unread. */
+static cJSON *read_checkpoint(const cJSON *earlier)
+{
+    json_each (artifact, json_get(earlier, "artifacts")) {
+        auto_buffer struct buffer text = {0};
+        auto_error struct error unusable = {0};
+        if (!text_is(path_name(json_text(artifact, "name", "")), path_name(RESUME_CHECKPOINT)) ||
+            file_read(AT_FDCWD, json_text(artifact, "path", ""), RESULT_LIMIT, &text) < 0)
+            continue;
+        auto_json cJSON *json = json_parse(buffer_text(&text), text.length, JSON_LOSSY, &unusable);
+        if (json_get(json, "resume_checkpoint"))
+            return json_copy(json_get(json, "resume_checkpoint"));
+    }
+    return NULL;
+}
+
+void resume_fill_task(struct run *run)
+{
+    const struct resumption *resumption = run->request->resumption;
+    const cJSON *earlier = run->request->earlier, *pending = json_get(earlier, "pending");
+    struct task *task = &run->task;
+    auto_free char *now = clock_text(clock_wall_ms());
+    task->resume_of = json_copy_text(earlier, "task_id");
+    replace_text(&task->trace_id, json_copy_text(earlier, "trace_id"));
+    task->resume_checkpoint = read_checkpoint(earlier);
+    strings_add_all(&task->approved_hosts, &resumption->granted.network);
+    cJSON *verdict = task->approval_verdict = json_object();
+    json_set_flag(verdict, "approved", true);
+    json_set_text(verdict, "actor", resumption->actor);
+    json_set_text(verdict, "ts", now);
+    json_set_text(verdict, "action", json_text(pending, "action", NULL));
+    json_set_text(verdict, "reason", json_text(pending, "reason", NULL));
+    json_set(verdict, "decision", json_copy(json_get(pending, "decision")));
+    json_set(verdict, "commands", json_copy(json_get(pending, "shell_commands")));
+}
+
+int resume_supersede(struct run *run, struct error *err)
+{
+    const struct resumption *resumption = run->request->resumption;
+    auto_json cJSON *earlier = runs_find(run->store, run->task.resume_of, err);
+    if (!earlier)
+        return -1;
+    if (record_state(earlier) != STATE_PENDING_APPROVAL)
+        return error_set(err, "someone else has just decided on run %s",
+                         id_short(run->task.resume_of));
+    approval_set_verdict(earlier, "granted", &(struct decision){.actor = resumption->actor}, false);
+    json_set_text(earlier, "state", state_names[STATE_SUPERSEDED]);
+    json_set_text(earlier, "superseded_by", run->task.task_id);
+
+    const cJSON *pending = json_get(earlier, "pending");
+    auto_json cJSON *entry = ledger_entry("granted", earlier, resumption->actor);
+    json_set_text(entry, "action", json_text(pending, "action", NULL));
+    json_set(entry, "network", json_copy(json_get(pending, "network")));
+    json_set(entry, "shell_commands", json_copy(json_get(pending, "shell_commands")));
+    json_set_flag(entry, "remembered", resumption->remember);
+    json_set_text(entry, "resumed_as", run->task.task_id);
+    json_set_text(entry, "outcome", state_names[STATE_RUNNING]);
+    return runs_save(run->store, earlier, err) < 0 ? -1 : ledger_append(run->store, entry, err);
+}
