@@ -159,7 +159,8 @@ Test(root_run_repositories, landing_in_another_users_repository_leaves_it_theirs
 
 Test(root_run_repositories, another_users_alternates_cannot_name_a_directory_of_roots)
 {
-    sh_ok("mkdir -m 700 private && echo $SCRATCH/private >repo/.git/objects/info/alternates && "
+    sh_ok("git clone -q origin repo && mkdir -m 700 private && echo $SCRATCH/private "
+          ">repo/.git/objects/info/alternates && "
           "chown -R 4321:4321 repo");
     expect_refusal("skep run --caste script repo pass", "takes objects from");
 }
