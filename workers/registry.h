@@ -5,11 +5,15 @@
 #include <stdbool.h>
 
 #define DEFAULT_WORKER "local"
+#define ANY_API "any"
 
 struct worker {
     const char *name;
     const char *summary;
-    const char *alias; /* a --worker-cmd that means this worker; may be NULL */
+    const char *alias;    /* a --worker-cmd that means this worker; may be NULL */
+    const char *program;  /* the one of ours that runs it; NULL for its caste's */
+    const char *api;      /* the kind of provider that it calls, ANY_API, or NULL for none */
+    bool limits_commands; /* it can be held to a shell allow-list */
     bool built;
 
     /* An adapter has these. It runs COMMAND ARGUMENTS... [INSTRUCTIONS]. */

@@ -26,6 +26,9 @@ static const struct json_field task_fields[] = {
     {.key = "permissions", .kind = JSON_OBJECT, .fields = permission_fields},
     {.key = "budget", .kind = JSON_OBJECT, .fields = budget_fields},
     {.key = "verify_command", .optional = true},
+    {.key = "planning_protocol",
+     .optional = true,
+     .choices = (const char *const[]){"plan", "react", NULL}},
     {0},
 };
 
@@ -118,6 +121,9 @@ cJSON *task_to_json(const struct task *task)
     json_set_text(json, "instructions", task->instructions);
     json_set_text(json, "verify_command", task->verify_command ? task->verify_command : "");
 
+    if (task->planning_protocol)
+        json_set_text(json, "planning_protocol", task->planning_protocol);
+
     cJSON *permissions = json_set(json, "permissions", json_object());
     json_append(json_set(permissions, "read", json_list()), json_string("workspace"));
     json_append(json_set(permissions, "write", json_list()), json_string("workspace"));
@@ -165,6 +171,12 @@ int task_from_json(const cJSON *json, struct task *task, struct error *err)
     if (*json_text(json, "verify_command", ""))
         task->verify_command = json_copy_text(json, "verify_command");
 
+    task->planning_protocol = json_copy_text(json, "planning_protocol");
+    json_each (item, json_get(json, "memory")) {
+        if (json_text(item, "content", NULL))
+            strings_add(&task->memory, json_text(item, "content", NULL));
+    }
+
     const cJSON *permissions = json_get(json, "permissions");
     json_strings(permissions, "env_allowlist", &task->env_allowlist);
     json_strings(permissions, "network", &task->network);
@@ -189,6 +201,8 @@ void task_free(struct task *task)
     free_at(&task->workspace);
     free_at(&task->instructions);
     free_at(&task->verify_command);
+    free_at(&task->planning_protocol);
+    strings_free(&task->memory);
     strings_free(&task->env_allowlist);
     strings_free(&task->network);
     strings_free(&task->shell_allowlist);

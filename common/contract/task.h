@@ -20,7 +20,9 @@ struct task {
     char *worker_kind;
     char *workspace;
     char *instructions;
-    char *verify_command; /* the pin; NULL for none */
+    char *verify_command;    /* the pin; NULL for none */
+    char *planning_protocol; /* "plan" or "react"; NULL for the worker's choice */
+    struct strings memory;   /* the content of each item: context, never authority */
     struct strings env_allowlist;
     struct strings network;
     struct budget budget;

@@ -12,6 +12,7 @@ struct route {
     char *name;                 /* for the record; NULL for a caste that has only one way */
     char *own_program;          /* the host path of a built-in worker; NULL for any other */
     char *adapter_command;      /* what an adapter runs, resolved; else NULL */
+    const char *api;            /* as in the workers' registry */
     bool limits_commands;       /* it can be held to a shell allow-list */
     struct strings argv;        /* without the contract's arguments */
     struct strings programs;    /* host paths that it needs to see */

@@ -134,20 +134,21 @@ static int choose_built_in(struct route *route, const struct caste *caste, const
                            const struct request *request, const struct grants *grants,
                            struct error *err)
 {
-    auto_free char *program = places_program(caste->program, err);
-    if (!program)
+    const struct worker *worker =
+        caste->has_workers ? worker_named(name ? name : DEFAULT_WORKER) : NULL;
+    const char *program = worker && worker->program ? worker->program : caste->program;
+    if (!(route->own_program = places_program(program, err)))
         return -1;
-    route->own_program = take(program);
-    strings_adopt(&route->argv, path_join(JOB_ROOT "/bin", caste->program));
+    strings_adopt(&route->argv, path_join(JOB_ROOT "/bin", program));
     if (!caste->has_workers)
         return name ? error_usage(err, "the %s caste has no choice of worker; leave out \"%s\"",
                                   caste->name, name)
                     : 0;
-    const struct worker *worker = worker_named(name ? name : DEFAULT_WORKER);
     if (!worker || !worker->built)
         return refuse_worker(name, err);
     route->name = copy_text(worker->name);
-    route->limits_commands = !worker->command_variable;
+    route->limits_commands = worker->limits_commands;
+    route->api = worker->api;
     strings_add(&route->argv, worker->name);
     return worker->command_variable ? prepare_adapter(route, worker, request, grants, err) : 0;
 }

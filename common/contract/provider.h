@@ -1,0 +1,12 @@
+/* How a job that may call a model finds it. Beside these variables it gets its API's usual ones.
+ * Every key among them is worthless: the broker, outside the sandbox, adds the real one. */
+#pragma once
+
+#define PROVIDER_KIND_VARIABLE "SKEP_PROVIDER_KIND" /* anthropic, openai or ollama */
+#define PROVIDER_URL_VARIABLE "SKEP_PROVIDER_URL"   /* with no path */
+#define PROVIDER_MODEL_VARIABLE "SKEP_MODEL"        /* unset if the operator named none */
+
+#define PROVIDER_TOKEN "skep-broker-token"
+
+/* `skep-worker-web` with this one argument makes one small call, and says how it went. */
+#define PROVIDER_CHECK_OPTION "--check-provider"
