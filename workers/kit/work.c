@@ -182,6 +182,15 @@ static cJSON *changed_files_json(const struct work *work)
     return list;
 }
 
+static cJSON *usage_json(const struct usage *usage)
+{
+    cJSON *json = json_object();
+    json_set_integer(json, "provider_calls", usage->provider_calls);
+    json_set_integer(json, "input_tokens", usage->input_tokens);
+    json_set_integer(json, "output_tokens", usage->output_tokens);
+    return json;
+}
+
 static int write_result(const struct work *work, enum state state, const char *path,
                         struct error *err)
 {
@@ -192,6 +201,8 @@ static int write_result(const struct work *work, enum state state, const char *p
     json_set(result, "commands", json_copy(work->commands));
     json_set(result, "verification", verification_json(work));
     json_set(result, "artifacts", json_copy(work->artifacts));
+    if (work->usage.provider_calls)
+        json_set(result, "usage", usage_json(&work->usage));
 
     auto_buffer struct buffer text = {0};
     json_print(&text, result, false);

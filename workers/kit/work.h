@@ -8,6 +8,12 @@
 
 #include "workers/kit/heartbeat.h"
 
+struct usage {
+    int64_t provider_calls;
+    int64_t input_tokens;
+    int64_t output_tokens;
+};
+
 struct work {
     const struct task *task;
     const char *worker_name; /* as the operator chose it; NULL for the default */
@@ -23,6 +29,7 @@ struct work {
     size_t commands_run;
     cJSON *commands;
     cJSON *artifacts;
+    struct usage usage; /* left out of the result if no model was called */
 };
 
 /* Opens the event log and announces the task. Call work_free even if it fails. */

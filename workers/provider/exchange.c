@@ -1,0 +1,112 @@
+#include "workers/provider/exchange.h"
+
+#include <curl/curl.h>
+#include <stdlib.h>
+
+#include "common/clock.h"
+#include "common/text.h"
+#include "common/version.h"
+
+/* Far longer than anyone waits. It keeps the arithmetic in range. */
+#define LONGEST_DELAY_MS 1e12
+
+static size_t receive(char *bytes, size_t size, size_t count, void *context)
+{
+    struct buffer *body = context;
+    if (body->length + size * count > RESPONSE_LIMIT)
+        return 0;
+    buffer_add(body, bytes, size * count);
+    return size * count;
+}
+
+static const char *header(CURL *easy, const char *name)
+{
+    struct curl_header *found;
+    return curl_easy_header(easy, name, 0, CURLH_HEADER, -1, &found) ? "" : found->value;
+}
+
+/* Negative unless the text is a number. */
+static int64_t delay_ms(const char *text, double unit_ms)
+{
+    char *end;
+    double delay = strtod(text, &end) * unit_ms;
+    if (end == text || *end || !(delay >= 0))
+        return -1;
+    return (int64_t)(delay < LONGEST_DELAY_MS ? delay : LONGEST_DELAY_MS);
+}
+
+static int64_t retry_after_ms(CURL *easy)
+{
+    int64_t delay = delay_ms(header(easy, "retry-after-ms"), 1);
+    if (delay < 0)
+        delay = delay_ms(header(easy, "retry-after"), 1000);
+    if (delay >= 0)
+        return delay;
+    time_t date = curl_getdate(header(easy, "retry-after"), NULL);
+    return date < 0 ? -1 : (int64_t)date * 1000 - clock_wall_ms();
+}
+
+/* The rule of the providers' own clients. */
+static bool may_retry(CURL *easy, long status)
+{
+    const char *advice = header(easy, "x-should-retry");
+    if (text_is(advice, "true") || text_is(advice, "false"))
+        return text_is(advice, "true");
+    return status == 408 || status == 409 || status == 429 || status >= 500;
+}
+
+static int explain(CURLcode code, struct exchange *exchange, struct error *err)
+{
+    if (code == CURLE_OPERATION_TIMEDOUT) {
+        error_set(err, "no reply came in the time allowed");
+        return error_fix(err, "choose a faster model, or raise --budget-wall-clock");
+    }
+    if (code == CURLE_WRITE_ERROR)
+        return error_set(err, "the response is over %zu MiB", RESPONSE_LIMIT / MIB);
+    exchange->may_retry =
+        code == CURLE_GOT_NOTHING || code == CURLE_PARTIAL_FILE || code == CURLE_RECV_ERROR;
+    return error_set(err, "the connection failed: %s", curl_easy_strerror(code));
+}
+
+static struct curl_slist *header_list(const char *const *headers)
+{
+    struct curl_slist *list = must(curl_slist_append(NULL, "Content-Type: application/json"));
+    /* Or libcurl holds back a long body, for an interim response that may never come. */
+    list = must(curl_slist_append(list, "Expect:"));
+    while (*headers)
+        list = must(curl_slist_append(list, *headers++));
+    return list;
+}
+
+int exchange_post(const char *url, const char *const *headers, const char *body,
+                  int64_t deadline_ms, struct exchange *exchange, struct error *err)
+{
+    *exchange = (struct exchange){.retry_after_ms = -1};
+    CURL *easy = must(curl_easy_init());
+    struct curl_slist *list = header_list(headers);
+    long time_left_ms = clock_until(deadline_ms);
+    curl_easy_setopt(easy, CURLOPT_URL, url);
+    curl_easy_setopt(easy, CURLOPT_PROXY, ""); /* none, whatever the environment says */
+    curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
+    curl_easy_setopt(easy, CURLOPT_TIMEOUT_MS, time_left_ms > 0 ? time_left_ms : 1L);
+    curl_easy_setopt(easy, CURLOPT_USERAGENT, "skep/" SKEP_VERSION);
+    curl_easy_setopt(easy, CURLOPT_HTTPHEADER, list);
+    curl_easy_setopt(easy, CURLOPT_POSTFIELDS, body);
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &exchange->body);
+
+    CURLcode code = curl_easy_perform(easy);
+    if (code == CURLE_OK) {
+        curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &exchange->status);
+        exchange->may_retry = may_retry(easy, exchange->status);
+        exchange->retry_after_ms = retry_after_ms(easy);
+    }
+    curl_easy_cleanup(easy);
+    curl_slist_free_all(list);
+    return code == CURLE_OK ? 0 : explain(code, exchange, err);
+}
+
+void exchange_free(struct exchange *exchange)
+{
+    buffer_free(&exchange->body);
+}

@@ -1,0 +1,161 @@
+#include "workers/provider/provider.h"
+
+#include <inttypes.h>
+#include <poll.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/contract/provider.h"
+#include "workers/provider/exchange.h"
+
+#define RETRIES 3
+#define FIRST_DELAY_MS 500
+#define LONGEST_DELAY_MS 60000
+#define COMPLAINT_LIMIT 600
+
+int provider_open(struct provider *provider, const struct budget *budget, struct usage *usage,
+                  struct error *err)
+{
+    *provider = (struct provider){
+        .api = api_named(getenv(PROVIDER_KIND_VARIABLE)),
+        .url = getenv(PROVIDER_URL_VARIABLE),
+        .model = getenv(PROVIDER_MODEL_VARIABLE),
+        .usage = usage,
+        .max_calls = budget->max_provider_calls,
+        .max_retries = RETRIES,
+        .deadline_ms = clock_steady_ms() + budget->wall_clock_seconds * 1000,
+    };
+    if (!provider->api || !provider->url) {
+        error_usage(err, "the job was given no model provider");
+        return error_fix(err, "save one with skep provider set");
+    }
+    if (provider->model && *provider->model)
+        return 0;
+    error_usage(err, "no model is named for the %s provider", provider->api->kind);
+    return error_fix(err, "pass --model NAME, or save one with skep provider set");
+}
+
+static char *request_text(const struct provider *provider, struct prompt prompt)
+{
+    if (provider->refuses_schemas)
+        prompt.schema = NULL;
+    auto_json cJSON *request = json_object();
+    json_set_text(request, "model", provider->model);
+    provider->api->write_request(request, &prompt);
+    auto_buffer struct buffer text = {0};
+    json_print(&text, request, false);
+    return buffer_take(&text);
+}
+
+static int refuse_response(const struct provider *provider, const struct exchange *exchange,
+                           const char *complaint, struct error *err)
+{
+    auto_free char *words =
+        text_headline(complaint ? complaint : buffer_text(&exchange->body), COMPLAINT_LIMIT);
+    error_set(err, "HTTP %ld: %s", exchange->status, *words ? words : "no message");
+    if (exchange->status == 404 && complaint && provider->api->fetch_command)
+        return error_fix(err, "get the model with: %s %s", provider->api->fetch_command,
+                         provider->model);
+    if (exchange->status == 401)
+        return error_fix(err, "check the key; skep provider show says where it is read from");
+    if (exchange->status == 404 || exchange->status == 200)
+        return error_fix(err, "check the endpoint and the model in skep provider show");
+    return -1;
+}
+
+static int call(struct provider *provider, const struct prompt *prompt, struct exchange *exchange,
+                struct reply *reply, struct error *err)
+{
+    const struct api *api = provider->api;
+    auto_free char *url = format("%s%s", provider->url, api->path);
+    auto_free char *request = request_text(provider, *prompt);
+    provider->usage->provider_calls++;
+    if (exchange_post(url, api->headers, request, provider->deadline_ms, exchange, err) < 0)
+        return -1;
+
+    auto_error struct error not_json = {0};
+    auto_json cJSON *response =
+        json_parse(buffer_text(&exchange->body), exchange->body.length, JSON_LOSSY, &not_json);
+    const char *complaint = api_complaint(response);
+    if (exchange->status != 200 || complaint || !cJSON_IsObject(response))
+        return refuse_response(provider, exchange, complaint, err);
+    api->read_reply(response, reply);
+    provider->usage->input_tokens += reply->input_tokens;
+    provider->usage->output_tokens += reply->output_tokens;
+    return 0;
+}
+
+/* Not every model, or every server that copies an API, takes a schema. */
+static bool blames_schema(const struct provider *provider, const struct exchange *exchange)
+{
+    const char *key = provider->api->schema_key;
+    return key && !provider->refuses_schemas && exchange->status == 400 &&
+           strstr(buffer_text(&exchange->body), key);
+}
+
+/* `err` holds the failure, and is kept if the wait would be too long. */
+static int wait_to_retry(const struct provider *provider, const struct exchange *exchange,
+                         int retries, struct error *err)
+{
+    int64_t delay_ms = exchange->retry_after_ms;
+    if (delay_ms < 0)
+        delay_ms = FIRST_DELAY_MS << retries;
+    int64_t until_ms = clock_steady_ms() + delay_ms;
+    int64_t seconds = (delay_ms + 999) / 1000;
+    if (delay_ms > LONGEST_DELAY_MS || until_ms >= provider->deadline_ms)
+        return error_fix(err, "try again in %" PRId64 " s, which is too long for this run to wait",
+                         seconds);
+    work_note("%s; trying again in %" PRId64 " s", err->cause, seconds);
+    while (clock_until(until_ms) > 0)
+        poll(NULL, 0, clock_until(until_ms));
+    return 0;
+}
+
+static bool has_calls_left(const struct provider *provider)
+{
+    return provider->usage->provider_calls < provider->max_calls;
+}
+
+static int call_with_retries(struct provider *provider, const struct prompt *prompt,
+                             struct reply *reply, struct error *err)
+{
+    for (int retries = 0;; retries++) {
+        cleanup(exchange_free) struct exchange exchange = {0};
+        if (call(provider, prompt, &exchange, reply, err) == 0)
+            return 0;
+        bool drop_schema = prompt->schema && blames_schema(provider, &exchange);
+        if (retries == provider->max_retries || !(exchange.may_retry || drop_schema))
+            return -1;
+        if (!has_calls_left(provider))
+            return error_fix(err, "no call is left for a retry: raise --budget-max-provider-calls");
+        if (drop_schema)
+            provider->refuses_schemas = true;
+        else if (wait_to_retry(provider, &exchange, retries, err) < 0)
+            return -1;
+        error_clear(err);
+    }
+}
+
+static int get_whole_reply(struct provider *provider, const struct prompt *prompt,
+                           struct reply *reply, struct error *err)
+{
+    if (!has_calls_left(provider)) {
+        error_set(err, "the budget of %" PRId64 " provider call%s is spent", provider->max_calls,
+                  plural((size_t)provider->max_calls));
+        return error_fix(err, "raise it with --budget-max-provider-calls");
+    }
+    if (call_with_retries(provider, prompt, reply, err) < 0)
+        return error_context(err, "the call to %s model %s failed", provider->api->kind,
+                             provider->model);
+    if (!reply->cut_off)
+        return 0;
+    error_set(err, "the reply of %s was cut off, so none of it was used", provider->model);
+    return error_fix(err, "split the task, or choose a model with more room with --model");
+}
+
+char *provider_ask(struct provider *provider, const struct prompt *prompt, struct error *err)
+{
+    cleanup(reply_free) struct reply reply = {0};
+    return get_whole_reply(provider, prompt, &reply, err) < 0 ? NULL : buffer_take(&reply.text);
+}
