@@ -36,7 +36,7 @@ static char *to_ascii(const char *text)
                : NULL;
 }
 
-static bool is_ascii(const char *text)
+bool host_is_ascii(const char *text)
 {
     while (*text && isascii(*text))
         text++;
@@ -53,7 +53,7 @@ static bool is_number(const char *label)
 
 char *host_name(const char *text)
 {
-    auto_free char *name = is_ascii(text) ? copy_text(text) : to_ascii(text);
+    auto_free char *name = host_is_ascii(text) ? copy_text(text) : to_ascii(text);
     if (!name)
         return NULL;
     if (text_ends(name, "."))
@@ -87,7 +87,7 @@ char *host_split(const char *text, int *port)
     *port = 0;
     bool bracketed = *text == '[';
     const char *end = strchrnul(text, bracketed ? ']' : ':');
-    if (bracketed && !*end)
+    if (bracketed && (!*end || !memchr(text, ':', (size_t)(end - text))))
         return NULL;
     const char *rest = end + bracketed;
     if (!bracketed && *rest && strchr(rest + 1, ':'))

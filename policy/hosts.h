@@ -9,6 +9,7 @@
 #include "common/text.h"
 #include "policy/address.h"
 
+bool host_is_ascii(const char *text);
 /* Lower case, ASCII, no trailing dot. NULL if `text` is no host name; an address is none. */
 char *host_name(const char *text);
 /* The same, or an address in its usual spelling, without brackets. */

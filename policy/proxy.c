@@ -73,11 +73,13 @@ static bool range_has(const char *range, const char *host)
     const char *slash = strchrnul(range, '/');
     auto_free char *start = copy_span(range, (size_t)(slash - range));
     struct address first, address;
-    long bits = strtol(slash + 1, NULL, 10);
-    if (!address_parse(start, &first) || !address_parse(host, &address))
+    char *end;
+    unsigned long bits = strtoul(slash + 1, &end, 10);
+    if (!isdigit((unsigned char)slash[1]) || *end || bits > 128 || !address_parse(start, &first) ||
+        !address_parse(host, &address))
         return false;
     bits += strchr(start, ':') ? 0 : 96;
-    return bits >= 0 && bits <= 128 && address_within(&address, &first, (int)bits);
+    return bits <= 128 && address_within(&address, &first, (int)bits);
 }
 
 static bool entry_has(const char *entry, const char *host, int port)

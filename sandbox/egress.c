@@ -14,24 +14,27 @@
 #include "sandbox/gate/layout.h"
 #include "sandbox/handover.h"
 
-static const char *const proxy_variables[][2] = {
-    {"http_proxy", "HTTP_PROXY"},
-    {"https_proxy", "HTTPS_PROXY"},
-    {"no_proxy", "NO_PROXY"},
+static const struct {
+    const char *lower, *upper;
+    bool is_url;
+} proxy_variables[] = {
+    {"http_proxy", "HTTP_PROXY", true},
+    {"https_proxy", "HTTPS_PROXY", true},
+    {"no_proxy", "NO_PROXY", false},
 };
 
 /* A setting that the gate could not follow stops the job: going direct might break a rule. */
 static int read_proxies(cJSON *settings, struct error *err)
 {
     for (size_t i = 0; i < LENGTH(proxy_variables); i++) {
-        const char *lower = getenv(proxy_variables[i][0]);
-        const char *name = proxy_variables[i][lower && *lower ? 0 : 1];
+        const char *lower = proxy_variables[i].lower, *value = getenv(lower);
+        const char *name = value && *value ? lower : proxy_variables[i].upper;
         cleanup(proxy_free) struct proxy proxy = {0};
-        if (*name != 'n' && *name != 'N' && proxy_parse(getenv(name), &proxy, err) < 0) {
+        if (proxy_variables[i].is_url && proxy_parse(getenv(name), &proxy, err) < 0) {
             error_context(err, "cannot use %s", name);
             return error_fix(err, "correct it, or unset it to connect directly");
         }
-        json_set_text(settings, proxy_variables[i][0], getenv(name));
+        json_set_text(settings, lower, getenv(name));
     }
     return 0;
 }

@@ -96,6 +96,33 @@ static int read_command_line(char *const *argv, struct job *job, struct error *e
     return 0;
 }
 
+static void show_denials(const cJSON *denials)
+{
+    size_t count = 0;
+    json_each (denial, denials) {
+        if (++count <= MOST_SHOWN || text_is(json_text(denial, "kind", NULL), "limit"))
+            display_line(stderr, COLOUR_NONE, "skep: denied %s %s (%s)",
+                         json_text(denial, "kind", ""), json_text(denial, "target", ""),
+                         json_text(denial, "hint", ""));
+    }
+    if (count > MOST_SHOWN)
+        fprintf(stderr, "skep: --report lists all %zu denials\n", count);
+}
+
+static void show_failed_connections(const cJSON *connections)
+{
+    size_t count = 0;
+    json_each (connection, connections) {
+        const char *error = json_text(connection, "error", NULL);
+        if (error && ++count <= MOST_SHOWN)
+            display_line(stderr, COLOUR_NONE, "skep: could not reach %s port %d: %s",
+                         json_text(connection, "host", ""),
+                         (int)json_integer(connection, "port", 0), error);
+    }
+    if (count > MOST_SHOWN)
+        fprintf(stderr, "skep: --report lists all %zu that could not be reached\n", count);
+}
+
 /* Tells the user what was refused, and gives the exit status. */
 static int explain(const cJSON *report, bool strict)
 {
@@ -106,22 +133,8 @@ static int explain(const cJSON *report, bool strict)
         error_print(&failure);
     if (json_flag(report, "timed_out"))
         fputs("skep: the time is up; --timeout sets it\n", stderr);
-    size_t count = 0;
-    json_each (denial, denials) {
-        if (++count <= MOST_SHOWN || text_is(json_text(denial, "kind", NULL), "limit"))
-            display_line(stderr, COLOUR_NONE, "skep: denied %s %s (%s)",
-                         json_text(denial, "kind", ""), json_text(denial, "target", ""),
-                         json_text(denial, "hint", ""));
-    }
-    if (count > MOST_SHOWN)
-        fprintf(stderr, "skep: --report lists all %zu denials\n", count);
-    json_each (connection, json_get(report, "connections")) {
-        if (json_get(connection, "error"))
-            display_line(stderr, COLOUR_NONE, "skep: could not reach %s port %d: %s",
-                         json_text(connection, "host", ""),
-                         (int)json_integer(connection, "port", 0),
-                         json_text(connection, "error", ""));
-    }
+    show_denials(denials);
+    show_failed_connections(json_get(report, "connections"));
     const char *blind = report_blind_spot(report);
     if (blind)
         display_line(stderr, COLOUR_NONE, "skep: %s", blind);

@@ -1,12 +1,14 @@
 #include "sandbox/network.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <linux/sockios.h>
 #include <net/if.h>
 #include <sched.h>
 #include <sys/ioctl.h>
 #include <sys/socket.h>
 
+#include "common/file.h"
 #include "sandbox/handover.h"
 
 static int build(struct network *network, struct error *err)
@@ -45,6 +47,15 @@ int network_begin(struct network *network, const struct strings *grants, struct 
     return (errno = failure) ? error_errno(err, "cannot start a thread") : 0;
 }
 
+/* A job has no capability, yet its tests may serve on port 80. The setting is that of the caller's
+ * network namespace. Without it the job only has fewer ports, so a failure is no error. */
+static void open_low_ports(void)
+{
+    auto_close int fd = open("/proc/sys/net/ipv4/ip_unprivileged_port_start", O_WRONLY | O_CLOEXEC);
+    if (fd >= 0)
+        write_all(fd, "0", 1);
+}
+
 int network_enter(struct network *network, int control, struct error *err)
 {
     pthread_join(network->builder, NULL);
@@ -58,6 +69,8 @@ int network_enter(struct network *network, int control, struct error *err)
             return error_errno(err, "cannot pass a socket to the monitor");
         close_at(tap);
     }
-    return setns(namespace, CLONE_NEWNET) < 0 ? error_errno(err, "cannot enter the job's network")
-                                              : 0;
+    if (setns(namespace, CLONE_NEWNET) < 0)
+        return error_errno(err, "cannot enter the job's network");
+    open_low_ports();
+    return 0;
 }

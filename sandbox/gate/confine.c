@@ -1,6 +1,5 @@
 /* The gate reads what a job sends, and has the host's network. So it gets nothing else: it is not
- * root, reads only what resolving a name takes, writes no file, and starts or signals no process.
- */
+ * root, reads only what resolving a name takes, writes no file, and starts or signals nothing. */
 #include <grp.h>
 #include <signal.h>
 #include <sys/capability.h>

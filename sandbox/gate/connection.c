@@ -152,8 +152,7 @@ static bool relay(struct connection *connection, bool *counted)
     tune(connection->client);
     tune(connection->server);
     for (;;) {
-        /* A server may answer and hang up before it has read everything. Its answer still counts.
-         */
+        /* A server may answer and hang up before it has read everything. That answer counts. */
         if (!deliver(up, connection->server, &destination->sent)) {
             buffer_free(&up->ready);
             up->ended = up->done = true;

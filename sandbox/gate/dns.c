@@ -28,6 +28,7 @@ bool dns_read_query(const uint8_t *message, size_t length, struct dns_query *que
     }
     if (length - at < 4)
         return false;
+    buffer_add_text(&name, name.length ? "" : ".");
     *query = (struct dns_query){buffer_take(&name), message[at] << 8 | message[at + 1], at + 4};
     return true;
 }

@@ -11,8 +11,8 @@
 #define DNS_TYPE_HTTPS 65
 
 struct dns_query {
-    char
-        *name; /* the caller frees it. Dots within a label, and bytes that do not print, are \DDD */
+    /* The caller frees it. Dots within a label, and bytes that do not print, are \DDD. */
+    char *name;
     int type;
     size_t length; /* of the header and the question */
 };

@@ -5,7 +5,6 @@
 #include <string.h>
 #include <strings.h>
 
-#define LONGEST_METHOD 32
 #define DIGITS "0123456789"
 
 static bool is_token_byte(char byte)
@@ -27,24 +26,28 @@ static size_t span(const char *bytes, size_t length, bool (*belongs)(char))
 }
 
 /* As lenient as the most lenient server: what is not taken for HTTP here goes unchecked. */
-enum reading http_read_opening(const char *bytes, size_t length)
+enum reading http_read_opening(const char *bytes, size_t length, int port)
 {
     size_t start = span(bytes, length, is_blank);
     size_t after = start + span(bytes + start, length - start, is_token_byte);
-    if (after - start > LONGEST_METHOD || (after < length && !is_blank(bytes[after])))
+    if (after < length && !is_blank(bytes[after]))
         return READING_INVALID;
     const char *end = memchr(bytes + after, '\n', length - after);
     size_t target = after + span(bytes + after, length - after, is_blank);
-    if (!end && length >= LONGEST_OPENING)
-        return start >= KIB || target == length || strchr("/hH", bytes[target]) ? READING_DONE
-                                                                                : READING_INVALID;
-    if (!end)
+    if (!end && length < LONGEST_OPENING)
         return READING_INCOMPLETE;
+    if (!end) {
+        bool has_target = target < length && bytes[target] && strchr("/hH", bytes[target]);
+        return has_target || start >= KIB || port == 80 ? READING_DONE : READING_INVALID;
+    }
+    if (text_starts(bytes + start, "PRI * HTTP/2"))
+        return READING_INVALID;
     for (const char *at = bytes + after; end - at > 6; at++) {
         if (is_blank(*at) && strncasecmp(at + 1, "HTTP/", 5) == 0)
-            return text_starts(bytes + start, "PRI * HTTP/2") ? READING_INVALID : READING_DONE;
+            return READING_DONE;
     }
-    return READING_INVALID;
+    /* HTTP/0.9 has no version. Elsewhere this is how one asks Redis for a key. */
+    return port == 80 && text_starts(bytes + start, "GET ") ? READING_DONE : READING_INVALID;
 }
 
 static bool is_named(const char *header, const char *name)

@@ -20,8 +20,8 @@ struct http_head {
     bool upgrade;
 };
 
-/* Whether a connection opens with a request line; incomplete while it still might. */
-enum reading http_read_opening(const char *bytes, size_t length);
+/* Whether a connection to `port` opens with a request line; incomplete while it still might. */
+enum reading http_read_opening(const char *bytes, size_t length, int port);
 
 enum reading http_read_head(const char *bytes, size_t length, struct http_head *head);
 void http_head_free(struct http_head *head);

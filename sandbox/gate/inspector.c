@@ -6,11 +6,24 @@
 #include "sandbox/gate/http.h"
 #include "sandbox/gate/tls.h"
 
+/* The bytes that are not yet judged. A parser sees no more than the limit, so that its verdict does
+ * not depend on how much one read brought. */
+static const char *next(const struct inspector *inspector)
+{
+    return inspector->held.data + inspector->judged;
+}
+
+static size_t available(const struct inspector *inspector)
+{
+    size_t length = inspector->held.length - inspector->judged;
+    return length < LONGEST_OPENING ? length : LONGEST_OPENING;
+}
+
 static void pass(struct inspector *inspector, size_t length, struct buffer *out)
 {
     size_t gone = inspector->passed < length ? inspector->passed : length;
-    buffer_add(out, buffer_text(&inspector->held) + gone, length - gone);
-    buffer_drop_front(&inspector->held, length);
+    buffer_add(out, next(inspector) + gone, length - gone);
+    inspector->judged += length;
     inspector->passed -= gone;
 }
 
@@ -27,41 +40,42 @@ static bool is_to_address(const struct inspector *inspector)
 
 static bool names_the_host(struct inspector *inspector, const char *given)
 {
-    auto_free char *name = host_or_address(given);
+    /* A server would not map other letters to the granted ones, as host_name does. */
+    auto_free char *name = host_is_ascii(given) ? host_or_address(given) : NULL;
     if (name &&
         (text_is(name, inspector->host) ||
          (is_to_address(inspector) && hosts_match(inspector->grants, name, inspector->port))))
         return true;
-    inspector->refused = name ? take(name) : text_headline(given, 100);
+    if (*given)
+        inspector->refused = name ? take(name) : text_headline(given, 100);
     return false;
 }
 
 /* Each of these takes one step, and is done if there may be another. */
 static enum reading read_opening(struct inspector *inspector, struct buffer *out)
 {
-    const struct buffer *held = &inspector->held;
-    const uint8_t *bytes = (const uint8_t *)held->data;
-    bool may_be_tls = tls_is_record((uint8_t[]){bytes[0], held->length > 1 ? bytes[1] : 3});
-    enum reading http = http_read_opening(held->data, held->length);
-    if (may_be_tls ? held->length > 1 : http != READING_INCOMPLETE) {
-        inspector->is_http = http == READING_DONE;
-        inspector->state = may_be_tls           ? INSPECTING_HELLO
-                           : inspector->is_http ? INSPECTING_HEAD
-                                                : INSPECTING_NOTHING;
-        return READING_DONE;
+    size_t length = available(inspector);
+    enum reading tls = tls_read_opening((const uint8_t *)next(inspector), length, inspector->port);
+    enum reading http = http_read_opening(next(inspector), length, inspector->port);
+    if (tls == READING_INCOMPLETE || http == READING_INCOMPLETE) {
+        if (inspector->released) {
+            buffer_add(out, next(inspector) + inspector->passed, length - inspector->passed);
+            inspector->passed = length;
+        }
+        return READING_INCOMPLETE;
     }
-    if (inspector->released) {
-        buffer_add(out, held->data + inspector->passed, held->length - inspector->passed);
-        inspector->passed = held->length;
-    }
-    return READING_INCOMPLETE;
+    inspector->is_http |= http == READING_DONE;
+    inspector->state = tls == READING_DONE    ? INSPECTING_HELLO
+                       : http == READING_DONE ? INSPECTING_HEAD
+                                              : INSPECTING_NOTHING;
+    return READING_DONE;
 }
 
 static enum reading read_hello(struct inspector *inspector)
 {
     auto_free char *name = NULL;
     enum reading reading =
-        tls_read_hello((const uint8_t *)inspector->held.data, inspector->held.length, &name);
+        tls_read_hello((const uint8_t *)next(inspector), available(inspector), &name);
     if (reading != READING_DONE)
         return reading == READING_INVALID ? refuse(inspector, "its TLS hello is malformed")
                                           : reading;
@@ -91,17 +105,19 @@ static enum reading forward_head(struct inspector *inspector, const struct http_
     if (inspector->port == 80)
         authority[strlen(authority) - strlen(":80")] = '\0';
     http_write_for_proxy(head, authority, inspector->proxy_authorization, out);
-    buffer_drop_front(&inspector->held, head->length);
+    inspector->judged += head->length;
     return READING_DONE;
 }
 
 static enum reading read_head(struct inspector *inspector, struct buffer *out)
 {
     cleanup(http_head_free) struct http_head head = {0};
-    enum reading reading = http_read_head(inspector->held.data, inspector->held.length, &head);
+    enum reading reading = http_read_head(next(inspector), available(inspector), &head);
     if (reading != READING_DONE)
         return reading == READING_INVALID ? refuse(inspector, "its HTTP request is ambiguous")
                                           : reading;
+    if (!head.hosts.count && !is_to_address(inspector))
+        return refuse(inspector, "its HTTP request names no host");
     strings_each (authority, &head.hosts) {
         int port;
         auto_free char *name = host_split(authority, &port);
@@ -112,28 +128,32 @@ static enum reading read_head(struct inspector *inspector, struct buffer *out)
         return READING_INVALID;
     inspector->remaining = head.body_length;
     inspector->chunked = head.chunked;
-    inspector->state = head.upgrade && !inspector->proxy_authorization ? INSPECTING_NOTHING
-                       : head.chunked                                  ? INSPECTING_CHUNK_SIZE
-                       : head.body_length                              ? INSPECTING_BODY
-                                                                       : INSPECTING_HEAD;
+    /* The server may decline an upgrade, and read on as before. So what follows is a new opening.
+     */
+    bool upgrading = head.upgrade && !inspector->proxy_authorization;
+    inspector->released |= upgrading;
+    inspector->after_request = upgrading ? INSPECTING_OPENING : INSPECTING_HEAD;
+    inspector->state = head.chunked       ? INSPECTING_CHUNK_SIZE
+                       : head.body_length ? INSPECTING_BODY
+                                          : inspector->after_request;
     return READING_DONE;
 }
 
 static enum reading read_body(struct inspector *inspector, struct buffer *out)
 {
-    size_t length = inspector->held.length < inspector->remaining ? inspector->held.length
-                                                                  : (size_t)inspector->remaining;
+    size_t length = available(inspector);
+    length = length < inspector->remaining ? length : (size_t)inspector->remaining;
     pass(inspector, length, out);
     if ((inspector->remaining -= length) == 0)
-        inspector->state = inspector->chunked ? INSPECTING_CHUNK_END : INSPECTING_HEAD;
+        inspector->state = inspector->chunked ? INSPECTING_CHUNK_END : inspector->after_request;
     return READING_DONE;
 }
 
 static enum reading read_chunk_size(struct inspector *inspector, struct buffer *out)
 {
     size_t used;
-    enum reading reading = http_read_chunk_size(inspector->held.data, inspector->held.length,
-                                                &inspector->remaining, &used);
+    enum reading reading =
+        http_read_chunk_size(next(inspector), available(inspector), &inspector->remaining, &used);
     if (reading != READING_DONE)
         return reading == READING_INVALID ? refuse(inspector, "its HTTP body is malformed")
                                           : reading;
@@ -145,7 +165,7 @@ static enum reading read_chunk_size(struct inspector *inspector, struct buffer *
 /* The empty line after a chunk, or a line of the trailer. */
 static enum reading read_chunk_line(struct inspector *inspector, struct buffer *out)
 {
-    const char *start = inspector->held.data, *end = memchr(start, '\n', inspector->held.length);
+    const char *start = next(inspector), *end = memchr(start, '\n', available(inspector));
     if (!end)
         return READING_INCOMPLETE;
     bool trailer = inspector->state == INSPECTING_TRAILER, empty = end == start + 1;
@@ -153,7 +173,7 @@ static enum reading read_chunk_line(struct inspector *inspector, struct buffer *
         return refuse(inspector, "its HTTP body is malformed");
     pass(inspector, (size_t)(end - start) + 1, out);
     if (empty)
-        inspector->state = trailer ? INSPECTING_HEAD : INSPECTING_CHUNK_SIZE;
+        inspector->state = trailer ? inspector->after_request : INSPECTING_CHUNK_SIZE;
     return READING_DONE;
 }
 
@@ -174,7 +194,7 @@ static enum reading step(struct inspector *inspector, struct buffer *out)
     case INSPECTING_TRAILER:
         return read_chunk_line(inspector, out);
     default:
-        pass(inspector, inspector->held.length, out);
+        pass(inspector, available(inspector), out);
         return READING_DONE;
     }
 }
@@ -183,10 +203,12 @@ bool inspector_feed(struct inspector *inspector, const char *bytes, size_t lengt
                     struct buffer *out)
 {
     buffer_add(&inspector->held, bytes, length);
-    while (!inspector->refusal && inspector->held.length && step(inspector, out) == READING_DONE)
+    while (!inspector->refusal && available(inspector) && step(inspector, out) == READING_DONE)
         continue;
-    if (!inspector->refusal && inspector->held.length >= LONGEST_OPENING)
+    if (!inspector->refusal && available(inspector) == LONGEST_OPENING)
         refuse(inspector, "its TLS hello or HTTP head is longer than 64 KiB");
+    buffer_drop_front(&inspector->held, inspector->judged);
+    inspector->judged = 0;
     return !inspector->refusal;
 }
 

@@ -23,14 +23,16 @@ struct inspector {
     const char *host;
     int port;
     const struct strings *grants; /* on a connection to an address, any granted name will do */
-    const char
-        *proxy_authorization; /* if not NULL, plain requests are written for a forward proxy */
+    /* If not NULL, plain requests are written for a forward proxy. */
+    const char *proxy_authorization;
 
     enum inspecting state;
+    enum inspecting after_request;
     bool is_http;
     bool released; /* an opening that cannot be told yet is no longer held back */
     struct buffer held;
-    size_t passed; /* bytes at the start of `held` that have already gone on */
+    size_t judged; /* bytes at the start of `held` that are dealt with; 0 between calls */
+    size_t passed; /* bytes after those that have gone on unjudged */
     uint64_t remaining;
     bool chunked;
     bool past_first_request;

@@ -5,7 +5,9 @@
 #include "common/buffer.h"
 
 #define RECORD_HEADER 5
+#define FIRST_RECORD_TYPE 20
 #define RECORD_HANDSHAKE 22
+#define LAST_RECORD_TYPE 24
 #define CLIENT_HELLO 1
 #define EXTENSION_SERVER_NAME 0
 
@@ -70,9 +72,15 @@ static void read_body(struct cursor hello, char **name)
     }
 }
 
-bool tls_is_record(const uint8_t *bytes)
+enum reading tls_read_opening(const uint8_t *bytes, size_t length, int port)
 {
-    return bytes[0] >= 20 && bytes[0] <= 24 && bytes[1] == 3;
+    if (length && (bytes[0] < FIRST_RECORD_TYPE || bytes[0] > LAST_RECORD_TYPE))
+        return READING_INVALID;
+    if (length < 2)
+        return READING_INCOMPLETE;
+    /* Some servers overlook the version of a first record. On other ports, the same bytes may well
+     * be another protocol's length. */
+    return bytes[1] == 3 || port == 443 ? READING_DONE : READING_INVALID;
 }
 
 enum reading tls_read_hello(const uint8_t *bytes, size_t length, char **name)

@@ -6,8 +6,8 @@
 #include "common/memory.h"
 #include "sandbox/gate/reading.h"
 
-/* Whether two bytes open a TLS record of any type. */
-bool tls_is_record(const uint8_t *bytes);
+/* Whether a connection to `port` opens with a record of any type; incomplete while it might. */
+enum reading tls_read_opening(const uint8_t *bytes, size_t length, int port);
 
 /* The hello may span records. When it is done, `name` is NULL if the hello has none, and otherwise
  * the caller frees it. */
