@@ -45,7 +45,7 @@ RUNNER_LIBS := -lgit2 -lsqlite3 -lsodium -lcjson
 WORKER_LIBS := -lsodium -lcjson
 WEB_LIBS := -lcurl -lgumbo -lm
 
-.PHONY: all objects tests clean print-flags
+.PHONY: all objects tests fuzzers clean print-flags
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
@@ -87,7 +87,18 @@ $(BUILD)/tests/probe: $(call library,tests/support/probe)
 
 $(BUILD)/interleave: $(call objects,scripts/interleave.c) $(call archives,common)
 
-$(PROGRAMS) $(TEST_PROGRAMS) $(BUILD)/interleave:
+# These need the compiler and flags that scripts/fuzz gives.
+FUZZED := dns tls http inspector
+FUZZERS := $(FUZZED:%=$(BUILD)/fuzzers/%)
+fuzzers: $(FUZZERS) $(BUILD)/write-seeds
+$(FUZZERS): LIBS := -fsanitize=fuzzer
+$(FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o \
+	$(call objects,$(FUZZED:%=sandbox/gate/%.c) policy/hosts.c policy/address.c) \
+	$(call archives,common)
+$(BUILD)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/unit/sandbox/gate/samples.c) \
+	$(call archives,common)
+
+$(PROGRAMS) $(TEST_PROGRAMS) $(FUZZERS) $(BUILD)/write-seeds $(BUILD)/interleave:
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
 
@@ -106,8 +117,9 @@ $(BUILD)/generated/filters.inc: sandbox/seccomp/generate.c sandbox/seccomp/rules
 	$(BUILD_CC) $(PREPROCESS) $(WARNINGS) -o $(@D)/generate $< -lseccomp
 	$(@D)/generate $(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) > $@
 
-# It embeds them, which -MMD does not see.
+# These embed them, which -MMD does not see.
 $(BUILD)/obj/tests/system/run/fixture.o: $(wildcard tests/system/run/*.py)
+$(BUILD)/obj/tests/system/gate/world.o: $(wildcard tests/system/gate/*.py)
 
 print-flags:
 	@echo $(PREPROCESS)

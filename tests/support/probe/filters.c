@@ -1,10 +1,12 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/filter.h>
+#include <linux/netlink.h>
 #include <linux/seccomp.h>
 #include <sched.h>
 #include <stddef.h>
 #include <sys/prctl.h>
+#include <sys/socket.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -53,6 +55,21 @@ int filter_landlock(void)
         LOAD(nr),
         JUMP(BPF_JEQ, SYS_landlock_create_ruleset, 0, 1),
         REFUSE(ENOSYS),
+        ALLOW,
+    };
+    return load(steps, LENGTH(steps), 0);
+}
+
+int filter_nftables(void)
+{
+    struct sock_filter steps[] = {
+        LOAD(nr),
+        JUMP(BPF_JEQ, SYS_socket, 0, 5),
+        LOAD(args[0]),
+        JUMP(BPF_JEQ, AF_NETLINK, 0, 3),
+        LOAD(args[2]),
+        JUMP(BPF_JEQ, NETLINK_NETFILTER, 0, 1),
+        REFUSE(EPROTONOSUPPORT),
         ALLOW,
     };
     return load(steps, LENGTH(steps), 0);

@@ -13,11 +13,13 @@ static const struct {
     const char *summary;
 } surroundings[] = {
     {"offline", enter_offline, "in a network namespace that has only loopback"},
+    {"toy-internet", enter_toy_internet, "offline, with more addresses and $TOY_ETC over /etc"},
     {"masked-proc", enter_masked_proc, "with a file of /proc covered, as in a container"},
     {"no-namespaces", enter_exhausted_namespaces, "where max_user_namespaces is 0"},
     {"listener", filter_with_listener, "under a seccomp filter that has a listener"},
     {"forbid-userns", filter_user_namespaces, "under a filter that forbids user namespaces"},
     {"no-landlock", filter_landlock, "as if the kernel had no Landlock"},
+    {"no-nftables", filter_nftables, "as if the kernel had no nftables"},
 };
 
 static int fail(const char *what)

@@ -9,7 +9,7 @@
 
 #include "tests/support/probe/probe.h"
 
-static int write_setting(const char *path, const char *text)
+int write_setting(const char *path, const char *text)
 {
     FILE *file = fopen(path, "we");
     if (!file)

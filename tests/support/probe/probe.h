@@ -11,8 +11,13 @@ int make_calls(char *const *names);
 int enter_offline(void);
 int enter_masked_proc(void);
 int enter_exhausted_namespaces(void);
+int write_setting(const char *path, const char *text);
+
+/* internet.c: offline, but more addresses answer, and the files in $TOY_ETC cover those of /etc. */
+int enter_toy_internet(void);
 
 /* filters.c: seccomp filters such as a container's runtime would leave. */
 int filter_with_listener(void);
 int filter_user_namespaces(void);
 int filter_landlock(void);
+int filter_nftables(void);
