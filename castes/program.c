@@ -9,6 +9,7 @@
 #include "common/file.h"
 #include "common/options.h"
 #include "common/process.h"
+#include "workers/agents/hook.h"
 
 #define USAGE "usage: %s [WORKER] --headless --task-file TASK --out RESULT"
 /* JSON may spell one byte of the instructions with six. */
@@ -121,6 +122,9 @@ int program_main(const struct program *program, int argc, char **argv)
     auto_error struct error err = {0};
     if (harden(&err) < 0)
         return complain(&err, state_exit_code(STATE_FAILED));
+
+    if (argc == 3 && text_is(argv[1], HOOK_OPTION))
+        return hook_main(argv[2]);
 
     cleanup(invocation_free) struct invocation invocation = {.program = program};
     int parsed = read_invocation(argv + (argc > 0), &invocation, &err);

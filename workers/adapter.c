@@ -5,6 +5,7 @@
 
 #include "common/beneath.h"
 #include "common/words.h"
+#include "workers/agents/agent.h"
 #include "workers/editor.h"
 #include "workers/kit/commands.h"
 #include "workers/kit/excerpt.h"
@@ -24,11 +25,7 @@ static int read_command(const struct worker *worker, struct strings *argv, struc
                          "--env-allow %s ...",
                          variable, worker->name, variable);
     }
-    if (words_split(command, argv, err) < 0)
-        return error_context(err, "%s", variable);
-    for (const char *const *argument = worker->arguments; argument && *argument; argument++)
-        strings_add(argv, *argument);
-    return 0;
+    return words_split(command, argv, err) < 0 ? error_context(err, "%s", variable) : 0;
 }
 
 static int add_instructions(const char *instructions, struct strings *argv, struct error *err)
@@ -45,14 +42,32 @@ static int add_instructions(const char *instructions, struct strings *argv, stru
     return 0;
 }
 
-static int run_agent(struct work *work, void *context, struct error *err)
+struct adapter {
+    const struct agent *agent;
+    struct strings argv;
+};
+
+static void adapter_free(struct adapter *adapter)
 {
-    const struct launch *launch = context;
+    strings_free(&adapter->argv);
+}
+
+static int run_known(struct work *work, void *context, struct error *err)
+{
+    const struct adapter *adapter = context;
+    return agent_run(adapter->agent, &adapter->argv, work, err);
+}
+
+/* Of any other program we have only its status and its last words. */
+static int run_unknown(struct work *work, void *context, struct error *err)
+{
+    const struct adapter *adapter = context;
+    struct launch launch = {.argv = adapter->argv.items};
     auto_ending struct ending ending = {0};
-    if (work_run(work, "agent", launch, &ending, err) < 0)
+    if (work_run(work, "agent", &launch, &ending, err) < 0)
         return -1;
     if (ending.status != 0) {
-        auto_free char *cause = ending_text(&ending, launch->argv[0]);
+        auto_free char *cause = ending_text(&ending, launch.argv[0]);
         return error_set(err, "%s", cause);
     }
     auto_free char *last_words = excerpt_last_line(ending.out);
@@ -63,14 +78,10 @@ static int run_agent(struct work *work, void *context, struct error *err)
 
 int adapter_perform(const struct worker *worker, struct work *work, struct error *err)
 {
-    const char *instructions = work->task->instructions;
-    auto_strings struct strings argv = {0};
-    if (read_command(worker, &argv, err) < 0 ||
-        (!worker->prompt_on_stdin && add_instructions(instructions, &argv, err) < 0))
+    cleanup(adapter_free) struct adapter adapter = {.agent = agent_named(worker->name)};
+    if (read_command(worker, &adapter.argv, err) < 0 ||
+        (!adapter.agent && add_instructions(work->task->instructions, &adapter.argv, err) < 0))
         return -1;
-    struct launch launch = {
-        .argv = argv.items,
-        .input = worker->prompt_on_stdin ? instructions : NULL,
-    };
-    return editor_perform(&(struct editor){.edit = run_agent, .context = &launch}, work, err);
+    struct editor editor = {.edit = adapter.agent ? run_known : run_unknown, .context = &adapter};
+    return editor_perform(&editor, work, err);
 }

@@ -1,4 +1,4 @@
-/* The body that all agent programs share. Everything that differs is in the worker's row. */
+/* Running a coding worker that is another program: one of agents/, or any command at all. */
 #pragma once
 
 #include "workers/kit/work.h"

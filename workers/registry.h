@@ -1,4 +1,4 @@
-/* The coding caste's workers. An agent program is one row here, run by the shared adapter.
+/* The coding caste's workers. An agent program is one row here and one file in agents/.
  * It is plain data, so that the trusted side can link it without any worker code. */
 #pragma once
 
@@ -16,11 +16,10 @@ struct worker {
     bool limits_commands; /* it can be held to a shell allow-list */
     bool built;
 
-    /* An adapter has these. It runs COMMAND ARGUMENTS... [INSTRUCTIONS]. */
-    bool prompt_on_stdin;         /* INSTRUCTIONS go there, not in the last argument */
-    const char *command_variable; /* the environment variable that holds COMMAND */
+    /* An adapter has these. How an agent program is then run is in agents/. */
+    const char *command_variable; /* the environment variable that holds its command */
     const char *default_command;  /* NULL if the variable is required */
-    const char *const *arguments; /* NULL-terminated; may be NULL */
+    const char *install;          /* a command that installs the default one */
 };
 
 /* Ends with a zeroed row. */

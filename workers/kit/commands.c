@@ -15,14 +15,26 @@ static cJSON *command_json(const char *command, const char *purpose)
     return json;
 }
 
-static void record_ending(struct work *work, const char *command, const char *purpose,
-                          const struct ending *ending, int64_t duration_ms)
+bool work_announce_command(struct work *work, const char *purpose, const char *command)
 {
-    cJSON *listed = json_append(work->commands, command_json(command, purpose));
+    if (work->commands_run++ == LISTED_COMMANDS_LIMIT)
+        work_note("only the first %d commands are listed in the record", LISTED_COMMANDS_LIMIT);
+    if (work->commands_run > LISTED_COMMANDS_LIMIT)
+        return false;
+    auto_free char *shown = excerpt_head(command, SHOWN_COMMAND_LIMIT);
+    journal_add(&work->journal, "command.start", command_json(shown, purpose));
+    return true;
+}
+
+void work_record_command(struct work *work, const char *purpose, const char *command,
+                         const struct ending *ending, int64_t duration_ms)
+{
+    auto_free char *shown = excerpt_head(command, SHOWN_COMMAND_LIMIT);
+    cJSON *listed = json_append(work->commands, command_json(shown, purpose));
     json_set_integer(listed, "exit_code", ending->status);
 
     cJSON *payload = json_object();
-    json_set_text(payload, "command", command);
+    json_set_text(payload, "command", shown);
     json_set_integer(payload, "exit_code", ending->status);
     json_set_integer(payload, "duration_ms", duration_ms);
     json_set_text(payload, "stdout_tail", ending->out);
@@ -34,16 +46,11 @@ static int run_as(struct work *work, const char *command, const char *purpose,
                   const struct launch *launch, struct ending *ending, struct error *err)
 {
     work->heartbeat.phase = purpose;
-    if (work->commands_run++ == LISTED_COMMANDS_LIMIT)
-        work_note("only the first %d commands are listed in the record", LISTED_COMMANDS_LIMIT);
-    if (work->commands_run > LISTED_COMMANDS_LIMIT)
-        return relay_run(launch, ending, err);
-
-    auto_free char *shown = excerpt_head(command, SHOWN_COMMAND_LIMIT);
-    journal_add(&work->journal, "command.start", command_json(shown, purpose));
+    bool listed = work_announce_command(work, purpose, command);
     int64_t start_ms = clock_steady_ms();
     int started = relay_run(launch, ending, err);
-    record_ending(work, shown, purpose, ending, clock_steady_ms() - start_ms);
+    if (listed)
+        work_record_command(work, purpose, command, ending, clock_steady_ms() - start_ms);
     return started;
 }
 

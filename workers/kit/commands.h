@@ -15,5 +15,11 @@ int work_run(struct work *work, const char *purpose, const struct launch *launch
 int work_run_shell(struct work *work, const char *purpose, const char *command,
                    struct ending *ending, struct error *err);
 
+/* The two halves of that record, for a command that an agent runs itself. Call the second only if
+ * the first says that the command is listed. */
+bool work_announce_command(struct work *work, const char *purpose, const char *command);
+void work_record_command(struct work *work, const char *purpose, const char *command,
+                         const struct ending *ending, int64_t duration_ms);
+
 /* Runs shell commands until one fails, which is an error, and records that as the verification. */
 int work_verify(struct work *work, const struct strings *commands, struct error *err);

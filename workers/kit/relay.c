@@ -48,10 +48,13 @@ static int channel_pass(struct channel *channel, const struct launch *launch)
         close_at(&channel->reader);
         return 0;
     }
-    /* The work goes on even if nobody is watching any more. */
-    write_all(channel->destination, block, (size_t)count);
-    excerpt_follow(&channel->tail, block, (size_t)count);
-    if (launch->listener)
+    bool is_output = channel->destination == STDOUT_FILENO;
+    if (!(launch->private_output && is_output)) {
+        /* The work goes on even if nobody is watching any more. */
+        write_all(channel->destination, block, (size_t)count);
+        excerpt_follow(&channel->tail, block, (size_t)count);
+    }
+    if (launch->listener && (is_output || !launch->private_output))
         launch->listener(launch->context, block, (size_t)count);
     return (int)count;
 }

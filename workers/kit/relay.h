@@ -13,7 +13,8 @@ struct launch {
     char *const *argv;
     const struct strings *settings; /* NAME=VALUE, over our own environment; may be NULL */
     const char *input;              /* standard input; NULL for none */
-    bool one_stream; /* standard error joins standard output, which keeps their order exact */
+    bool one_stream;     /* standard error joins standard output, which keeps their order exact */
+    bool private_output; /* the listener gets only standard output, and nobody else does */
     /* Also given each piece of output as it arrives; may be NULL. */
     void (*listener)(void *context, const char *bytes, size_t length);
     void *context;

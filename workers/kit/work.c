@@ -185,6 +185,10 @@ static cJSON *changed_files_json(const struct work *work)
 static cJSON *usage_json(const struct usage *usage)
 {
     cJSON *json = json_object();
+    if (usage->cost_usd > 0)
+        json_set_number(json, "cost_usd", usage->cost_usd);
+    if (!usage->provider_calls)
+        return json;
     json_set_integer(json, "provider_calls", usage->provider_calls);
     json_set_integer(json, "input_tokens", usage->input_tokens);
     json_set_integer(json, "output_tokens", usage->output_tokens);
@@ -201,7 +205,7 @@ static int write_result(const struct work *work, enum state state, const char *p
     json_set(result, "commands", json_copy(work->commands));
     json_set(result, "verification", verification_json(work));
     json_set(result, "artifacts", json_copy(work->artifacts));
-    if (work->usage.provider_calls)
+    if (work->usage.provider_calls || work->usage.cost_usd > 0)
         json_set(result, "usage", usage_json(&work->usage));
 
     auto_buffer struct buffer text = {0};

@@ -12,6 +12,7 @@ struct usage {
     int64_t provider_calls;
     int64_t input_tokens;
     int64_t output_tokens;
+    double cost_usd; /* as an agent program reckons it; 0 if unknown */
 };
 
 struct work {

@@ -1,0 +1,38 @@
+/* The agent programs that we know: how each is started, and how its output is read. */
+#pragma once
+
+#include "workers/agents/account.h"
+
+/* One run of an agent program. It owns its members. */
+struct errand {
+    struct account account;
+    struct strings argv;     /* the command, to which the agent's own arguments are added */
+    struct strings settings; /* NAME=VALUE */
+    char *prompt;            /* arrives on standard input */
+    void *state;             /* the agent's own: made by `prepare`, and freed by `tidy` */
+};
+
+struct agent {
+    const char *name;             /* as in the workers' registry */
+    const char *const *arguments; /* NULL-terminated, as is the next */
+    const char *const *settings;
+    /* Adds what depends on the task. */
+    int (*prepare)(struct errand *errand, struct error *err);
+    /* One of these is given each line of standard output: as a JSON object, or as it is. */
+    void (*read_event)(struct account *account, const cJSON *event);
+    void (*read_line)(struct errand *errand, const char *line);
+    /* Runs last, even if `prepare` failed; may be NULL. */
+    void (*tidy)(struct errand *errand);
+};
+
+extern const struct agent claude_agent, codex_agent, aider_agent;
+
+/* NULL for a worker whose program we know nothing about. */
+const struct agent *agent_named(const char *name);
+
+/* Has the agent do the task, and takes its last message for the summary. */
+int agent_run(const struct agent *agent, const struct strings *command, struct work *work,
+              struct error *err);
+
+/* For `prepare`: adds an option and its value, unless that is NULL. */
+void errand_option(struct errand *errand, const char *option, const char *value);

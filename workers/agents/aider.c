@@ -1,0 +1,155 @@
+/* Aider, read through the text that it prints: a banner, then each reply with a line on its cost,
+ * then the edits that it applied. */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/contract/provider.h"
+#include "common/file.h"
+#include "workers/agents/agent.h"
+#include "workers/agents/aider_files.h"
+
+#define BANNER "Aider v"
+#define REPLY_END "Tokens: "
+#define RUNNING_COST " message, $"
+#define EDIT "Applied edit to "
+#define API_ERROR "litellm."
+#define FENCE "```"
+#define PROSE_LIMIT (4 * KIB)
+
+static const char *const arguments[] = {
+    "--yes-always",
+    "--no-auto-commits",
+    "--no-dirty-commits",
+    "--no-gitignore",
+    "--no-check-update",
+    "--no-show-release-notes",
+    "--no-show-model-warnings",
+    "--no-analytics",
+    "--no-detect-urls",
+    "--no-suggest-shell-commands",
+    "--no-pretty",
+    "--no-fancy-input",
+    "--no-stream",
+    "--chat-history-file=/dev/null",
+    "--input-history-file=/dev/null",
+    NULL,
+};
+
+static const char *const settings[] = {
+    "LITELLM_LOCAL_MODEL_COST_MAP=True",
+    "PYTHONUNBUFFERED=1",
+    /* It wraps its messages to the width of the terminal. */
+    "COLUMNS=4000",
+    NULL,
+};
+
+enum place {
+    BEFORE_REPLY, /* a blank line ends this */
+    IN_PROSE,
+    IN_EDITS,
+};
+
+struct aider {
+    struct aider_files files;
+    enum place place;
+    struct buffer prose;
+    size_t last_line; /* where it starts in `prose` */
+};
+
+static int prepare(struct errand *errand, struct error *err)
+{
+    struct aider *aider = errand->state = allocate(1, sizeof(*aider));
+    auto_free char *message = work_scratch_path(errand->account.work, "message", err);
+    if (!message)
+        return -1;
+    if (file_write(AT_FDCWD, message, errand->prompt, strlen(errand->prompt), 0600) < 0)
+        return error_errno(err, "cannot write the prompt to %s", message);
+    free_at(&errand->prompt);
+    errand_option(errand, "--message-file", message);
+
+    /* The prefix makes it use the OpenAI API, whatever the model is called. */
+    const char *model = getenv(PROVIDER_MODEL_VARIABLE);
+    auto_free char *routed =
+        model ? format("%s%s", text_starts(model, "openai/") ? "" : "openai/", model) : NULL;
+    errand_option(errand, "--model", routed);
+    return aider_files_prepare(&aider->files, err);
+}
+
+static void read_reply(struct aider *aider, const char *line)
+{
+    if (aider->place == BEFORE_REPLY && !*line) {
+        aider->place = IN_PROSE;
+    } else if (aider->place == IN_PROSE && text_starts(line, FENCE)) {
+        /* The line before a fence names the file. */
+        if (aider->prose.length)
+            buffer_resize(&aider->prose, aider->last_line);
+        aider->place = IN_EDITS;
+    } else if (aider->place == IN_PROSE) {
+        aider->last_line = aider->prose.length;
+        if (aider->prose.length < PROSE_LIMIT)
+            buffer_format(&aider->prose, "%s\n", line);
+    }
+}
+
+static void end_reply(struct aider *aider, struct account *account)
+{
+    auto_free char *prose = text_trim(buffer_text(&aider->prose));
+    if (*prose)
+        replace_text(&account->message, take(prose));
+    buffer_free(&aider->prose);
+    aider->place = BEFORE_REPLY;
+    /* A reply means that a retry has cured any earlier error. */
+    free_at(&account->failure);
+}
+
+/* "litellm.AuthenticationError: ...", and not a line of code that a reply quotes. */
+static bool is_api_error(const char *line)
+{
+    auto_free char *word = copy_span(line, strcspn(line, " "));
+    return text_starts(word, API_ERROR) && text_ends(word, ":");
+}
+
+static void read_line(struct errand *errand, const char *line)
+{
+    struct aider *aider = errand->state;
+    struct account *account = &errand->account;
+    account_show(line);
+    const char *cost = aider->place == BEFORE_REPLY || text_starts(line, REPLY_END)
+                           ? strstr(line, RUNNING_COST)
+                           : NULL;
+    if (cost)
+        account->work->usage.cost_usd = strtod(cost + strlen(RUNNING_COST), NULL);
+
+    if (text_starts(line, BANNER)) {
+        aider_files_restore(&aider->files);
+        buffer_free(&aider->prose);
+        aider->place = BEFORE_REPLY;
+    } else if (text_starts(line, REPLY_END)) {
+        end_reply(aider, account);
+    } else if (is_api_error(line)) {
+        account_failure(account, line + strlen(API_ERROR));
+        aider->place = BEFORE_REPLY;
+    } else if (text_starts(line, EDIT)) {
+        account_edit(account, line + strlen(EDIT), "modified");
+    } else {
+        read_reply(aider, line);
+    }
+}
+
+static void tidy(struct errand *errand)
+{
+    struct aider *aider = errand->state;
+    aider_files_tidy(&aider->files);
+    buffer_free(&aider->prose);
+    free_at(&errand->state);
+}
+
+const struct agent aider_agent = {
+    .name = "aider",
+    .arguments = arguments,
+    .settings = settings,
+    .prepare = prepare,
+    .read_line = read_line,
+    .tidy = tidy,
+};

@@ -1,0 +1,137 @@
+/* Claude Code, read through its stream-json output. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/contract/provider.h"
+#include "workers/agents/agent.h"
+#include "workers/agents/hook.h"
+
+#define FILE_TOOLS "Read,Edit,Write,Glob,Grep"
+#define EXIT_CODE_LEAD "Exit code "
+
+static const char *const arguments[] = {
+    "--print",
+    "--output-format=stream-json",
+    "--verbose",
+    "--no-session-persistence",
+    /* These two keep out the repository's settings, hooks and MCP servers. */
+    "--setting-sources=",
+    "--strict-mcp-config",
+    ("--tools=Bash," FILE_TOOLS),
+    NULL,
+};
+
+static const char *const settings[] = {
+    "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
+    "CLAUDE_CODE_NO_MODEL_FALLBACK=1",
+    /* By default it retries for minutes, even when the key is refused. */
+    "CLAUDE_CODE_MAX_RETRIES=2",
+    NULL,
+};
+
+static int prepare(struct errand *errand, struct error *err)
+{
+    const struct task *task = errand->account.work->task;
+    errand_option(errand, "--model", getenv(PROVIDER_MODEL_VARIABLE));
+    /* Under bypassPermissions, a hook that broke would let the command run. */
+    errand_option(errand, "--permission-mode",
+                  task->shell_limited ? "dontAsk" : "bypassPermissions");
+    if (!task->shell_limited)
+        return 0;
+    auto_free char *hook = hook_settings(task, err);
+    strings_add(&errand->argv, "--allowedTools=" FILE_TOOLS);
+    errand_option(errand, "--settings", hook);
+    return hook ? 0 : -1;
+}
+
+static void read_tool_use(struct account *account, const cJSON *block)
+{
+    const char *id = json_text(block, "id", ""), *tool = json_text(block, "name", "");
+    const cJSON *input = json_get(block, "input");
+    const char *command = text_is(tool, "Bash") ? json_text(input, "command", NULL) : NULL;
+    const char *path = json_text(input, "file_path", "");
+    if (command && hook_allows(account->work->task, command)) {
+        account_begin_command(account, id, command);
+    } else if (command) {
+        auto_free char *line = format("Needs approval: %s", command);
+        account_show(line);
+        strings_add_once(&account->refused, command);
+    } else if (text_is(tool, "Edit") || text_is(tool, "Write")) {
+        account_begin_edit(account, id, path);
+    } else {
+        auto_free char *line = format("%s %s", tool, json_text(input, "pattern", path));
+        account_show(line);
+    }
+}
+
+/* Content is one string, or a list of blocks. */
+static char *content_text(const cJSON *block)
+{
+    struct buffer text = {0};
+    buffer_add_text(&text, json_text(block, "content", ""));
+    json_each (part, json_get(block, "content"))
+        buffer_add_text(&text, json_text(part, "text", ""));
+    return buffer_take(&text);
+}
+
+/* The stream has no field for it. */
+static int failed_status(const char *output)
+{
+    long status =
+        text_starts(output, EXIT_CODE_LEAD) ? strtol(output + strlen(EXIT_CODE_LEAD), NULL, 10) : 0;
+    return status > 0 && status <= UINT8_MAX ? (int)status : 1;
+}
+
+static void read_tool_result(struct account *account, const cJSON *block, const cJSON *detail)
+{
+    struct call *call = account_call(account, json_text(block, "tool_use_id", NULL));
+    bool failed = json_flag(block, "is_error");
+    if (!call)
+        return;
+    if (call->command) {
+        auto_free char *output = content_text(block);
+        account_end_command(account, call, failed ? failed_status(output) : 0, output);
+        return;
+    }
+    bool created = text_is(json_text(detail, "type", NULL), "create");
+    if (!failed)
+        account_edit(account, call->path, created ? "created" : "modified");
+    account_drop_call(account, call);
+}
+
+static void read_result(struct account *account, const cJSON *event)
+{
+    const cJSON *cost = json_get(event, "total_cost_usd");
+    if (cJSON_IsNumber(cost))
+        account->work->usage.cost_usd = cost->valuedouble;
+    const char *text = json_text(event, "result", "");
+    auto_free char *message = text_trim(text);
+    if (json_flag(event, "is_error"))
+        account_failure(account, *message ? message : json_text(event, "subtype", "an error"));
+    else if (!text_is(account->message, message))
+        account_message(account, message);
+}
+
+static void read_event(struct account *account, const cJSON *event)
+{
+    const char *type = json_text(event, "type", NULL);
+    if (text_is(type, "result"))
+        read_result(account, event);
+    json_each (block, json_get(json_get(event, "message"), "content")) {
+        const char *kind = json_text(block, "type", NULL);
+        if (text_is(kind, "tool_use"))
+            read_tool_use(account, block);
+        else if (text_is(kind, "tool_result"))
+            read_tool_result(account, block, json_get(event, "tool_use_result"));
+        else if (text_is(kind, "text") && text_is(type, "assistant"))
+            account_message(account, json_text(block, "text", ""));
+    }
+}
+
+const struct agent claude_agent = {
+    .name = "claude",
+    .arguments = arguments,
+    .settings = settings,
+    .prepare = prepare,
+    .read_event = read_event,
+};

@@ -1,0 +1,120 @@
+/* Codex, read through the output of `codex exec --json`. */
+#include <stdlib.h>
+
+#include "common/contract/provider.h"
+#include "common/path.h"
+#include "workers/agents/agent.h"
+
+static const char *const arguments[] = {
+    "exec",
+    "--json",
+    "--ephemeral",
+    "--skip-git-repo-check",
+    /* Its own sandbox cannot start inside ours. */
+    "--dangerously-bypass-approvals-and-sandbox",
+    NULL,
+};
+
+static const char *const configuration[] = {
+    "model_provider=\"skep\"",
+    "model_providers.skep.name=\"skep\"",
+    "model_providers.skep.env_key=\"OPENAI_API_KEY\"",
+    "model_providers.skep.wire_api=\"responses\"",
+    "model_providers.skep.request_max_retries=2",
+    "model_providers.skep.stream_max_retries=1",
+    "analytics.enabled=false",
+    "check_for_update_on_startup=false",
+    "features.plugins=false",
+    /* AGENTS.md is in the prompt already. */
+    "project_doc_max_bytes=0",
+};
+
+/* A JSON string is a TOML string too. The caller frees it. */
+static char *toml_string(const char *text)
+{
+    auto_json cJSON *string = json_string(text);
+    struct buffer printed = {0};
+    json_print(&printed, string, false);
+    return buffer_take(&printed);
+}
+
+static int prepare(struct errand *errand, struct error *err)
+{
+    const char *url = getenv("OPENAI_BASE_URL");
+    if (!url) {
+        error_usage(err, "the codex worker has no provider: OPENAI_BASE_URL is not set in the job");
+        return error_fix(err, "start it with: skep run --worker codex");
+    }
+    for (size_t i = 0; i < LENGTH(configuration); i++)
+        errand_option(errand, "-c", configuration[i]);
+
+    auto_free char *quoted_url = toml_string(url);
+    auto_free char *endpoint = format("model_providers.skep.base_url=%s", quoted_url);
+    errand_option(errand, "-c", endpoint);
+
+    /* It loads the configuration, hooks and MCP servers only of a project that it trusts. */
+    auto_free char *workspace = path_absolute(".");
+    auto_free char *quoted_workspace = toml_string(workspace);
+    auto_free char *distrust =
+        format("projects={%s={trust_level=\"untrusted\"}}", quoted_workspace);
+    errand_option(errand, "-c", distrust);
+
+    errand_option(errand, "--model", getenv(PROVIDER_MODEL_VARIABLE));
+    strings_add(&errand->argv, "-");
+    return 0;
+}
+
+static void read_command(struct account *account, const cJSON *item, bool completed)
+{
+    const char *id = json_text(item, "id", "");
+    if (!account_call(account, id))
+        account_begin_command(account, id, json_text(item, "command", ""));
+    if (completed)
+        account_end_command(account, account_call(account, id),
+                            (int)json_integer(item, "exit_code", 1),
+                            json_text(item, "aggregated_output", ""));
+}
+
+static void read_changes(struct account *account, const cJSON *item)
+{
+    json_each (change, json_get(item, "changes")) {
+        const char *kind = json_text(change, "kind", NULL);
+        account_edit(account, json_text(change, "path", ""),
+                     text_is(kind, "add")      ? "created"
+                     : text_is(kind, "delete") ? "deleted"
+                                               : "modified");
+    }
+}
+
+static void read_item(struct account *account, const cJSON *item, bool completed)
+{
+    const char *kind = json_text(item, "type", NULL);
+    if (text_is(kind, "command_execution"))
+        read_command(account, item, completed);
+    else if (!completed || text_is(json_text(item, "status", NULL), "failed"))
+        return;
+    else if (text_is(kind, "file_change"))
+        read_changes(account, item);
+    else if (text_is(kind, "agent_message"))
+        account_message(account, json_text(item, "text", ""));
+    else if (text_is(kind, "error"))
+        account_show(json_text(item, "message", ""));
+}
+
+static void read_event(struct account *account, const cJSON *event)
+{
+    const char *type = json_text(event, "type", "");
+    if (text_starts(type, "item."))
+        read_item(account, json_get(event, "item"), text_is(type, "item.completed"));
+    else if (text_is(type, "turn.failed"))
+        account_failure(account, json_text(json_get(event, "error"), "message", "an error"));
+    else if (text_is(type, "error")) /* It may yet recover. */
+        account_show(json_text(event, "message", ""));
+}
+
+const struct agent codex_agent = {
+    .name = "codex",
+    .arguments = arguments,
+    .prepare = prepare,
+    .read_event = read_event,
+};
