@@ -6,6 +6,7 @@
 #include "common/path.h"
 #include "common/places.h"
 #include "common/words.h"
+#include "runner/supervisor/installation.h"
 #include "runner/supervisor/plan.h"
 #include "workers/registry.h"
 
@@ -19,19 +20,14 @@ static bool is_file(const char *path)
 
 static bool is_visible(const char *path, const struct grants *grants)
 {
-    static const char *const system[] = {JOB_SYSTEM_DIRECTORIES};
-    for (size_t i = 0; i < LENGTH(system); i++) {
-        if (path_within(path, system[i]))
-            return true;
-    }
-    return path_within_any(path, &grants->ro);
+    return installation_is_system(path) || path_within_any(path, &grants->ro);
 }
 
 /* Gives a word the absolute name that it will also have inside. */
 static void expose(struct route *route, char **word)
 {
     replace_text(word, strstr(*word, "..") ? path_resolve(*word) : path_absolute(*word));
-    strings_add_once(&route->programs, *word);
+    installation_add(*word, &route->programs);
 }
 
 /* A name on PATH means the first one that the job can see anyway: a lone version manager's shim
@@ -51,8 +47,11 @@ static int expose_program(struct route *route, char **program, const struct gran
     path_search(*program, getenv("PATH"), &found);
     path_search(*program, JOB_USUAL_PATH, &found);
     strings_each (path, &found) {
-        if (is_visible(path, grants))
+        if (is_visible(path, grants)) {
+            /* It may still be a link or a launcher that leads elsewhere. */
+            installation_add(path, &route->programs);
             return 0;
+        }
     }
     if (found.count == 0) {
         error_usage(err, "there is no program called %s on PATH", *program);
@@ -95,15 +94,32 @@ static int read_command(struct route *route, const char *line, const struct gran
     return 0;
 }
 
+/* The very program that the operator's shell would run. The caller frees the command. */
+static char *locate_agent(const struct worker *worker, struct error *err)
+{
+    auto_free char *program = installation_locate(worker->default_command);
+    if (program)
+        return words_quote(program);
+    error_usage(err,
+                "the %s worker needs a program called %s on PATH, other than a version "
+                "manager's shim",
+                worker->name, worker->default_command);
+    error_fix(err, "install it: %s; or name it: export %s=PATH", worker->install,
+              worker->command_variable);
+    return NULL;
+}
+
 static int prepare_adapter(struct route *route, const struct worker *worker,
                            const struct request *request, const struct grants *grants,
                            struct error *err)
 {
     const char *variable = worker->command_variable,
                *line = request->adapter_command ? request->adapter_command : getenv(variable);
-    if (!line || !*line)
-        line = worker->default_command;
-    if (!line) {
+    auto_free char *located = NULL;
+    if ((!line || !*line) && worker->default_command &&
+        !(line = located = locate_agent(worker, err)))
+        return -1;
+    if (!line || !*line) {
         error_usage(err, "the %s worker has no command to run", worker->name);
         return error_fix(err, "set one: export %s='my-agent --prompt'", variable);
     }

@@ -1,0 +1,305 @@
+/* A program may come from a checkout, where a commit chooses its text and its links. So what it
+ * names is followed only to an executable file, a package, or a Python library. */
+#include "runner/supervisor/installation.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "common/words.h"
+#include "sandbox/job.h"
+
+#define MODULES "node_modules"
+#define MANIFEST_LIMIT MIB
+/* A longer shell script is a program in its own right. */
+#define LAUNCHER_LIMIT (8 * KIB)
+/* How pnpm's launchers name their own directory. */
+#define OWN_DIRECTORY "$basedir/"
+
+struct search {
+    struct strings *paths;
+    struct strings followed; /* programs and packages, as either can lead back to itself */
+};
+
+static void add_program(struct search *search, const char *path);
+
+bool installation_is_system(const char *path)
+{
+    static const char *const system[] = {JOB_SYSTEM_DIRECTORIES};
+    for (size_t i = 0; i < LENGTH(system); i++) {
+        if (path_within(path, system[i]))
+            return true;
+    }
+    return false;
+}
+
+static bool is_shim(const char *path)
+{
+    auto_free char *directory = path_parent(path);
+    auto_free char *real = path_resolve(path);
+    return text_is(path_name(directory), "shims") || text_ends(real, "-shim");
+}
+
+char *installation_locate(const char *name)
+{
+    auto_strings struct strings found = {0};
+    path_search(name, getenv("PATH"), &found);
+    strings_each (path, &found) {
+        if (!is_shim(path))
+            return path_absolute(path);
+    }
+    return NULL;
+}
+
+static bool is_executable(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+}
+
+static bool holds(const char *directory, const char *name)
+{
+    auto_free char *path = path_join(directory, name);
+    return access(path, F_OK) == 0;
+}
+
+static bool first_visit(struct search *search, const char *path)
+{
+    if (strings_has(&search->followed, path))
+        return false;
+    strings_add(&search->followed, path);
+    return true;
+}
+
+static void expose(struct search *search, const char *path)
+{
+    if (!installation_is_system(path) && !path_within_any(path, search->paths))
+        strings_add(search->paths, path);
+}
+
+/* Exposes something of a directory's, unless it is a link that leads out of there. */
+static void expose_part(struct search *search, const char *directory, const char *name)
+{
+    auto_free char *path = path_join(directory, name);
+    auto_free char *real = path_resolve(path);
+    auto_free char *real_directory = path_resolve(directory);
+    const char *rest = path_within(real, real_directory);
+    if (rest && (text_is(rest, name) || text_is(rest, "lib")) && holds(directory, name))
+        expose(search, path);
+}
+
+/* The folder of the npm package that a path lies in, or NULL. */
+static char *package_of(const char *real)
+{
+    const char *name = NULL;
+    for (const char *at = real; (at = strstr(at, "/" MODULES "/")); at++)
+        name = at + strlen("/" MODULES "/");
+    if (!name)
+        return NULL;
+    const char *end = strchrnul(name, '/');
+    if (*name == '@' && *end)
+        end = strchrnul(end + 1, '/');
+    auto_free char *package = copy_span(real, (size_t)(end - real));
+    return holds(package, "package.json") ? take(package) : NULL;
+}
+
+/* Looks where node does: in each node_modules from the package's own upwards. */
+static char *find_dependency(const char *package, const char *name)
+{
+    auto_free char *directory = copy_text(package);
+    for (; !text_is(directory, "/"); replace_text(&directory, path_parent(directory))) {
+        auto_free char *candidate = format("%s/" MODULES "/%s", directory, name);
+        if (holds(candidate, "package.json"))
+            return path_absolute(candidate);
+    }
+    return NULL;
+}
+
+static void list_dependencies(const char *package, struct strings *found)
+{
+    /* A package's builds for each platform are among the optional ones. */
+    static const char *const kinds[] = {"dependencies", "optionalDependencies"};
+    auto_free char *path = path_join(package, "package.json");
+    auto_buffer struct buffer text = {0};
+    auto_error struct error unreadable = {0};
+    if (file_read(AT_FDCWD, path, MANIFEST_LIMIT, &text) < 0)
+        return;
+    auto_json cJSON *manifest =
+        json_parse(buffer_text(&text), text.length, JSON_LOSSY, &unreadable);
+    for (size_t i = 0; i < LENGTH(kinds); i++) {
+        json_each (item, json_get(manifest, kinds[i])) {
+            char *dependency = item->string ? find_dependency(package, item->string) : NULL;
+            if (dependency)
+                strings_adopt(found, dependency);
+        }
+    }
+}
+
+static void add_package(struct search *search, const char *package)
+{
+    if (!first_visit(search, package))
+        return;
+    expose(search, package);
+    auto_strings struct strings dependencies = {0};
+    list_dependencies(package, &dependencies);
+    strings_each (dependency, &dependencies) {
+        auto_free char *real = path_resolve(dependency);
+        auto_free char *root = package_of(real);
+        /* `npm link` leads to someone's project. */
+        if (!text_is(root, real))
+            continue;
+        add_package(search, real);
+        expose(search, dependency);
+    }
+}
+
+/* What is above the bin/ that holds a program. */
+static char *prefix_of(const char *program)
+{
+    auto_free char *bin = path_parent(program);
+    return path_parent(bin);
+}
+
+/* Its parts and not its top, which may be a project's too. */
+static void add_virtual_environment(struct search *search, const char *python)
+{
+    auto_free char *prefix = prefix_of(python);
+    if (!holds(prefix, "pyvenv.cfg"))
+        return;
+    expose_part(search, prefix, "pyvenv.cfg");
+    expose_part(search, prefix, "lib");
+    expose_part(search, prefix, "lib64");
+}
+
+/* Whether all kinds of software are installed there. */
+static bool is_shared_prefix(const char *prefix)
+{
+    auto_strings struct strings homes = {0};
+    places_homes(&homes);
+    return strings_has(&homes, prefix) || text_is(path_name(prefix), ".local");
+}
+
+static void add_python_library(struct search *search, const char *real_python)
+{
+    auto_free char *prefix = prefix_of(real_python);
+    auto_free char *standard = format("lib/%s", path_name(real_python));
+    auto_free char *landmark = path_join(standard, "os.py");
+    /* Its shared libraries lie beside the standard library. */
+    if (holds(prefix, landmark))
+        expose_part(search, prefix, is_shared_prefix(prefix) ? standard : "lib");
+}
+
+/* Follows a word that a script runs: a name on PATH, or an absolute path. */
+static void add_command(struct search *search, const char *word)
+{
+    auto_free char *path = *word == '/'        ? path_absolute(word)
+                           : strchr(word, '/') ? NULL
+                                               : installation_locate(word);
+    if (path && is_executable(path))
+        add_program(search, path);
+}
+
+/* Follows `exec PROGRAM`, and `exec INTERPRETER SCRIPT` for a script in a package. */
+static void add_launched(struct search *search, const char *launcher, const char *line)
+{
+    auto_strings struct strings words = {0};
+    auto_error struct error unreadable = {0};
+    if (words_split(line, &words, &unreadable) < 0 || words.count < 2 ||
+        !text_is(words.items[0], "exec"))
+        return;
+    auto_free char *directory = path_parent(launcher);
+    for (char **word = words.items; *word; word++) {
+        if (text_starts(*word, OWN_DIRECTORY))
+            replace_text(word, path_join(directory, *word + strlen(OWN_DIRECTORY)));
+    }
+    add_command(search, words.items[1]);
+    const char *script = words.items[2];
+    auto_free char *real = script && *script == '/' ? path_resolve(script) : NULL;
+    auto_free char *package = real ? package_of(real) : NULL;
+    if (package && access(real, F_OK) == 0) {
+        auto_free char *spelled = path_absolute(script);
+        add_program(search, spelled);
+    }
+}
+
+/* Adds the interpreter that a #! line names, and says whether it is a shell. */
+static bool add_interpreter(struct search *search, const char *line)
+{
+    static const char *const shells[] = {"sh", "bash", "dash", "zsh", NULL};
+    auto_strings struct strings words = {0};
+    auto_error struct error unreadable = {0};
+    if (words_split(line, &words, &unreadable) < 0)
+        return false;
+    char **word = words.items;
+    if (text_is(path_name(*word), "env")) {
+        do
+            word++;
+        while (*word && (**word == '-' || strchr(*word, '=')));
+    }
+    if (!*word)
+        return false;
+    add_command(search, *word);
+    return text_among(path_name(*word), shells);
+}
+
+static void add_script_needs(struct search *search, const char *real)
+{
+    char head[LAUNCHER_LIMIT + 1];
+    auto_close int fd = open(real, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
+    ssize_t length = fd < 0 ? -1 : read(fd, head, LAUNCHER_LIMIT);
+    if (length < 2 || memcmp(head, "#!", 2) != 0)
+        return;
+    head[length] = '\0';
+    auto_strings struct strings lines = {0};
+    strings_split(&lines, head, '\n');
+    if (!add_interpreter(search, lines.items[0] + 2) || (size_t)length == LAUNCHER_LIMIT)
+        return;
+    strings_each (line, &lines)
+        add_launched(search, real, line);
+}
+
+/* Where a link leads next, or NULL for anything else. */
+static char *next_hop(const char *path)
+{
+    auto_free char *target = path_read_link(AT_FDCWD, path);
+    if (!target)
+        return NULL;
+    auto_free char *parent = path_parent(path);
+    auto_free char *directory = path_resolve(parent);
+    auto_free char *joined = path_join(*target == '/' ? "" : directory, target);
+    return path_absolute(joined);
+}
+
+static void add_program(struct search *search, const char *path)
+{
+    if (!first_visit(search, path))
+        return;
+    if (text_starts(path_name(path), "python"))
+        add_virtual_environment(search, path);
+    /* Hop by hop, since a link that the job sees as it is needs the very path that it names. */
+    auto_free char *next = next_hop(path);
+    if (next) {
+        add_program(search, next);
+    } else {
+        auto_free char *real = path_resolve(path);
+        auto_free char *package = package_of(real);
+        if (package)
+            add_package(search, package);
+        if (text_starts(path_name(real), "python"))
+            add_python_library(search, real);
+        add_script_needs(search, real);
+    }
+    expose(search, path);
+}
+
+void installation_add(const char *program, struct strings *paths)
+{
+    struct search search = {.paths = paths};
+    add_program(&search, program);
+    strings_free(&search.followed);
+}
