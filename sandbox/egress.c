@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/path.h"
 #include "common/places.h"
 #include "common/process.h"
 #include "policy/proxy.h"
@@ -39,15 +40,23 @@ static int read_proxies(cJSON *settings, struct error *err)
     return 0;
 }
 
-int egress_plan(struct egress *egress, const struct grants *grants, const struct identity *identity,
+int egress_plan(struct egress *egress, const struct job *job, const struct identity *identity,
                 struct error *err)
 {
+    const struct grants *grants = &job->grants;
+    egress->provider = &job->provider;
     egress->settings = json_object();
     json_set_strings(egress->settings, "network", &grants->network);
     json_set_strings(egress->settings, "resolve", &grants->resolve);
     if (identity->borrowed)
         json_set_integer(egress->settings, "user", identity->host_uid);
-    return grants->network.count ? read_proxies(egress->settings, err) : 0;
+    const char *trusted =
+        getenv("CURL_CA_BUNDLE") ? getenv("CURL_CA_BUNDLE") : getenv("SSL_CERT_FILE");
+    auto_free char *trusted_path = trusted && *trusted ? path_absolute(trusted) : NULL;
+    json_set(egress->settings, "provider", provider_to_json(&job->provider));
+    json_set_integer(egress->settings, "most_calls", job->most_calls);
+    json_set_text(egress->settings, "trusted", trusted_path);
+    return grants->network.count || job->provider.api ? read_proxies(egress->settings, err) : 0;
 }
 
 int egress_add_tap(struct egress *egress, int tap, struct error *err)
@@ -67,6 +76,11 @@ int egress_stir(struct egress *egress, struct error *err)
     auto_free char *program = places_program("skep-gate", err);
     if (!program)
         return -1;
+    /* Only now, so that pid 1, which began as a copy of us, never held a key from a file. */
+    auto_free char *key = provider_read_key(egress->provider, err);
+    if (!key)
+        return -1;
+    json_set_text(egress->settings, "key", key);
     json_set_integer(egress->settings, "taps", (int64_t)egress->taps.count);
     auto_free char *packed = json_pack(egress->settings);
     auto_close int settings = memory_file(packed, strlen(packed));

@@ -5,6 +5,7 @@
 #include "sandbox/job.h"
 
 struct egress {
+    const struct provider *provider; /* borrowed */
     cJSON *settings;
     int stirring; /* readable when the gate is needed, and then when it has died; or -1 */
     struct {
@@ -12,10 +13,10 @@ struct egress {
         size_t count;
     } taps;
     pid_t gate;    /* 0 until it is started */
-    cJSON *report; /* {denials, connections}; NULL if it never ran */
+    cJSON *report; /* {denials, connections, usage}; NULL if it never ran */
 };
 
-int egress_plan(struct egress *egress, const struct grants *grants, const struct identity *identity,
+int egress_plan(struct egress *egress, const struct job *job, const struct identity *identity,
                 struct error *err);
 /* Takes over a socket from pid 1. */
 int egress_add_tap(struct egress *egress, int tap, struct error *err);

@@ -1,8 +1,11 @@
 /* The job's environment: a few variables of our own, and those that the operator allowed. */
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/contract/provider.h"
 #include "common/places.h"
+#include "sandbox/gate/layout.h"
 #include "sandbox/sandbox.h"
 
 static void set(struct strings *environment, const char *name, const char *value)
@@ -35,6 +38,39 @@ static char *visible_path(const struct view *view)
     return strings_join(&visible, ":");
 }
 
+static void point_at_broker(struct strings *environment, const struct provider *provider)
+{
+    const struct api *api = provider->api;
+    auto_free char *url = format("http://127.0.0.1:%d", BROKER_PORT);
+    auto_free char *base = format("%s%s", url, api->prefix);
+    set(environment, PROVIDER_KIND_VARIABLE, api->kind);
+    set(environment, PROVIDER_URL_VARIABLE, url);
+    set(environment, PROVIDER_MODEL_VARIABLE, provider->model);
+    for (const char *const *name = api->endpoint_variables; *name; name++)
+        set(environment, *name, base);
+    /* Under the operator's own name where clients know it: it tells them what kind of key it is. */
+    const char *name = text_among(provider->key_variable, api->key_variables)
+                           ? provider->key_variable
+                           : api->key_variables[0];
+    if (name)
+        set(environment, name, PROVIDER_TOKEN);
+}
+
+/* Not even --env-allow passes the key, under any name. */
+static bool holds_key(const struct provider *provider, const char *name)
+{
+    const char *value = getenv(name),
+               *key = provider->key_variable ? getenv(provider->key_variable) : NULL;
+    return provider->api &&
+           (text_among(name, provider->api->key_variables) || (key && text_is(value, key)));
+}
+
+void environment_forget(void)
+{
+    for (char **entry = environ; entry && *entry; entry++)
+        explicit_bzero(*entry, strlen(*entry));
+}
+
 void environment_build(struct sandbox *sandbox)
 {
     struct strings *environment = &sandbox->environment;
@@ -47,7 +83,9 @@ void environment_build(struct sandbox *sandbox)
     if (streams_want_terminal(&sandbox->streams))
         set(environment, "TERM", getenv("TERM"));
     strings_each (name, &sandbox->job->grants.env_allow)
-        set(environment, name, getenv(name));
+        set(environment, name, holds_key(&sandbox->job->provider, name) ? NULL : getenv(name));
+    if (sandbox->job->provider.api)
+        point_at_broker(environment, &sandbox->job->provider);
     strings_each (entry, &sandbox->job->environment) {
         const char *equals = strchr(entry, '=');
         auto_free char *name = copy_span(entry, strcspn(entry, "="));

@@ -64,10 +64,17 @@ static void choose_directory(struct job *job)
 /* Returns 1 after printing the help. */
 static int read_command_line(char *const *argv, struct job *job, struct error *err)
 {
+    const char *broker = NULL, *model = NULL;
+    job->most_calls = -1;
     const struct option_row options[] = {
         {"rw", "PATH", "let the job write a path; a .git in it stays read-only", .list = &job->rw},
         {"cow", "PATH", "let the job write a path, and discard the writes", .list = &job->cow},
         GRANT_OPTIONS(&job->grants),
+        {"broker", "KIND", "let it call anthropic, openai or ollama, without the key",
+         .text = &broker},
+        {"model", "NAME", "for the broker; the job finds it in SKEP_MODEL", .text = &model},
+        {"budget-max-provider-calls", "N", "the broker forwards no more", .zero_allowed = true,
+         .count = &job->most_calls},
         {"timeout", "SECONDS", "end every process after this long",
          .duration_ms = &job->timeout_ms},
         {"report", "FILE", "write the exit code, denials and usage as JSON",
@@ -92,6 +99,15 @@ static int read_command_line(char *const *argv, struct job *job, struct error *e
         return -1;
     auto_error struct error homeless = {0};
     job->state_directory = places_state(&homeless);
+    if (!broker && (model || job->most_calls >= 0))
+        return error_usage(err, "--%s goes with --broker",
+                           model ? "model" : "budget-max-provider-calls");
+    if (broker && provider_choose(&job->provider, broker, job->state_directory, err) < 0)
+        return -1;
+    if (model)
+        replace_text(&job->provider.model, copy_text(model));
+    if (job->provider.key_file)
+        strings_add(&job->grants.hide, job->provider.key_file);
     choose_directory(job);
     return 0;
 }
@@ -138,6 +154,8 @@ static int explain(const cJSON *report, bool strict)
     const char *blind = report_blind_spot(report);
     if (blind)
         display_line(stderr, COLOUR_NONE, "skep: %s", blind);
+    if (status == 0 && denials_have(denials, "limit", PROVIDER_CALLS_LIMIT))
+        return EXIT_FAILURE;
     if (!strict || status != 0 || !(json_count(denials) || blind))
         return status;
     fputs("skep: failing because of --strict\n", stderr);

@@ -40,7 +40,7 @@ static int become_job_user(const struct sandbox *sandbox, struct error *err)
     if (identity_assume(&sandbox->identity, err) < 0)
         return -1;
     /* After the change of user, which resets both. A dumpable pid 1 would show the job its
-     * descriptors, and its memory, which holds the operator's environment. */
+     * descriptors and its memory. */
     if (prctl(PR_SET_PDEATHSIG, SIGKILL) < 0 || prctl(PR_SET_DUMPABLE, 0) < 0 || setsid() < 0 ||
         sethostname("skep", 4) < 0)
         return error_errno(err, "cannot detach pid 1 from the host");
@@ -57,8 +57,7 @@ static int confine(struct init *init, struct error *err)
         return -1;
     progress->step = STEP_MOUNTS;
     if (root_open(&root, sandbox->in_state ? sandbox->job->state_directory : NULL, err) < 0 ||
-        become_job_user(sandbox, err) < 0 ||
-        network_begin(&init->network, &sandbox->job->grants.network, err) < 0 ||
+        become_job_user(sandbox, err) < 0 || network_begin(&init->network, sandbox->job, err) < 0 ||
         root_enter(&root, err) < 0 || streams_attach(&sandbox->streams, sandbox->control, err) < 0)
         return -1;
     progress->step = STEP_NETWORK;
@@ -211,6 +210,7 @@ int init_main(struct sandbox *sandbox)
 {
     struct init init = {.sandbox = sandbox, .progress = sandbox->progress};
     struct error err = {0};
+    environment_forget();
     if (run(&init, &err) == 0)
         return 0;
     progress_fail(sandbox->progress, &err);

@@ -11,6 +11,7 @@
 #include <sys/types.h>
 
 #include "common/json.h"
+#include "sandbox/job/provider.h"
 
 #define JOB_FD 3
 #define REPORT_FD 4
@@ -20,6 +21,9 @@
 #define JOB_SYSTEM_DIRECTORIES                                                                     \
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"
 #define JOB_USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
+
+/* The target of the denial for a call past the budget. */
+#define PROVIDER_CALLS_LIMIT "provider_calls"
 
 #define EXIT_TIMEOUT 124
 #define EXIT_SANDBOX 125
@@ -31,7 +35,8 @@ struct grants {
     struct strings ro;
     struct strings hide;
     struct strings env_allow;
-    struct strings network; /* see policy/hosts.h */
+    struct strings secret_env; /* those of env_allow that the supervisor masks */
+    struct strings network;    /* see policy/hosts.h */
     struct strings resolve;
     bool strict;
 };
@@ -49,6 +54,12 @@ struct grants {
         {"pids", "N", .unbuilt = "run skep itself under a cgroup limit"},                          \
     {                                                                                              \
         "disk", "SIZE", .unbuilt = "keep the state directory on a filesystem of its own"           \
+    }
+
+#define SECRET_OPTION(grants)                                                                      \
+    {                                                                                              \
+        "secret-env", "NAME", "pass on a variable, and mask its value in what is stored",          \
+            .list = &(grants)->secret_env                                                          \
     }
 
 /* Gives paths and hosts their one spelling, and refuses what could never be granted. */
@@ -84,7 +95,9 @@ struct job {
         struct attachment *items;
         size_t count;
     } attachments;
-    int64_t timeout_ms; /* 0 for none */
+    int64_t timeout_ms;       /* 0 for none */
+    struct provider provider; /* if there is one, the job gets a broker to it */
+    int64_t most_calls;       /* through the broker; -1 for no limit */
 };
 
 /* The result is valid until the next call. */
@@ -108,7 +121,8 @@ int job_identity(struct identity *identity, struct error *err);
  *   denials     [{kind, target, count, hint}]
  *               and for a network denial `grant`, the --network value to offer, or null
  *   connections [{host, port, count, bytes_sent, bytes_received, error}]
- *   usage       {wall_ms, cpu_ms, peak_rss_bytes}
+ *   usage       {wall_ms, cpu_ms, peak_rss_bytes}; with a broker, also
+ *               {provider_calls, input_tokens, output_tokens}
  *   error       {step, cause, fix} if the command never started; `step` is "exec" if only
  *               the command was at fault, and "overlay" if a plain directory might work
  *   layers      [{name, status, detail, fix}], with a status of ok, degraded or failed
@@ -122,6 +136,8 @@ int report_error(const cJSON *report, struct error *err);
 /* Whether the report's error arose at the given step. */
 bool report_failed_at(const cJSON *report, const char *step);
 
+/* Whether a list of denials has one of that kind and target. */
+bool denials_have(const cJSON *denials, const char *kind, const char *target);
 /* One entry of `denials`. */
 cJSON *denial_new(const char *kind, const char *target, int64_t count, const char *hint);
 /* One entry of `layers`. */

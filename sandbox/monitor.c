@@ -78,7 +78,7 @@ static int prepare(struct sandbox *sandbox, bool supervised, struct error *err)
 {
     if (job_identity(&sandbox->identity, err) < 0 ||
         view_plan(&sandbox->view, sandbox->job, &sandbox->identity, err) < 0 ||
-        egress_plan(&sandbox->egress, &sandbox->job->grants, &sandbox->identity, err) < 0 ||
+        egress_plan(&sandbox->egress, sandbox->job, &sandbox->identity, err) < 0 ||
         streams_plan(&sandbox->streams, supervised, &sandbox->identity, err) < 0)
         return -1;
     environment_build(sandbox);

@@ -20,7 +20,7 @@ static int build(struct network *network, struct error *err)
     if (fd < 0 || ioctl(fd, SIOCSIFFLAGS, &request) < 0 ||
         (network->namespace = ioctl(fd, SIOCGSKNS)) < 0)
         return error_errno(err, "cannot bring up loopback");
-    return taps_open(&network->taps, network->grants, err);
+    return taps_open(&network->taps, network->job, err);
 }
 
 static void *run_builder(void *argument)
@@ -30,9 +30,9 @@ static void *run_builder(void *argument)
     return NULL;
 }
 
-int network_begin(struct network *network, const struct strings *grants, struct error *err)
+int network_begin(struct network *network, const struct job *job, struct error *err)
 {
-    *network = (struct network){.grants = grants, .namespace = -1};
+    *network = (struct network){.job = job, .namespace = -1};
     /* Left to itself, the scheduler queues so short a thread behind us. */
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);

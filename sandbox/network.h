@@ -8,12 +8,12 @@
 
 struct network {
     pthread_t builder;
-    const struct strings *grants;
+    const struct job *job;
     struct taps taps;
     int namespace;
     struct error failure;
 };
 
-int network_begin(struct network *network, const struct strings *grants, struct error *err);
+int network_begin(struct network *network, const struct job *job, struct error *err);
 /* Waits for the namespace, moves the caller into it, and sends the taps over `control`. */
 int network_enter(struct network *network, int control, struct error *err);

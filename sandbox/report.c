@@ -130,6 +130,10 @@ static cJSON *build_usage(const struct sandbox *sandbox)
                      (used->ru_utime.tv_sec + used->ru_stime.tv_sec) * 1000 +
                          (used->ru_utime.tv_usec + used->ru_stime.tv_usec) / 1000);
     json_set_integer(usage, "peak_rss_bytes", used->ru_maxrss * 1024);
+    static const char *const brokered[] = {"provider_calls", "input_tokens", "output_tokens"};
+    for (size_t i = 0; sandbox->job->provider.api && i < LENGTH(brokered); i++)
+        json_set_integer(usage, brokered[i],
+                         json_integer(json_get(sandbox->egress.report, "usage"), brokered[i], 0));
     return usage;
 }
 
@@ -142,6 +146,7 @@ static cJSON *build_policy(const struct sandbox *sandbox)
     json_set_integer(policy, "timeout_ms", sandbox->job->timeout_ms);
     json_set_strings(policy, "network", &sandbox->job->grants.network);
     json_set_strings(policy, "resolve", &sandbox->job->grants.resolve);
+    json_set(policy, "broker", provider_to_json(&sandbox->job->provider));
     cJSON *names = json_set(policy, "environment", json_list());
     strings_each (entry, &sandbox->environment) {
         auto_free char *name = copy_span(entry, strcspn(entry, "="));

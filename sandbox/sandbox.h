@@ -45,6 +45,8 @@ cJSON *report_build(const struct sandbox *sandbox);
 
 /* environment.c: fills `environment` with the job's variables. */
 void environment_build(struct sandbox *sandbox);
+/* For pid 1: overwrites its copy of the operator's environment, which may hold keys. */
+void environment_forget(void);
 
 /* exec.c: `skep exec`. Gives the exit status. */
 int exec_main(char *const *argv);

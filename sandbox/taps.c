@@ -130,16 +130,19 @@ static int open_listeners(struct taps *taps, const struct diversions *diversions
     return 0;
 }
 
-int taps_open(struct taps *taps, const struct strings *grants, struct error *err)
+int taps_open(struct taps *taps, const struct job *job, struct error *err)
 {
     struct address resolver;
     address_parse(RESOLVER_ADDRESS, &resolver);
     if (netlink_route_all_to_loopback() < 0 || open_watch(taps) < 0 ||
         bind_tap(taps, SOCK_DGRAM, &resolver, RESOLVER_PORT) < 0)
         return error_errno(err, "cannot connect the job's network to the gate");
+    const struct address loopback = {{[10] = 0xff, 0xff, IN_LOOPBACKNET, 0, 0, 1}};
+    if (job->provider.api && bind_tap(taps, SOCK_STREAM, &loopback, BROKER_PORT) < 0)
+        return error_errno(err, "cannot listen for the broker");
     struct diversions diversions = {0};
     int status = 0;
-    strings_each (grant, grants) {
+    strings_each (grant, &job->grants.network) {
         if (status == 0 && plan_grant(taps, &diversions, grant) < 0)
             status = error_errno(err, "cannot listen for --network %s", grant);
     }

@@ -1,9 +1,8 @@
 /* The sockets, made inside a job's network, through which the gate hears it: DNS, a watch on
- * connection attempts, and listeners for what is granted. See gate/layout.h. */
+ * connection attempts, and listeners for the broker and what is granted. See gate/layout.h. */
 #pragma once
 
-#include "common/error.h"
-#include "common/text.h"
+#include "sandbox/job.h"
 
 struct taps {
     int *items;
@@ -11,4 +10,4 @@ struct taps {
     int divert_error; /* if set, errno from nftables, and the listeners hold the granted ports */
 };
 
-int taps_open(struct taps *taps, const struct strings *grants, struct error *err);
+int taps_open(struct taps *taps, const struct job *job, struct error *err);

@@ -13,6 +13,7 @@
     X(project, "Pin a repository's verification command and grants")                               \
     X(template, "Manage the grants that are saved for kinds of task")                              \
     X(ledger, "List who approved what, and how it ended")                                          \
+    X(provider, "Save, show or test a model provider")                                             \
     X(castes, "List the kinds of job")                                                             \
     X(workers, "List the coding workers")                                                          \
     X(doctor, "Try each layer of the sandbox on this machine")                                     \

@@ -38,6 +38,7 @@ static void show_project(const struct project *project, const char *typed, bool 
     show_list("ro", &project->grants.ro);
     show_list("hide", &project->grants.hide);
     show_list("env-allow", &project->grants.env_allow);
+    show_list("secret-env", &project->grants.secret_env);
     show_list("network", &project->grants.network);
     show_list("resolve", &project->grants.resolve);
     show_list("auto-approve", &project->auto_approve_paths);
@@ -114,6 +115,7 @@ static int setup(char *const *argv, struct error *err)
         {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
          .duration_ms = &settings.verify_timeout_ms},
         GRANT_OPTIONS(&settings.grants),
+        SECRET_OPTION(&settings.grants),
         {"auto-template", NULL, "apply the one template that matches, without asking",
          .flag = &settings.auto_template},
         {"auto-approve-path", "PATTERN", "what run --auto-approve may also land",

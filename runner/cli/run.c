@@ -12,6 +12,7 @@
 #include "runner/cli/ask.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
+#include "runner/cli/sequel.h"
 #include "runner/supervisor/request.h"
 
 /* PowerShell and Notepad save text so. The byte-order mark leaves no doubt. */
@@ -81,12 +82,25 @@ static int follow_template(const struct template *template, const struct strings
     return filled ? read_text(filled, instructions, err) : -1;
 }
 
+/* What the command line says beside the request. */
+struct extras {
+    struct strings parameters;
+    const char *earlier;
+    bool json;
+};
+
 static int run_request(const struct prelude *prelude, struct request *request,
-                       const struct strings *parameters, bool json, struct error *err)
+                       const struct extras *extras, struct error *err)
 {
+    const struct strings *parameters = &extras->parameters;
+    bool json = extras->json;
+    if (extras->earlier && prelude->operands.count > 1)
+        return error_usage(
+            err,
+            "with --continue, run takes only INSTRUCTIONS: the repository is the earlier run's");
     auto_buffer struct buffer instructions = {0};
     cleanup(template_free) struct template template = {0};
-    const char *operand = prelude->operands.items[1];
+    const char *operand = prelude->operands.items[extras->earlier ? 0 : 1];
     if (parameters->count && !request->template)
         return error_usage(err, "--param goes with --template");
     if (read_instructions(operand ? operand : "", &instructions, err) < 0 ||
@@ -102,6 +116,10 @@ static int run_request(const struct prelude *prelude, struct request *request,
     }
     request->repo = prelude->operands.items[0];
     request->instructions = buffer_text(&instructions);
+    cleanup(sequel_free) struct sequel sequel = {0};
+    if (extras->earlier &&
+        sequel_prepare(&sequel, &prelude->store, extras->earlier, request, err) < 0)
+        return -1;
     struct ending ending = {&prelude->store, NULL, json,
                             !json && !request->no_ask && ask_is_possible(), request->progress};
     request->choose_template = ending.may_ask ? ask_template : NULL;
@@ -116,8 +134,8 @@ int command_run(char *const *argv, struct error *err)
     struct request request = {.budget = BUDGET_DEFAULT};
     struct budget *budget = &request.budget;
     int64_t wall_clock_ms = budget->wall_clock_seconds * 1000;
-    auto_strings struct strings parameters = {0};
-    bool quiet = false, json = false;
+    struct extras extras = {0};
+    bool quiet = false;
     const struct option_row options[] = {
         {"caste", "NAME", "the kind of job (skep castes); coding by default",
          .text = &request.caste},
@@ -129,13 +147,21 @@ int command_run(char *const *argv, struct error *err)
          .text = &request.verify},
         {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
          .duration_ms = &request.verify_timeout_ms},
+        {"continue", "ID", "start from that run's edits and settings; give no REPO",
+         .text = &extras.earlier},
+        {"model", "NAME", "the model for this run", .text = &request.model},
+        {"broker", "KIND", "let a shell or custom worker call anthropic, openai or ollama",
+         .text = &request.broker},
+        {"planning-protocol", "NAME", "plan or react, for --worker ollama",
+         .text = &request.planning_protocol},
         GRANT_OPTIONS(&request.grants),
+        SECRET_OPTION(&request.grants),
         {"shell-allow", "PREFIX", "commands that start otherwise need approval",
          .list = &request.shell_allow},
         {"minimal", NULL, "start with no grants, not even the project's", .flag = &request.minimal},
         {"template", "NAME", "take a template's grants, and its instructions if you give none",
          .text = &request.template},
-        {"param", "NAME=VALUE", "fill {{NAME}} in those instructions", .list = &parameters},
+        {"param", "NAME=VALUE", "fill {{NAME}} in those instructions", .list = &extras.parameters},
         {"no-template", NULL, "offer and apply no template", .flag = &request.no_template},
         {"execution-mode", "MODE", "sandbox (an overlay) or workspace (a plain copy)",
          .text = &request.execution_mode},
@@ -149,7 +175,7 @@ int command_run(char *const *argv, struct error *err)
          .flag = &request.auto_approve},
         {"no-ask", NULL, "fail rather than wait for an approval", .flag = &request.no_ask},
         {"quiet", NULL, "show no progress", .flag = &quiet},
-        JSON_OPTION(json),
+        JSON_OPTION(extras.json),
         {0},
     };
     const struct command_line command = {
@@ -164,8 +190,9 @@ int command_run(char *const *argv, struct error *err)
     if (status > 0) {
         budget->wall_clock_seconds = (wall_clock_ms + 999) / 1000;
         request.progress = quiet ? NULL : stderr;
-        status = run_request(&prelude, &request, &parameters, json, err);
+        status = run_request(&prelude, &request, &extras, err);
     }
     request_free(&request);
+    strings_free(&extras.parameters);
     return status;
 }

@@ -62,6 +62,7 @@ static void show_origin(const cJSON *record)
         worker ? worker : "", json_text(record, "created", ""));
     row("base", COLOUR_NONE, "%.12s (%s) in %s", json_text(record, "base", ""),
         json_text(record, "ref", ""), json_text(record, "repo", ""));
+    row("continues", COLOUR_NONE, "%s", json_text(record, "continues", ""));
     row("resumes", COLOUR_NONE, "%s", json_text(record, "resume_of", ""));
 }
 
@@ -85,6 +86,18 @@ static void show_checks(const cJSON *record, bool full)
         *details ? ": " : "", details);
     json_each (command, full || pinned ? json_get(ours, "commands") : NULL)
         row("", COLOUR_NONE, "$ %s", command->valuestring);
+}
+
+static void show_model(const cJSON *record)
+{
+    const cJSON *provider = json_get(record, "provider"), *usage = json_get(record, "usage");
+    int64_t calls = json_integer(usage, "provider_calls", 0);
+    if (provider)
+        row("model", COLOUR_NONE,
+            "%s at %s: %" PRId64 " call%s, %" PRId64 " tokens in, %" PRId64 " out",
+            json_text(provider, "model", json_text(provider, "kind", "")),
+            json_text(provider, "endpoint", ""), calls, plural((size_t)calls),
+            json_integer(usage, "input_tokens", 0), json_integer(usage, "output_tokens", 0));
 }
 
 static void show_connections(const cJSON *record, bool full)
@@ -147,6 +160,7 @@ static void show_warnings(const cJSON *record, bool full)
         row("risk", COLOUR_YELLOW, "%s%s%s (%s)", json_text(risk, "flag", ""), *paths ? ": " : "",
             paths, json_text(risk, "meaning", ""));
     }
+    show_model(record);
     show_connections(record, full);
     show_denials(record, full);
     json_each (note, json_get(record, "notes"))

@@ -5,9 +5,8 @@
 
 #define VERSIONS_RULE "dependency-versions"
 
-void autoland_observe(void *context, const struct change *change)
+void autoland_observe(struct run *run, const struct change *change)
 {
-    struct run *run = context;
     struct autoland *autoland = &run->autoland;
     if (!run->request->auto_approve || autoland->uncovered)
         return;

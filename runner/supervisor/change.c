@@ -1,6 +1,8 @@
 /* The change that a run made, as we compute it: its tree, its patch and its risk flags. */
 #include <fcntl.h>
+#include <string.h>
 
+#include "common/mask.h"
 #include "common/path.h"
 #include "runner/supervisor/evidence.h"
 #include "runner/workspace/capture.h"
@@ -56,6 +58,17 @@ static void record_risks(struct run *run, struct risks *risks, const struct stri
         run_add_risk(run, risk->kind->name, risk->path, risk->kind->meaning);
 }
 
+/* The patch itself is never masked: it has to be exactly the change. */
+static void observe(void *context, const struct change *change)
+{
+    struct run *run = context;
+    const struct strings *secrets = &run->plan->secrets;
+    if (mask_finds(secrets, change->new_content, change->new_length) ||
+        mask_finds(secrets, change->path, strlen(change->path)))
+        run_add_leak(run, change->path);
+    autoland_observe(run, change);
+}
+
 static int describe(struct run *run, struct deadline *deadline, const git_oid *tree,
                     struct strings *changed, struct risks *risks, struct error *err)
 {
@@ -64,7 +77,7 @@ static int describe(struct run *run, struct deadline *deadline, const git_oid *t
                                   .changed = changed,
                                   .risks = risks,
                                   .deadline = deadline,
-                                  .observe = autoland_observe,
+                                  .observe = observe,
                                   .context = run,
                                   .pin = run->plan->pin};
     if (fd < 0 || patch_write(run->objects, &run->snapshot.tree, tree, &output, err) < 0 ||

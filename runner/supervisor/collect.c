@@ -6,6 +6,7 @@
 
 #include "common/beneath.h"
 #include "common/contract/message.h"
+#include "common/mask.h"
 #include "common/path.h"
 #include "runner/supervisor/evidence.h"
 
@@ -54,16 +55,22 @@ static const cJSON *keep_artifact(struct run *run, const struct workspace *works
     const char *inner = path_within(path, ARTIFACTS_DIRECTORY);
     auto_free char *name =
         inner && *inner ? path_join("artifacts", inner) : path_join("files", path);
+    auto_free char *own_log = task_events_path(&run->task);
     auto_free char *copy = path_join(run->evidence_path, name);
-    struct digest digest;
-    if (evidence_copy(run, name, fd, &digest, err) < 0)
+    struct copied copied;
+    if (evidence_copy(run, name, fd, &copied, err) < 0)
         return NULL;
+    /* The event log is output, in which a secret is only masked. */
+    if (copied.masked && !text_is(path, own_log))
+        run_add_leak(run, path);
     cJSON *artifact = json_append(artifacts, json_object());
     json_set_text(artifact, "kind", kind);
     json_set_text(artifact, "name", path);
     json_set_text(artifact, "path", copy);
-    json_set_text(artifact, "sha256", digest.hex);
-    json_set_integer(artifact, "size", status.st_size);
+    json_set_text(artifact, "sha256", copied.kept.hex);
+    if (copied.masked)
+        json_set_text(artifact, "unmasked_sha256", copied.original.hex);
+    json_set_integer(artifact, "size", (int64_t)copied.size);
     return artifact;
 }
 
@@ -77,7 +84,7 @@ static int keep_declared(struct run *run, const struct workspace *workspace, con
         const cJSON *kept = keep_artifact(run, workspace, json_text(item, "kind", ""), path, err);
         if (!kept)
             return -1;
-        const char *actual = json_text(kept, "sha256", "");
+        const char *actual = json_text(kept, "unmasked_sha256", json_text(kept, "sha256", ""));
         if (strcasecmp(actual, claimed) != 0)
             return error_set(err, "%s has the SHA-256 %s, but the result says %.64s", path, actual,
                              claimed);
@@ -87,11 +94,16 @@ static int keep_declared(struct run *run, const struct workspace *workspace, con
 
 static cJSON *read_result(struct run *run, int out, struct error *err)
 {
+    auto_buffer struct buffer raw = {0};
     auto_buffer struct buffer text = {0};
-    if (read_regular(out, EVIDENCE_RESULT, RESULT_LIMIT, &text, err) < 0 ||
-        evidence_put(run, EVIDENCE_RESULT, &text, err) < 0)
+    struct mask mask = {.secrets = &run->plan->secrets};
+    if (read_regular(out, EVIDENCE_RESULT, RESULT_LIMIT, &raw, err) < 0)
         return NULL;
-    auto_json cJSON *result = json_parse(buffer_text(&text), text.length, JSON_LOSSY, err);
+    mask_add(&mask, buffer_text(&raw), raw.length, &text);
+    mask_end(&mask, &text);
+    if (evidence_put(run, EVIDENCE_RESULT, &text, err) < 0)
+        return NULL;
+    auto_json cJSON *result = json_parse(buffer_text(&raw), raw.length, JSON_LOSSY, err);
     return result && result_check(&run->task, result, err) == 0 ? take(result) : NULL;
 }
 
@@ -106,7 +118,8 @@ static void record_claims(struct run *run, const cJSON *result)
     json_set_text(claim, "details", details);
     for (size_t i = 0; i < LENGTH(figures); i++) {
         const cJSON *figure = json_get(json_get(result, "usage"), figures[i]);
-        if (figure)
+        /* What the broker counted stands. */
+        if (figure && !json_get(json_get(run->record, "usage"), figures[i]))
             json_set(json_get(run->record, "usage"), figures[i], json_copy(figure));
     }
     /* An older worker names its checks only by their purpose. */
@@ -150,6 +163,7 @@ void collect_result(struct run *run, const struct workspace *workspace, int out,
         run_fail(run, "invalid_artifact", &err);
         return;
     }
+    mask_json(&run->plan->secrets, result);
     record_claims(run, result);
     run_end(run, state, state == STATE_COMPLETED ? NULL : "worker_reported", "%s",
             json_text(result, "summary", ""));

@@ -44,6 +44,9 @@ static void describe_job(void *context, struct job *job)
     strings_add_all(&job->grants.network, &run->plan->allowance.network);
     strings_add_all(&job->grants.resolve, &run->plan->allowance.resolve);
     strings_add_all(&job->environment, &route->environment);
+    auto_json cJSON *provider = provider_to_json(&run->plan->provider);
+    provider_from_json(provider, &job->provider);
+    job->most_calls = run->task.budget.max_provider_calls;
     job->timeout_ms = run->task.budget.wall_clock_seconds * 1000;
 
     auto_free char *task = path_join(run->evidence_path, EVIDENCE_TASK);

@@ -10,6 +10,7 @@
 #include "common/clock.h"
 #include "common/contract/message.h"
 #include "common/file.h"
+#include "common/mask.h"
 #include "runner/supervisor/evidence.h"
 
 int events_open(struct events *events, struct run *run, struct error *err)
@@ -69,6 +70,7 @@ static int take_line(struct events *events, const char *line, size_t length, str
     if (events->places.count >= EVENT_COUNT_LIMIT)
         return error_set(err, "there are more than %d events", EVENT_COUNT_LIMIT);
     events->last_arrival_ms = clock_steady_ms();
+    mask_json(&events->run->plan->secrets, event);
     keep_latest(&events->terminal, "task.terminal", event);
     keep_latest(&events->rejected, "task.rejected", event);
     keep_latest(&events->verified, "verify.result", event);

@@ -25,8 +25,19 @@ int evidence_finish(struct run *run, const char *name, int fd, struct error *err
 int evidence_put(struct run *run, const char *name, const struct buffer *content,
                  struct error *err);
 int evidence_put_json(struct run *run, const char *name, const cJSON *json, struct error *err);
-int evidence_copy(struct run *run, const char *name, int from, struct digest *digest,
+
+struct copied {
+    struct digest original;
+    struct digest kept; /* with secrets masked */
+    size_t size;        /* as it is kept */
+    bool masked;
+};
+
+int evidence_copy(struct run *run, const char *name, int from, struct copied *copied,
                   struct error *err);
+
+/* Reads back a file of ours from an earlier run. The caller frees it. */
+cJSON *evidence_read_json(const cJSON *record, const char *name, struct error *err);
 
 /* Writes the policy, the record and the list of hashes. */
 int evidence_seal(struct run *run, struct error *err);

@@ -10,8 +10,8 @@ static bool has_grant_flags(const struct request *request)
         if (!text_starts(name, "SKEP_") || !text_ends(name, "_CMD"))
             return true;
     }
-    return grants->ro.count || grants->network.count || request->shell_allow.count ||
-           request->minimal;
+    return grants->ro.count || grants->secret_env.count || grants->network.count ||
+           request->shell_allow.count || request->minimal;
 }
 
 static void apply_template(struct plan *plan, const struct template *template)

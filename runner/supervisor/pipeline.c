@@ -1,5 +1,6 @@
 /* The one pipeline: request, plan, workspace, worker, capture, re-verification, record. */
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -22,6 +23,8 @@ static void write_task(struct run *run)
         .workspace = copy_text(JOB_WORKSPACE),
         .instructions = copy_text(run->request->instructions),
         .verify_command = plan->pin ? copy_text(plan->pin) : NULL,
+        .planning_protocol =
+            run->request->planning_protocol ? copy_text(run->request->planning_protocol) : NULL,
         .budget = run->request->budget,
     };
     strings_add_all(&run->task.env_allowlist, &plan->grants.env_allow);
@@ -108,7 +111,7 @@ static int begin(struct run *run, struct error *err)
         return error_errno(err, "cannot create %s", run->evidence_path);
     run->record = record_new(run);
     run->policy = json_object();
-    if (enter_store(run, err) < 0)
+    if (resume_save_request(run, err) < 0 || enter_store(run, err) < 0)
         return -1;
     announce(run);
     return 0;
@@ -131,6 +134,22 @@ static void do_job(struct run *run)
     collect_worker_flags(run);
 }
 
+/* Whatever the worker made of the refusal, this is why the run ended. */
+static void enforce_call_budget(struct run *run)
+{
+    if (!denials_have(json_get(run->record, "denials"), "limit", PROVIDER_CALLS_LIMIT) ||
+        run->cancelled)
+        return;
+    int64_t most = run->task.budget.max_provider_calls;
+    if (run->state != STATE_COMPLETED)
+        run_note(run, "%s", json_text(run->record, "summary", ""));
+    run->state = STATE_RUNNING;
+    run_end(run, STATE_FAILED, "provider_budget",
+            "the budget of %" PRId64
+            " provider call%s is spent; --budget-max-provider-calls sets it",
+            most, plural((size_t)most));
+}
+
 static void enforce_strict(struct run *run)
 {
     const cJSON *denial = json_first(json_get(run->record, "denials"));
@@ -141,11 +160,6 @@ static void enforce_strict(struct run *run)
 
 static int finish(struct run *run, struct error *err)
 {
-    if (run->state == STATE_PENDING_APPROVAL && resume_save_request(run, err) < 0) {
-        run->state = STATE_RUNNING;
-        json_set_text(run->record, "pending", NULL);
-        run_fail(run, "supervisor_error", err);
-    }
     if (learn_from_run(run, err) < 0) {
         store_roll_back(run->store);
         run_note(run, "the template could not be saved: %s", err->cause);
@@ -217,6 +231,7 @@ cJSON *pipeline_run(const struct store *store, const struct request *request, st
     if (begin(&run, err) < 0)
         return NULL;
     do_job(&run);
+    enforce_call_budget(&run);
     if (!run_notice_cancellation(&run))
         reverify(&run);
     enforce_strict(&run);

@@ -115,7 +115,8 @@ int plan_make(struct plan *plan, const struct store *store, const struct request
         return -1;
     if (!plan->caste->runs_pin && !request->instructions[strspn(request->instructions, " \t\r\n")])
         return error_usage(err, "the instructions are empty: say what the job should do");
-    if (route_choose(&plan->route, plan->caste, request, &plan->grants, err) < 0)
+    if (route_choose(&plan->route, plan->caste, request, &plan->grants, err) < 0 ||
+        plan_model(plan, store, request, err) < 0)
         return -1;
     return plan_permit(plan, store, request, err);
 }
@@ -138,5 +139,7 @@ void plan_free(struct plan *plan)
     allowance_free(&plan->allowance);
     free_at(&plan->template);
     strings_free(&plan->notes);
+    provider_free(&plan->provider);
+    strings_free(&plan->secrets);
     strings_free(&plan->hidden);
 }

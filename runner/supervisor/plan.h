@@ -33,7 +33,9 @@ struct plan {
     struct allowance allowance; /* with approvals and the project's: what the worker gets */
     char *template;             /* the name of the one in use, or NULL */
     struct strings notes;
-    struct strings hidden; /* those of their hidden paths that lie in the repository, sorted */
+    struct provider provider;
+    struct strings secrets; /* values to mask */
+    struct strings hidden;  /* those of their hidden paths that lie in the repository, sorted */
     bool overlay;
     int64_t verify_timeout_ms;
 };
@@ -50,6 +52,10 @@ int plan_check_grants(struct grants *grants, const struct repository *repository
 /* permit.c */
 int plan_permit(struct plan *plan, const struct store *store, const struct request *request,
                 struct error *err);
+
+/* model.c */
+int plan_model(struct plan *plan, const struct store *store, const struct request *request,
+               struct error *err);
 
 /* route.c */
 int route_choose(struct route *route, const struct caste *caste, const struct request *request,

@@ -3,6 +3,7 @@
 
 #include "common/clock.h"
 #include "common/display.h"
+#include "common/mask.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/run.h"
 
@@ -20,7 +21,8 @@ cJSON *record_new(const struct run *run)
                                         "risk_flags",    "risks",     "notes"};
     const struct plan *plan = run->plan;
     auto_free char *now = clock_text(clock_wall_ms());
-    auto_free char *title = text_headline(run->task.instructions, TITLE_LENGTH);
+    auto_free char *instructions = mask_text(&plan->secrets, run->task.instructions);
+    auto_free char *title = text_headline(instructions, TITLE_LENGTH);
     cJSON *record = json_object();
     json_set_text(record, "task_id", run->task.task_id);
     json_set_text(record, "trace_id", run->task.trace_id);
@@ -35,6 +37,10 @@ cJSON *record_new(const struct run *run)
     json_set_text(record, "base", git_id_text(&plan->commit).hex);
     json_set_text(record, "execution_mode", run->overlay ? "sandbox" : "workspace");
     json_set_text(record, "evidence", run->evidence_path);
+    json_set(record, "provider", provider_to_json(&plan->provider));
+    json_set_text(record, "continues",
+                  run->request->resumption ? NULL
+                                           : json_text(run->request->earlier, "task_id", NULL));
     json_set_text(record, "template", plan->template);
     json_set_text(record, "resume_of", run->task.resume_of);
     json_set_text(record, "created", now);
@@ -66,6 +72,7 @@ int run_enter_state(struct run *run, enum state state, struct error *err)
 void run_end(struct run *run, enum state state, const char *reason, const char *pattern, ...)
 {
     auto_free char *summary = FORMAT_ARGUMENTS(pattern);
+    replace_text(&summary, mask_text(&run->plan->secrets, summary));
     if (strlen(summary) > LONGEST_SUMMARY)
         replace_text(&summary, format("%.*s...", (int)LONGEST_SUMMARY, summary));
     if (state_is_final(run->state) && run->state != STATE_COMPLETED) {
@@ -139,6 +146,12 @@ static cJSON *risk_entry(struct run *run, const char *flag, const char *meaning)
     json_set_integer(risk, "count", 0);
     json_set(risk, "paths", json_list());
     return risk;
+}
+
+void run_add_leak(struct run *run, const char *path)
+{
+    run_add_risk(run, "secret_leak", path,
+                 "holds the value of a secret variable, or the provider's key");
 }
 
 void run_add_risk(struct run *run, const char *flag, const char *path, const char *meaning)

@@ -31,6 +31,9 @@ struct request {
     const char *worker_command;
     const char *adapter_command; /* in place of the adapter's variable */
     const char *execution_mode;
+    const char *broker; /* a kind of provider */
+    const char *model;
+    const char *planning_protocol;
 
     struct grants grants;
     struct strings shell_allow;
@@ -51,6 +54,10 @@ struct request {
 };
 
 void request_free(struct request *request);
+
+/* resume.c: makes a request start from an earlier run's edits, and fills in what it leaves out
+ * from how that run was set up. It borrows from both. */
+void request_inherit(struct request *request, const cJSON *earlier, const cJSON *saved);
 
 /* Runs a request to its end, and gives the record, which the caller frees. A run that fails has a
  * record like any other: NULL means that none was started, or that its end could not be stored. */

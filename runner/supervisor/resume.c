@@ -5,6 +5,7 @@
 #include "common/contract/message.h"
 #include "common/file.h"
 #include "common/id.h"
+#include "common/mask.h"
 #include "common/path.h"
 #include "common/words.h"
 #include "runner/store/ledger.h"
@@ -25,6 +26,7 @@ int resume_save_request(struct run *run, struct error *err)
     json_set_text(json, "worker", route->own_program ? route->name : NULL);
     json_set_text(json, "worker_command", command);
     json_set_text(json, "adapter_command", route->adapter_command);
+    json_set_text(json, "planning_protocol", run->request->planning_protocol);
     json_set_text(json, "verify", plan->pin ? plan->pin : "");
     json_set_integer(json, "verify_timeout_ms", plan->verify_timeout_ms);
     json_set_flag(json, "minimal", run->request->minimal);
@@ -35,23 +37,44 @@ int resume_save_request(struct run *run, struct error *err)
     allowance_to_json(resumption ? &resumption->remembered : &none,
                       json_set(json, "remembered", json_object()));
     auto_buffer struct buffer text = {0};
+    mask_json(&plan->secrets, json_get(json, "worker_command"));
+    mask_json(&plan->secrets, json_get(json, "adapter_command"));
     auto_free char *packed = json_pack(json);
     buffer_add_text(&text, packed);
     return evidence_put(run, EVIDENCE_REQUEST, &text, err);
 }
 
-static cJSON *read_json(const char *directory, const char *name, struct error *err)
+static void inherit(const char **member, const cJSON *from, const char *key)
 {
-    auto_free char *path = path_join(directory, name);
-    auto_buffer struct buffer text = {0};
-    if (file_read(AT_FDCWD, path, SIZE_MAX, &text) < 0) {
-        error_errno(err, "cannot read %s", path);
-        return NULL;
+    if (!*member)
+        *member = json_text(from, key, NULL);
+}
+
+void request_inherit(struct request *request, const cJSON *earlier, const cJSON *saved)
+{
+    const char *checkout = json_text(earlier, "repo", "");
+    request->earlier = earlier;
+    request->repo =
+        file_exists(AT_FDCWD, checkout) ? checkout : json_text(earlier, "repository", "");
+    inherit(&request->caste, earlier, "caste");
+    inherit(&request->ref, earlier, "base");
+    inherit(&request->execution_mode, earlier, "execution_mode");
+    /* A run that had no pin gets the one that the project has now. */
+    if (request->resumption || *json_text(saved, "verify", ""))
+        inherit(&request->verify, saved, "verify");
+    if (!request->worker && !request->worker_command) {
+        inherit(&request->worker, saved, "worker");
+        inherit(&request->worker_command, saved, "worker_command");
+        inherit(&request->adapter_command, saved, "adapter_command");
+        inherit(&request->planning_protocol, saved, "planning_protocol");
+        inherit(&request->broker, json_get(earlier, "provider"), "kind");
+        inherit(&request->model, json_get(earlier, "provider"), "model");
     }
-    cJSON *json = json_unpack(buffer_text(&text), err);
-    if (!json)
-        error_context(err, "%s", path);
-    return json;
+    if (!request->verify_timeout_ms)
+        request->verify_timeout_ms = json_integer(saved, "verify_timeout_ms", 0);
+    request->minimal |= json_flag(saved, "minimal");
+    grants_from_json(json_get(saved, "grants"), &request->grants);
+    commands_from_json(json_get(json_get(saved, "asked"), "shell_allow"), &request->shell_allow);
 }
 
 static void resumption_free(struct resumption *resumption)
@@ -76,9 +99,8 @@ static void add_approval(struct resumption *resumption, const cJSON *saved, cons
 cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const char *actor,
                        bool remember, FILE *progress, struct error *err)
 {
-    const char *evidence = json_text(pending, "evidence", "");
-    auto_json cJSON *saved = read_json(evidence, EVIDENCE_REQUEST, err);
-    auto_json cJSON *task_json = saved ? read_json(evidence, EVIDENCE_TASK, err) : NULL;
+    auto_json cJSON *saved = evidence_read_json(pending, EVIDENCE_REQUEST, err);
+    auto_json cJSON *task_json = saved ? evidence_read_json(pending, EVIDENCE_TASK, err) : NULL;
     cleanup(task_free) struct task task = {0};
     if (!task_json || task_from_json(task_json, &task, err) < 0)
         return NULL;
@@ -86,25 +108,11 @@ cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const ch
         .actor = actor, .remember = remember, .template = json_text(pending, "template", NULL)};
     add_approval(&resumption, saved, pending);
 
-    const char *checkout = json_text(pending, "repo", "");
-    cleanup(request_free) struct request request = {
-        .repo = file_exists(AT_FDCWD, checkout) ? checkout : json_text(pending, "repository", ""),
-        .instructions = task.instructions,
-        .caste = task.worker_kind,
-        .ref = json_text(pending, "base", NULL),
-        .verify = json_text(saved, "verify", NULL),
-        .worker = json_text(saved, "worker", NULL),
-        .worker_command = json_text(saved, "worker_command", NULL),
-        .adapter_command = json_text(saved, "adapter_command", NULL),
-        .execution_mode = json_text(pending, "execution_mode", NULL),
-        .minimal = json_flag(saved, "minimal"),
-        .budget = task.budget,
-        .verify_timeout_ms = json_integer(saved, "verify_timeout_ms", 0),
-        .progress = progress,
-        .earlier = pending,
-        .resumption = &resumption,
-    };
-    grants_from_json(json_get(saved, "grants"), &request.grants);
+    cleanup(request_free) struct request request = {.instructions = task.instructions,
+                                                    .budget = task.budget,
+                                                    .progress = progress,
+                                                    .resumption = &resumption};
+    request_inherit(&request, pending, saved);
     return pipeline_run(store, &request, err);
 }
 

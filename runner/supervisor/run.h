@@ -63,6 +63,7 @@ void run_note_skipped(struct run *run, const struct strings *paths, const char *
 PRINTF(2, 3) void run_say(const struct run *run, const char *pattern, ...);
 void run_add_denial(struct run *run, const char *kind, const char *target, int64_t count,
                     const char *hint);
+void run_add_leak(struct run *run, const char *path);
 void run_add_risk(struct run *run, const char *flag, const char *path, const char *meaning);
 
 /* stage.c: between stages, ends the run if it has been cancelled, and then returns true. */
@@ -94,6 +95,6 @@ int resume_supersede(struct run *run, struct error *err);
 int learn_from_run(struct run *run, struct error *err);
 
 /* autoland.c: sees each changed file; says whether the run may land; lands it once it is stored. */
-void autoland_observe(void *context, const struct change *change);
+void autoland_observe(struct run *run, const struct change *change);
 bool autoland_judge(struct run *run);
 int autoland(struct run *run, struct error *err);

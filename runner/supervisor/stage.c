@@ -9,6 +9,7 @@
 #include "common/beneath.h"
 #include "common/display.h"
 #include "common/file.h"
+#include "common/mask.h"
 #include "common/path.h"
 #include "runner/supervisor/evidence.h"
 #include "runner/supervisor/launch.h"
@@ -23,6 +24,7 @@ struct watcher {
     int log;
     int log_error;
     size_t printed;
+    struct mask mask;
     struct buffer tail;
     struct display_stream display;
     bool stopped;
@@ -57,8 +59,9 @@ static bool read_output(struct watcher *watcher)
 {
     char block[64 * KIB];
     ssize_t count = read(watcher->launch.output, block, sizeof(block));
-    if (count > 0)
-        keep_output(watcher, block, (size_t)count);
+    auto_buffer struct buffer masked = {0};
+    mask_add(&watcher->mask, block, count > 0 ? (size_t)count : 0, &masked);
+    keep_output(watcher, buffer_text(&masked), masked.length);
     return count > 0;
 }
 
@@ -107,6 +110,9 @@ static void watch(struct watcher *watcher)
     }
     while (read_output(watcher))
         continue;
+    auto_buffer struct buffer rest = {0};
+    mask_end(&watcher->mask, &rest);
+    keep_output(watcher, buffer_text(&rest), rest.length);
 }
 
 static char *last_line(const struct buffer *tail)
@@ -119,8 +125,11 @@ static char *last_line(const struct buffer *tail)
 static cJSON *run_job(struct run *run, struct stage *stage, const struct job *job, int log,
                       struct error *err)
 {
-    struct watcher watcher = {
-        .run = run, .stage = stage, .log = log, .display = {run->request->progress, "  | ", {0}}};
+    struct watcher watcher = {.run = run,
+                              .stage = stage,
+                              .log = log,
+                              .mask = {.secrets = &run->plan->secrets},
+                              .display = {run->request->progress, "  | ", {0}}};
     if (launch_start(&watcher.launch, job, err) < 0)
         return NULL;
     watch(&watcher);
@@ -169,8 +178,10 @@ static void record_denial(struct run *run, const struct stage *stage, const cJSO
 
 static void record_report(struct run *run, const struct stage *stage, const cJSON *report)
 {
-    json_each (denial, json_get(report, "denials"))
+    json_each (denial, json_get(report, "denials")) {
+        mask_json(&run->plan->secrets, denial);
         record_denial(run, stage, denial);
+    }
     json_each (connection, json_get(report, "connections"))
         json_append(json_get(run->record, "connections"), json_copy(connection));
     const char *blind = report_blind_spot(report);

@@ -1,5 +1,6 @@
 /* The gate reads what a job sends, and has the host's network. So it gets nothing else: it is not
- * root, reads only what resolving a name takes, writes no file, and starts or signals nothing. */
+ * root, reads only what resolving a name and checking a certificate take, writes no file, and
+ * starts or signals nothing. */
 #include <grp.h>
 #include <signal.h>
 #include <sys/capability.h>
@@ -19,6 +20,12 @@ static const char *const readable[] = {JOB_SYSTEM_DIRECTORIES,
                                        "/etc/nsswitch.conf",
                                        "/etc/gai.conf",
                                        "/etc/ld.so.cache",
+                                       "/etc/ssl/certs",
+                                       "/etc/ssl/cert.pem",
+                                       "/etc/ssl/openssl.cnf",
+                                       "/etc/pki/ca-trust",
+                                       "/etc/pki/tls/certs",
+                                       "/etc/ca-certificates",
                                        "/run/systemd/resolve",
                                        "/run/resolvconf",
                                        "/run/NetworkManager",

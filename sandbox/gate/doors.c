@@ -96,6 +96,11 @@ bool gate_accept(struct gate *gate, int tap)
                    ? -1
                    : address_from_socket(&dialled.any, &address);
     auto_free char *host = port > 0 ? host_at(gate, &address) : NULL;
+    if (gate->broker.provider.api && port == BROKER_PORT && text_is(host, "127.0.0.1")) {
+        if (tally_admit(&gate->tally))
+            broker_start(&gate->broker, take_fd(&client));
+        return true;
+    }
     /* The port may be granted only for another name. gate_note_attempt records that. */
     if (host && hosts_match(&gate->grants, host, port) && tally_admit(&gate->tally))
         connection_start(gate, take_fd(&client), host, port);

@@ -4,6 +4,7 @@
 
 #include "policy/hosts.h"
 #include "policy/proxy.h"
+#include "sandbox/gate/broker.h"
 #include "sandbox/gate/tally.h"
 
 struct gate {
@@ -13,6 +14,7 @@ struct gate {
     struct proxy https_proxy;
     char *no_proxy;
     struct tally tally;
+    struct broker broker;
 };
 
 /* doors.c: each takes one waiting thing from its kind of tap, or returns false if there is none. */

@@ -8,6 +8,9 @@
 #define RESOLVER_ADDRESS "127.0.0.53"
 #define RESOLVER_PORT 53
 
+/* On 127.0.0.1, above the ports that the kernel hands out. */
+#define BROKER_PORT 61017
+
 #define NAME_RANGE 198, 18
 /* The job's own address, and the port there that diverted connections arrive on. */
 #define JOB_ADDRESS NAME_RANGE, 0, 1

@@ -54,7 +54,8 @@ static int set_up(struct service *service, struct error *err)
     tally_init(&gate->tally);
     service->count = (size_t)json_integer(settings, "taps", 0);
     signal(SIGPIPE, SIG_IGN);
-    if (gate_confine((uid_t)json_integer(settings, "user", 0), err) < 0)
+    if (broker_set_up(&gate->broker, settings, &gate->tally, err) < 0 ||
+        gate_confine((uid_t)json_integer(settings, "user", 0), err) < 0)
         return -1;
     return receive_taps(service, err);
 }
@@ -73,6 +74,7 @@ static int serve(struct service *service, struct error *err)
         }
     }
     auto_json cJSON *report = tally_report(&service->gate.tally);
+    broker_report(&service->gate.broker, report);
     auto_free char *packed = json_pack(report);
     if (write_all(GATE_CONTROL_FD, packed, strlen(packed)) < 0)
         return error_errno(err, "cannot send the gate's report");

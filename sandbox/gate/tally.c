@@ -42,12 +42,23 @@ static void count_again(cJSON *denial, int count)
     json_set_integer(denial, "count", json_integer(denial, "count", 0) + count);
 }
 
-static void hit_limit(struct tally *tally, const char *target, int limit, const char *what)
+static void count_limit(struct tally *tally, const char *target, const char *hint)
 {
     cJSON *known = find_denial(tally, "limit", target);
-    auto_free char *hint = format("no flag allows this: a job may have %d %s", limit, what);
     count_again(known ? known : json_append(tally->denials, denial_new("limit", target, 0, hint)),
                 1);
+}
+
+static void hit_limit(struct tally *tally, const char *target, int limit, const char *what)
+{
+    auto_free char *hint = format("no flag allows this: a job may have %d %s", limit, what);
+    count_limit(tally, target, hint);
+}
+
+void tally_exceed(struct tally *tally, const char *target, const char *hint)
+{
+    LOCK_UNTIL_RETURN(tally);
+    count_limit(tally, target, hint);
 }
 
 int tally_number_name(struct tally *tally, const char *name)

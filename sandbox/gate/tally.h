@@ -41,6 +41,9 @@ const char *tally_name(struct tally *tally, int number);
 void tally_deny(struct tally *tally, const char *target, int count, const char *grant,
                 const char *hint);
 
+/* Counts a limit that was met. */
+void tally_exceed(struct tally *tally, const char *target, const char *hint);
+
 /* Counts a new connection, or returns false at a limit. Follow with both of the next two. */
 bool tally_admit(struct tally *tally);
 void tally_sent_all(struct tally *tally);

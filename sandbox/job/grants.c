@@ -117,6 +117,7 @@ int grants_check(struct grants *grants, struct error *err)
 {
     if (check_network(grants, err) < 0)
         return -1;
+    strings_merge(&grants->env_allow, &grants->secret_env);
     strings_each (name, &grants->env_allow) {
         if (check_variable(name, err) < 0)
             return -1;
@@ -130,19 +131,14 @@ int grants_check(struct grants *grants, struct error *err)
     return grants_check_paths(&grants->ro, "--ro", err);
 }
 
-static void merge(struct strings *list, const struct strings *more)
-{
-    strings_each (text, more)
-        strings_add_once(list, text);
-}
-
 void grants_merge(struct grants *grants, const struct grants *more)
 {
-    merge(&grants->ro, &more->ro);
-    merge(&grants->hide, &more->hide);
-    merge(&grants->env_allow, &more->env_allow);
-    merge(&grants->network, &more->network);
-    merge(&grants->resolve, &more->resolve);
+    strings_merge(&grants->ro, &more->ro);
+    strings_merge(&grants->hide, &more->hide);
+    strings_merge(&grants->env_allow, &more->env_allow);
+    strings_merge(&grants->network, &more->network);
+    strings_merge(&grants->resolve, &more->resolve);
+    strings_merge(&grants->secret_env, &more->secret_env);
     grants->strict |= more->strict;
 }
 
@@ -152,6 +148,7 @@ cJSON *grants_to_json(const struct grants *grants)
     json_set_strings(json, "ro", &grants->ro);
     json_set_strings(json, "hide", &grants->hide);
     json_set_strings(json, "env_allow", &grants->env_allow);
+    json_set_strings(json, "secret_env", &grants->secret_env);
     json_set_strings(json, "network", &grants->network);
     json_set_strings(json, "resolve", &grants->resolve);
     json_set_flag(json, "strict", grants->strict);
@@ -163,6 +160,7 @@ void grants_from_json(const cJSON *json, struct grants *grants)
     json_strings(json, "ro", &grants->ro);
     json_strings(json, "hide", &grants->hide);
     json_strings(json, "env_allow", &grants->env_allow);
+    json_strings(json, "secret_env", &grants->secret_env);
     json_strings(json, "network", &grants->network);
     json_strings(json, "resolve", &grants->resolve);
     grants->strict = json_flag(json, "strict");
@@ -173,6 +171,7 @@ void grants_free(struct grants *grants)
     strings_free(&grants->ro);
     strings_free(&grants->hide);
     strings_free(&grants->env_allow);
+    strings_free(&grants->secret_env);
     strings_free(&grants->network);
     strings_free(&grants->resolve);
 }

@@ -45,3 +45,13 @@ cJSON *layer_new(const char *name, const char *status, const char *detail, const
     json_set_text(layer, "fix", fix);
     return layer;
 }
+
+bool denials_have(const cJSON *denials, const char *kind, const char *target)
+{
+    json_each (denial, denials) {
+        if (text_is(json_text(denial, "kind", NULL), kind) &&
+            text_is(json_text(denial, "target", NULL), target))
+            return true;
+    }
+    return false;
+}

@@ -158,7 +158,7 @@ static const struct refused {
 static const char gate_allowed[] =
     "read write writev close lseek fstat newfstatat statx fcntl poll ppoll getrandom uname "
     "accept4 bind connect getpeername getsockname getsockopt recvfrom recvmsg sendmmsg sendmsg "
-    "sendto setsockopt shutdown socket "
+    "sendto setsockopt shutdown socket socketpair pipe2 eventfd2 "
     "brk madvise mmap mprotect mremap munmap futex rseq set_robust_list sched_getaffinity "
     "sched_yield getpid gettid geteuid exit exit_group clock_gettime clock_nanosleep "
     "restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn sigaltstack";

@@ -1,0 +1,171 @@
+#include "policy/apis.h"
+
+#include <string.h>
+#include <strings.h>
+
+#include "policy/hosts.h"
+
+const struct api apis[] = {
+    {"anthropic",
+     "https://api.anthropic.com",
+     "",
+     {"ANTHROPIC_BASE_URL"},
+     {"ANTHROPIC_API_KEY", "ANTHROPIC_AUTH_TOKEN", "CLAUDE_CODE_OAUTH_TOKEN"},
+     {{"/v1/messages", false}, {"/v1/messages/count_tokens", true}}},
+    {"openai",
+     "https://api.openai.com/v1",
+     "/v1",
+     {"OPENAI_BASE_URL", "OPENAI_API_BASE"},
+     {"OPENAI_API_KEY"},
+     {{"/v1/chat/completions", false},
+      {"/v1/responses", false},
+      {"/v1/responses/compact", false},
+      {"/v1/completions", false},
+      {"/v1/embeddings", false}}},
+    {"ollama",
+     "http://127.0.0.1:11434",
+     "",
+     {"OLLAMA_HOST", "OLLAMA_API_BASE"},
+     {NULL},
+     {{"/api/chat", false},
+      {"/api/generate", false},
+      {"/api/embed", false},
+      {"/v1/chat/completions", false},
+      {"/api/show", true}}},
+    {0},
+};
+
+const struct api *api_of_kind(const char *kind)
+{
+    for (const struct api *api = apis; api->kind; api++) {
+        if (text_is(kind, api->kind))
+            return api;
+    }
+    return NULL;
+}
+
+const struct api_path *api_find_path(const struct api *api, const char *target)
+{
+    auto_free char *path = copy_span(target, strcspn(target, "?"));
+    for (const struct api_path *known = api->paths; known->path; known++) {
+        if (text_is(path, known->path))
+            return known;
+    }
+    return NULL;
+}
+
+/* People paste the whole URL of a call, or add a /v1 that the API's paths already have. */
+static void trim_path(const struct api *api, char *path)
+{
+    while (text_ends(path, "/"))
+        path[strlen(path) - 1] = '\0';
+    for (const struct api_path *known = api->paths; known->path; known++) {
+        const char *tail = known->path + strlen(api->prefix);
+        if (text_ends(path, tail))
+            path[strlen(path) - strlen(tail)] = '\0';
+    }
+    if (!*api->prefix && text_ends(path, "/v1"))
+        path[strlen(path) - strlen("/v1")] = '\0';
+}
+
+char *api_endpoint(const struct api *api, const char *text, struct error *err)
+{
+    auto_free char *url = text_trim(text);
+    const char *scheme_end = strstr(url, "://");
+    bool secure = strncasecmp(url, "https://", 8) == 0, ollama = text_is(api->kind, "ollama");
+    char *start = scheme_end ? url + (scheme_end - url) + 3 : url, *path = strchrnul(start, '/');
+    auto_free char *authority = copy_span(start, (size_t)(path - start));
+    int port;
+    auto_free char *given = host_split(authority, &port);
+    auto_free char *host = given ? host_or_address(given) : NULL;
+    /* OLLAMA_HOST is commonly a bare host. A key is never sent in the clear on a guess. */
+    bool known_scheme = scheme_end ? secure || strncasecmp(url, "http://", 7) == 0 : ollama;
+    if (!host || !known_scheme || path[strcspn(path, "?# \t\r\n")]) {
+        /* It is not repeated: it may hold a password. */
+        error_usage(err, "the endpoint must be an http:// or https:// URL with no user or query");
+        error_fix(err, "for example: %s", api->usual_endpoint);
+        return NULL;
+    }
+    trim_path(api, path);
+    return format("%s://%s%s%s", secure ? "https" : "http", authority,
+                  !scheme_end && !port ? ":11434" : "", *path ? path : api->prefix);
+}
+
+char *api_url(const struct api *api, const char *endpoint, const char *target)
+{
+    return format("%s%s%s", endpoint, api_find_path(api, target)->path + strlen(api->prefix),
+                  text_is(strchr(target, '?'), "?beta=true") ? "?beta=true" : "");
+}
+
+char *api_key_header(const struct api *api, const char *variable, const char *key)
+{
+    bool is_token = variable && (text_is(variable, "ANTHROPIC_AUTH_TOKEN") ||
+                                 text_is(variable, "CLAUDE_CODE_OAUTH_TOKEN"));
+    return format(text_is(api->kind, "anthropic") && !is_token ? "x-api-key: %s"
+                                                               : "Authorization: Bearer %s",
+                  key);
+}
+
+cJSON *api_error(const struct api *api, const char *message)
+{
+    cJSON *reply = json_object();
+    if (text_is(api->kind, "ollama")) {
+        json_set_text(reply, "error", message);
+        return reply;
+    }
+    json_set_text(reply, "type", "error");
+    cJSON *error = json_set(reply, "error", json_object());
+    json_set_text(error, "type", "invalid_request_error");
+    json_set_text(error, "message", message);
+    return reply;
+}
+
+static void raise_to_sum(int64_t *count, const cJSON *object, const char *const *keys)
+{
+    int64_t sum = 0;
+    for (; *keys; keys++) {
+        int64_t part = json_integer(object, *keys, 0);
+        sum += part > 0 && part <= INT32_MAX ? part : 0;
+    }
+    *count = sum > *count ? sum : *count;
+}
+
+void api_read_usage(const cJSON *message, struct tokens *tokens)
+{
+    /* Some servers give both APIs' names for one count, so those are not added together. */
+    static const char *const inputs[][4] = {
+        {"input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens"},
+        {"prompt_tokens"},
+        {"prompt_eval_count"}};
+    static const char *const outputs[][2] = {
+        {"output_tokens"}, {"completion_tokens"}, {"eval_count"}};
+    const cJSON *places[] = {message, json_get(message, "usage"),
+                             json_get(json_get(message, "message"), "usage"),
+                             json_get(json_get(message, "response"), "usage")};
+    for (size_t place = 0; place < LENGTH(places); place++) {
+        for (size_t i = 0; i < LENGTH(inputs); i++) {
+            raise_to_sum(&tokens->input, places[place], inputs[i]);
+            raise_to_sum(&tokens->output, places[place], outputs[i]);
+        }
+    }
+}
+
+bool name_looks_secret(const char *name)
+{
+    static const char *const parts[] = {"secret",     "token",      "password", "passwd",
+                                        "passphrase", "credential", "apikey"};
+    static const char *const words[] = {"key", "pass", "pwd", "pat", "auth", "cookie", "dsn"};
+    auto_strings struct strings pieces = {0};
+    strings_split(&pieces, name, '_');
+    strings_each (piece, &pieces) {
+        for (size_t i = 0; i < LENGTH(words); i++) {
+            if (strcasecmp(piece, words[i]) == 0 && !text_is(name, "PWD"))
+                return true;
+        }
+    }
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        if (strcasestr(name, parts[i]))
+            return true;
+    }
+    return false;
+}

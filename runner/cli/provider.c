@@ -1,0 +1,172 @@
+/* `skep provider` */
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/contract/provider.h"
+#include "common/display.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/prelude.h"
+#include "runner/supervisor/launch.h"
+
+#define CHECK_TIMEOUT_MS 120000
+#define CHECKER "skep-worker-web"
+
+struct settings {
+    const char *kind, *endpoint, *model, *key_variable, *key_file;
+    bool json;
+};
+
+static void print_provider(const cJSON *saved, bool first)
+{
+    cleanup(provider_free) struct provider provider = {0};
+    auto_error struct error missing = {0};
+    provider_from_json(saved, &provider);
+    if (!provider.api)
+        return;
+    auto_free char *key = provider_read_key(&provider, &missing);
+    display_line(stdout, COLOUR_BOLD, "%s%s", provider.api->kind,
+                 first ? " (the one that --worker ollama uses)" : "");
+    display_line(stdout, COLOUR_NONE, "  endpoint  %s", provider.endpoint);
+    display_line(stdout, COLOUR_NONE, "  model     %s",
+                 provider.model ? provider.model : "none named");
+    if (!key)
+        display_line(stdout, COLOUR_YELLOW, "  key       %s", missing.cause);
+    else if (*key)
+        display_line(stdout, COLOUR_NONE, "  key       in %s",
+                     provider.key_file ? provider.key_file : provider.key_variable);
+}
+
+static int show(const struct store *store, const struct settings *settings, struct error *err)
+{
+    auto_json cJSON *saved = providers_load(store->path, err);
+    if (!saved)
+        return -1;
+    if (settings->json)
+        json_show(stdout, saved);
+    else if (!json_first(saved))
+        puts("No provider is saved. See: skep provider set --help");
+    json_each (entry, settings->json ? NULL : saved)
+        print_provider(entry, entry == json_first(saved));
+    return 0;
+}
+
+static int check_key_place(const struct settings *settings, struct error *err)
+{
+    const char *name = settings->key_variable;
+    if (name && settings->key_file)
+        return error_usage(err, "give --api-key-env or --api-key-file, not both");
+    /* What is no name is most likely the key itself, so it is not repeated. */
+    if (name &&
+        (!*name || strlen(name) > 64 ||
+         name[strspn(name, "ABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_")]) &&
+        !getenv(name)) {
+        error_usage(err, "--api-key-env takes the name of a variable, not the key");
+        return error_fix(err, "for example: --api-key-env OPENAI_API_KEY");
+    }
+    if (settings->key_file && !file_exists(AT_FDCWD, settings->key_file))
+        return error_usage(
+            err,
+            "--api-key-file takes the path of a file that holds the key, and there is none there");
+    return 0;
+}
+
+static int set(const struct store *store, const struct settings *settings, struct error *err)
+{
+    cleanup(provider_free) struct provider provider = {.api = api_of_kind(settings->kind)};
+    if (!provider.api)
+        return error_usage(err, "provider set needs --kind ollama, openai or anthropic");
+    if (check_key_place(settings, err) < 0 ||
+        !(provider.endpoint = api_endpoint(
+              provider.api, settings->endpoint ? settings->endpoint : provider.api->usual_endpoint,
+              err)))
+        return -1;
+    provider.model = settings->model && *settings->model ? copy_text(settings->model) : NULL;
+    provider.key_variable = settings->key_variable ? copy_text(settings->key_variable) : NULL;
+    provider.key_file = settings->key_file ? path_absolute(settings->key_file) : NULL;
+    /* The makers' own endpoints always need a key; another server may need none. */
+    if (!provider.key_variable && !provider.key_file && provider.api->key_variables[0] &&
+        text_is(provider.endpoint, provider.api->usual_endpoint))
+        provider.key_variable = copy_text(provider.api->key_variables[0]);
+    return providers_save(store->path, &provider, err) < 0 ? -1 : show(store, settings, err);
+}
+
+/* The very path that a run takes: a worker in the sandbox, and the broker outside it. */
+static int test(const struct store *store, const struct settings *settings, struct error *err)
+{
+    cleanup(job_free) struct job job = {.timeout_ms = CHECK_TIMEOUT_MS, .most_calls = 3};
+    auto_free char *program = places_program(CHECKER, err);
+    if (!program || provider_choose(&job.provider, settings->kind, store->path, err) < 0)
+        return -1;
+    if (settings->model)
+        replace_text(&job.provider.model, copy_text(settings->model));
+    job_attach(&job, program, JOB_ROOT "/bin/" CHECKER)->borrowed = true;
+    strings_add(&job.argv, JOB_ROOT "/bin/" CHECKER);
+    strings_add(&job.argv, PROVIDER_CHECK_OPTION);
+    struct launch launch;
+    auto_buffer struct buffer said = {0};
+    if (launch_start(&launch, &job, err) < 0)
+        return -1;
+    if (fcntl(launch.output, F_SETFL, 0) == 0)
+        read_all(launch.output, MIB, &said);
+    auto_json cJSON *report = launch_finish(&launch, err);
+    if (!report || report_error(report, err) < 0)
+        return -1;
+    auto_free char *text = text_trim(buffer_text(&said));
+    const char *line = text_starts(text, "skep: ") ? text + strlen("skep: ") : text;
+    if (json_flag(report, "timed_out"))
+        return error_set(err, "%s gave no answer in %d s", job.provider.endpoint,
+                         CHECK_TIMEOUT_MS / 1000);
+    if (json_integer(report, "exit_code", -1) != 0)
+        return error_set(err, "%s: %s", job.provider.endpoint, line);
+    display_line(stdout, COLOUR_GREEN, "%s: %s", job.provider.endpoint, line);
+    return 0;
+}
+
+int command_provider(char *const *argv, struct error *err)
+{
+    struct settings settings = {0};
+    const struct option_row kind = {"kind", "KIND", "ollama, openai or anthropic",
+                                    .text = &settings.kind};
+    const struct option_row model = {"model", "NAME", "the model to call", .text = &settings.model};
+    const struct option_row setting[] = {
+        kind,
+        {"endpoint", "URL", "the API's base URL; its maker's by default",
+         .text = &settings.endpoint},
+        model,
+        {"api-key-env", "VAR", "the variable that holds the key", .text = &settings.key_variable},
+        {"api-key-file", "FILE", "the file that holds the key", .text = &settings.key_file},
+        JSON_OPTION(settings.json),
+        {0},
+    };
+    const struct action {
+        struct command_line command;
+        int (*perform)(const struct store *, const struct settings *, struct error *);
+    } actions[] = {
+        {{"provider set", "",
+          "Saves a provider, in place of any of its kind. Only the key's place is stored.",
+          .options = setting},
+         set},
+        {{"provider show", "", "Shows the saved providers.",
+          .options = (const struct option_row[]){JSON_OPTION(settings.json), {0}}},
+         show},
+        {{"provider test", "", "Makes one small call from a sandbox, through the broker.",
+          .options = (const struct option_row[]){kind, model, {0}}},
+         test},
+    };
+    for (size_t i = 0; i < LENGTH(actions); i++) {
+        if (!text_is(argv[0], actions[i].command.name + strlen("provider ")))
+            continue;
+        auto_prelude struct prelude prelude = {0};
+        int status = prelude_open(&prelude, &actions[i].command, argv + 1, err);
+        return status <= 0 ? status : actions[i].perform(&prelude.store, &settings, err);
+    }
+    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
+        puts("usage: skep provider set|show|test [OPTIONS]\n\nSee: skep provider set --help");
+        return 0;
+    }
+    return error_usage(err, "provider needs set, show or test");
+}

@@ -1,0 +1,80 @@
+/* Deciding whether a run gets a broker, to which provider, and which values are secrets. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/mask.h"
+#include "runner/supervisor/plan.h"
+#include "workers/registry.h"
+
+/* Masking "1" or "true" would ruin a log, and hide nothing. */
+#define SHORTEST_NAMED_SECRET 4
+#define SHORTEST_GUESSED_SECRET 8
+
+static int choose_provider(struct plan *plan, const struct store *store,
+                           const struct request *request, struct error *err)
+{
+    const char *api = plan->route.api, *kind = request->broker;
+    bool any = text_is(api, ANY_API);
+    if (kind && !plan->caste->calls_model)
+        return error_usage(err, "the %s caste calls no model, so it refuses --broker",
+                           plan->caste->name);
+    if (kind && api && !any && !text_is(kind, api))
+        return error_usage(err, "the %s worker speaks only to an %s provider; leave out --broker",
+                           plan->route.name, api);
+    if (!kind && !api && request->model) {
+        error_usage(err, "--model is for a job that calls a model");
+        return error_fix(err,
+                         "choose such a worker (skep workers), or give yours one with --broker");
+    }
+    if (!kind && !api)
+        return 0;
+    if (json_get(request->earlier, "provider") && request->resumption)
+        provider_from_json(json_get(request->earlier, "provider"), &plan->provider);
+    else if (provider_choose(&plan->provider, kind ? kind : any ? NULL : api, store->path, err) < 0)
+        return -1;
+    if (request->model)
+        replace_text(&plan->provider.model, copy_text(request->model));
+    if (any && !plan->provider.model) {
+        error_usage(err, "the %s worker needs a model's name", plan->route.name);
+        return error_fix(err, "pass --model NAME, or save one with skep provider set");
+    }
+    return 0;
+}
+
+static int find_secrets(struct plan *plan, struct error *err)
+{
+    struct grants *all[] = {&plan->grants, &plan->project.grants};
+    for (size_t i = 0; i < LENGTH(all); i++) {
+        strings_each (name, &all[i]->env_allow) {
+            const char *value = getenv(name);
+            bool named = strings_has(&all[i]->secret_env, name);
+            size_t length = value ? strlen(value) : 0;
+            if (named && length && length < SHORTEST_NAMED_SECRET)
+                return error_usage(
+                    err, "--secret-env %s has a value too short to mask; use --env-allow", name);
+            if (length && (named || (length >= SHORTEST_GUESSED_SECRET && name_looks_secret(name))))
+                secrets_add(&plan->secrets, value);
+        }
+    }
+    if (!plan->provider.api)
+        return 0;
+    /* The key never enters, but the repository may hold a copy. */
+    auto_free char *key = provider_read_key(&plan->provider, err);
+    if (key && strlen(key) >= SHORTEST_GUESSED_SECRET)
+        secrets_add(&plan->secrets, key);
+    if (plan->provider.key_file)
+        strings_add_once(&plan->grants.hide, plan->provider.key_file);
+    return key ? 0 : -1;
+}
+
+int plan_model(struct plan *plan, const struct store *store, const struct request *request,
+               struct error *err)
+{
+    const char *protocol = request->planning_protocol;
+    if (protocol && !text_is(protocol, "plan") && !text_is(protocol, "react"))
+        return error_usage(err, "--planning-protocol is plan or react, not \"%s\"", protocol);
+    if (protocol && plan->route.own_program && !text_is(plan->route.api, ANY_API))
+        return error_usage(err,
+                           "--planning-protocol is for --worker ollama, or a worker of your own");
+    return choose_provider(plan, store, request, err) < 0 ? -1 : find_secrets(plan, err);
+}

@@ -1,0 +1,209 @@
+#include "sandbox/gate/broker.h"
+
+#include <curl/curl.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/socket.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/mask.h"
+#include "policy/hosts.h"
+#include "policy/proxy.h"
+
+#define LARGEST_BODY (32 * MIB)
+#define MOST_AT_ONCE_CALLS 16
+#define BLOCK (64 * KIB)
+
+static char *choose_proxy(const char *endpoint, const cJSON *settings)
+{
+    bool secure = text_starts(endpoint, "https:");
+    const char *start = endpoint + strlen(secure ? "https://" : "http://");
+    auto_free char *authority = copy_span(start, strcspn(start, "/"));
+    int port;
+    auto_free char *given = host_split(authority, &port);
+    auto_free char *host = given ? host_or_address(given) : NULL;
+    struct address address;
+    bool direct = !host || text_is(host, "localhost") ||
+                  (address_parse(host, &address) && address_kind(&address) == ADDRESS_LOOPBACK) ||
+                  proxy_exempts(json_text(settings, "no_proxy", NULL), host,
+                                port     ? port
+                                : secure ? 443
+                                         : 80);
+    return copy_text(direct ? "" : json_text(settings, secure ? "https_proxy" : "http_proxy", ""));
+}
+
+int broker_set_up(struct broker *broker, const cJSON *settings, struct tally *tally,
+                  struct error *err)
+{
+    const char *key = json_text(settings, "key", ""),
+               *trusted = json_text(settings, "trusted", NULL);
+    provider_from_json(json_get(settings, "provider"), &broker->provider);
+    if (!broker->provider.api)
+        return 0;
+    if (*key)
+        broker->key_header =
+            api_key_header(broker->provider.api, broker->provider.key_variable, key);
+    secrets_add(&broker->keys, key);
+    broker->most_calls = json_integer(settings, "most_calls", -1);
+    broker->proxy = choose_proxy(broker->provider.endpoint, settings);
+    broker->tally = tally;
+    sem_init(&broker->room, 0, MOST_AT_ONCE_CALLS);
+    if (trusted && file_read(AT_FDCWD, trusted, 64 * MIB, &broker->trusted) < 0)
+        return error_errno(err, "cannot read the certificates in %s", trusted);
+    return curl_global_init(CURL_GLOBAL_DEFAULT) ? error_set(err, "cannot start libcurl") : 0;
+}
+
+void broker_report(const struct broker *broker, cJSON *report)
+{
+    cJSON *usage = json_set(report, "usage", json_object());
+    json_set_integer(usage, "provider_calls", broker->calls);
+    json_set_integer(usage, "input_tokens", broker->input_tokens);
+    json_set_integer(usage, "output_tokens", broker->output_tokens);
+}
+
+void call_refuse(const struct call *call, int status, bool retry, const char *message)
+{
+    auto_free char *marked = format("skep: %s", message);
+    auto_json cJSON *error = api_error(call->broker->provider.api, marked);
+    auto_buffer struct buffer body = {0};
+    json_print(&body, error, false);
+    auto_free char *reply =
+        format("HTTP/1.1 %d Refused by skep\r\nContent-Type: application/json\r\n"
+               "Content-Length: %zu\r\nx-should-retry: %s\r\nConnection: close\r\n\r\n%s",
+               status, body.length, retry ? "true" : "false", buffer_text(&body));
+    write_all(call->client, reply, strlen(reply));
+}
+
+static bool read_more(int client, struct buffer *input)
+{
+    ssize_t count = read(client, buffer_reserve(input, BLOCK), BLOCK);
+    if (count > 0)
+        buffer_resize(input, input->length + (size_t)count);
+    return count > 0;
+}
+
+static bool read_head(struct call *call, struct buffer *input)
+{
+    enum reading reading = READING_INCOMPLETE;
+    while (reading == READING_INCOMPLETE && input->length < LONGEST_OPENING &&
+           read_more(call->client, input)) {
+        http_head_free(&call->head);
+        call->head = (struct http_head){0};
+        reading = http_read_head(input->data, input->length, &call->head);
+    }
+    if (reading == READING_DONE)
+        buffer_drop_front(input, call->head.length);
+    return reading == READING_DONE;
+}
+
+/* Moves `length` bytes to the body, and drops `gap` more. */
+static bool read_part(struct call *call, struct buffer *input, uint64_t length, size_t gap)
+{
+    if (length > LARGEST_BODY - call->body.length)
+        return false;
+    while (input->length < length + gap) {
+        if (!read_more(call->client, input))
+            return false;
+    }
+    buffer_add(&call->body, input->data, length);
+    buffer_drop_front(input, length + gap);
+    return true;
+}
+
+static bool read_body(struct call *call, struct buffer *input)
+{
+    static const char go_on[] = "HTTP/1.1 100 Continue\r\n\r\n";
+    strings_each (header, &call->head.headers) {
+        if (strcasecmp(header, "expect: 100-continue") == 0)
+            write_all(call->client, go_on, strlen(go_on));
+    }
+    if (!call->head.chunked)
+        return read_part(call, input, call->head.body_length, 0);
+    for (uint64_t size = 1; size;) {
+        size_t used;
+        enum reading reading =
+            http_read_chunk_size(buffer_text(input), input->length, &size, &used);
+        if (reading == READING_INCOMPLETE && input->length < KIB && read_more(call->client, input))
+            continue;
+        if (reading != READING_DONE)
+            return false;
+        buffer_drop_front(input, used);
+        if (!read_part(call, input, size, 2))
+            return false;
+    }
+    return true;
+}
+
+static void refuse_path(const struct call *call)
+{
+    const struct http_head *head = &call->head;
+    auto_free char *path = copy_span(head->path, strcspn(head->path, "?"));
+    auto_free char *target =
+        format("%s %.20s %.100s", call->broker->provider.api->kind, head->method, path);
+    /* Clients look whether anyone is there before they start. That asks the provider nothing. */
+    bool greeting = (text_is(head->method, "HEAD") || text_is(head->method, "GET")) &&
+                    (text_is(path, "/") || text_is(path, "/api/hello"));
+    static const char hello[] = "HTTP/1.1 200 OK\r\nContent-Length: 0\r\nConnection: close\r\n\r\n";
+    if (greeting) {
+        write_all(call->client, hello, strlen(hello));
+        return;
+    }
+    tally_deny(call->broker->tally, target, 1, NULL,
+               "no flag allows this: the broker forwards only inference calls");
+    call_refuse(call, 403, false, "the broker forwards only this API's inference calls");
+}
+
+static bool within_budget(const struct call *call)
+{
+    struct broker *broker = call->broker;
+    if (broker->most_calls < 0 || broker->attempts++ < broker->most_calls) {
+        broker->calls++;
+        return true;
+    }
+    auto_free char *message = format("the budget of %" PRId64 " provider call%s is spent",
+                                     broker->most_calls, plural((size_t)broker->most_calls));
+    tally_exceed(broker->tally, PROVIDER_CALLS_LIMIT, "--budget-max-provider-calls N");
+    call_refuse(call, 400, false, message);
+    return false;
+}
+
+static void *serve(void *argument)
+{
+    struct call *call = argument;
+    struct broker *broker = call->broker;
+    auto_buffer struct buffer input = {0};
+    bool headed = fcntl(call->client, F_SETFL, 0) == 0 && read_head(call, &input);
+    sem_wait(&broker->room);
+    bool whole = headed && read_body(call, &input);
+    const struct api_path *path = whole && text_is(call->head.method, "POST")
+                                      ? api_find_path(broker->provider.api, call->head.path)
+                                      : NULL;
+    if (!whole)
+        call_refuse(call, 400, false, "the request is malformed, or its body is over 32 MiB");
+    else if (!path)
+        refuse_path(call);
+    else if (path->free || within_budget(call))
+        call_forward(call);
+    sem_post(&broker->room);
+    tally_sent_all(broker->tally);
+    tally_close(broker->tally);
+    close_at(&call->client);
+    http_head_free(&call->head);
+    buffer_free(&call->body);
+    free(call);
+    return NULL;
+}
+
+void broker_start(struct broker *broker, int client)
+{
+    struct call *call = allocate(1, sizeof(*call));
+    *call = (struct call){.broker = broker, .client = client};
+    pthread_t thread;
+    if (pthread_create(&thread, NULL, serve, call) == 0)
+        pthread_detach(thread);
+    else
+        serve(call);
+}

@@ -1,0 +1,30 @@
+/* A model provider: its endpoint, and where its key is. The key itself is read only at the moment
+ * of use, and never stored. The struct owns its members; a zeroed one is no provider. */
+#pragma once
+
+#include "policy/apis.h"
+
+struct provider {
+    const struct api *api;
+    char *endpoint;
+    char *model;        /* may be NULL */
+    char *key_variable; /* at most one of these two */
+    char *key_file;
+};
+
+/* The provider of a kind: from that API's usual variables if they hold a key, else the saved one.
+ * With no `kind`, the one that was saved last. Fails unless its key can be read. */
+int provider_choose(struct provider *provider, const char *kind, const char *state,
+                    struct error *err);
+
+/* Gives "" for a provider that needs no key. The caller frees it. */
+char *provider_read_key(const struct provider *provider, struct error *err);
+
+/* The saved providers, one of each kind at most, the last saved first. They are in a file of their
+ * own in the state directory, because `skep exec` opens no database. */
+cJSON *providers_load(const char *state, struct error *err);
+int providers_save(const char *state, const struct provider *provider, struct error *err);
+
+cJSON *provider_to_json(const struct provider *provider); /* null for none */
+void provider_from_json(const cJSON *json, struct provider *provider);
+void provider_free(struct provider *provider);
