@@ -83,6 +83,11 @@ $(BUILD)/tests/unit $(BUILD)/tests/system: LIBS := -lcriterion $(RUNNER_LIBS) $(
 	$(WEB_LIBS)
 $(BUILD)/tests/unit: $(call library,$(UNIT)) $(SUPPORT) $(call archives,$(FOLDERS))
 $(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SUPPORT) $(call archives,common)
+# scripts/test-integration installs the programs that this one needs.
+$(BUILD)/tests/integration: private LINK += -Wl,--no-gc-sections
+$(BUILD)/tests/integration: LIBS := -lcriterion $(WORKER_LIBS)
+$(BUILD)/tests/integration: $(call library,tests/integration) $(SUPPORT) \
+	$(call objects,tests/system/run/fixture.c tests/system/agents/model.c) $(call archives,common)
 $(BUILD)/tests/probe: $(call library,tests/support/probe)
 
 $(BUILD)/interleave: $(call objects,scripts/interleave.c) $(call archives,common)
@@ -98,7 +103,8 @@ $(FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o \
 $(BUILD)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/unit/sandbox/gate/samples.c) \
 	$(call archives,common)
 
-$(PROGRAMS) $(TEST_PROGRAMS) $(FUZZERS) $(BUILD)/write-seeds $(BUILD)/interleave:
+$(PROGRAMS) $(TEST_PROGRAMS) $(FUZZERS) $(BUILD)/write-seeds $(BUILD)/interleave \
+	$(BUILD)/tests/integration:
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
 
@@ -117,9 +123,8 @@ $(BUILD)/generated/filters.inc: sandbox/seccomp/generate.c sandbox/seccomp/rules
 	$(BUILD_CC) $(PREPROCESS) $(WARNINGS) -o $(@D)/generate $< -lseccomp
 	$(@D)/generate $(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) > $@
 
-# These embed them, which -MMD does not see.
-$(BUILD)/obj/tests/system/run/fixture.o: $(wildcard tests/system/run/*.py)
-$(BUILD)/obj/tests/system/gate/world.o: $(wildcard tests/system/gate/*.py)
+# Tests embed these scripts, which -MMD does not see.
+$(call objects,$(shell grep -rls --include='*.c' '^EMBED' tests)): $(wildcard tests/*/*/*.py)
 
 print-flags:
 	@echo $(PREPROCESS)

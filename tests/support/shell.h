@@ -12,6 +12,11 @@
 /* Declares a suite whose tests each get a scratch directory. */
 #define SCRATCH_SUITE(name) TestSuite(name, .init = scratch_enter, .fini = scratch_leave)
 
+/* The test program carries its scripts, as it may run far from the source. */
+#define EMBED(name, path)                                                                          \
+    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
+    extern const char(name)[] __attribute__((visibility("hidden")))
+
 void scratch_enter(void);
 void scratch_leave(void);
 

@@ -5,11 +5,6 @@
 
 #include "common/words.h"
 
-/* The test program carries its scripts, as it may run far from the source. */
-#define EMBED(name, path)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
-    extern const char(name)[] __attribute__((visibility("hidden")))
-
 EMBED(servers_script, "tests/system/gate/servers.py");
 EMBED(client_script, "tests/system/gate/client.py");
 

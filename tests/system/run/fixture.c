@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <unistd.h>
 
-/* The test program carries its scripts, as it may run far from the source. */
-#define EMBED(name, path)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
-    extern const char(name)[] __attribute__((visibility("hidden")))
-
 EMBED(worker_script, "tests/system/run/worker.py");
 EMBED(edits_script, "tests/system/run/edits.py");
 

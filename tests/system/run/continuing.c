@@ -1,0 +1,75 @@
+/* `skep run --continue` */
+#include <stdlib.h>
+
+#include "tests/system/run/fixture.h"
+
+#define PIN "--verify 'grep fixed a.txt || { echo a.txt is still wrong; false; }'"
+
+static void enter(void)
+{
+    fixture_enter();
+    put("agent", "#!/bin/sh\nprintf '%s\\n' \"$1\" >/tmp/prompt; cat /tmp/prompt\n"
+                 "head -n 1 /tmp/prompt | sh\n");
+}
+
+TestSuite(run_continuing, .init = enter, .fini = fixture_leave);
+
+static struct ended first_run(const char *options, const char *commands)
+{
+    setenv("SKEP_SHELL_WORKER_CMD", "./agent", 1);
+    struct ended run = run_json("repo --worker shell %s '%s'", options, commands);
+    unsetenv("SKEP_SHELL_WORKER_CMD");
+    return run;
+}
+
+Test(run_continuing, starts_from_the_edits_with_the_verification_output_in_the_prompt)
+{
+    strings_each (mode, &modes) {
+        struct ended first = first_run(scratch_text(PIN " %s", mode), "rm b.txt; echo one >new");
+        expect_status(first.ran, 3);
+        commit_in_repo("echo later >>dir/c.txt");
+        struct ended second = run_json("--continue $ID 'test -e new && echo fixed >a.txt'");
+        expect_completed(second);
+        expect_field(second, "continues", field(first.record, "task_id"));
+        expect_field(second, "base", field(first.record, "base"));
+        expect_field(second, "changed_files", "[\"a.txt\",\"b.txt\",\"new\"]");
+        expect_field(second, "reverify.confirmed", "true");
+        expect_has(evidence("output.log"), "Its task was:\n\nrm b.txt");
+        expect_has(evidence("output.log"), "with this output:\n\na.txt is still wrong");
+    }
+}
+
+Test(run_continuing, lands_whole_after_the_earlier_run_is_gone)
+{
+    struct ended first = first_run("", "echo one >new");
+    struct ended second = run_json("--continue $ID 'echo two >other'");
+    sh_ok("rm -r %s && skep review $ID --approve && git -C repo fsck",
+          field(first.record, "evidence"));
+    expect_text(sh_ok("git -C repo show skep/%s:new", field(second.record, "task_id")), "one");
+}
+
+Test(run_continuing, keeps_what_the_earlier_run_hid)
+{
+    first_run("--hide b.txt", "echo one >new");
+    expect_completed(run_json("--continue $ID 'test ! -e b.txt'"));
+}
+
+Test(run_continuing, another_worker_can_take_over)
+{
+    first_run("", "echo one >new");
+    struct ended second = run_json(
+        "--continue $ID --worker local "
+        "'[{\"op\": \"replace\", \"path\": \"new\", \"old\": \"one\", \"new\": \"two\"}]'");
+    expect_completed(second);
+    expect_has(sh_ok("cat $PATCH"), "+two");
+}
+
+Test(run_continuing, what_cannot_be_continued_is_refused)
+{
+    first_run("", "echo one >new");
+    expect_refusal("skep run --continue $ID repo more", "takes only INSTRUCTIONS");
+    expect_refusal("skep run --continue $ID --ref HEAD more", "takes no --ref");
+    expect_refusal("skep run --continue $ID ' '", "instructions are empty");
+    run_json("repo --caste script pass");
+    expect_refusal("skep run --continue $ID more", "no edits to continue from");
+}

@@ -1,0 +1,70 @@
+/* Values that the operator passes to a job, and that must not end up in what is stored. */
+#include <stdlib.h>
+
+#include "tests/system/run/fixture.h"
+
+#define VALUE "hunter2-\"quoted\"-value"
+#define NOWHERE_IN(place) expect_status(sh("grep -r hunter2 " place), 1)
+
+static void enter(void)
+{
+    fixture_enter();
+    setenv("PLAIN", VALUE, 1);
+    setenv("NPM_TOKEN", VALUE, 1);
+    setenv("SKEP_SHELL_WORKER_CMD", "sh -c", 1);
+}
+
+TestSuite(run_secrets, .init = enter, .fini = fixture_leave);
+
+Test(run_secrets, are_masked_in_output_events_result_and_record)
+{
+    static const char *const options[] = {"--secret-env PLAIN", "--env-allow NPM_TOKEN"};
+    for (size_t i = 0; i < LENGTH(options); i++) {
+        struct ended run = run_json(
+            "repo --worker shell %s 'touch new; echo \"is $PLAIN$NPM_TOKEN\"'", options[i]);
+        expect_completed(run);
+        expect_field(run, "summary", "is [masked]");
+        expect_field(run, "risk_flags", "[]");
+        expect_lacks(run.ran.err, "hunter2");
+        sh_ok("cd $EVIDENCE && sha256sum -c SHA256SUMS");
+        NOWHERE_IN("state");
+    }
+}
+
+Test(run_secrets, an_ordinary_variable_is_not_masked)
+{
+    expect_field(run_json("repo --worker shell --env-allow PLAIN 'touch new; echo \"$PLAIN\"'"),
+                 "summary", VALUE);
+}
+
+Test(run_secrets, the_projects_are_masked_in_verification)
+{
+    sh_ok(
+        "skep project setup repo --secret-env PLAIN --verify-command 'echo \"is $PLAIN\"; false'");
+    expect_end(run_json("repo --worker shell 'touch new'"), 3, "reverify_failed", "is [masked]");
+    NOWHERE_IN("state");
+}
+
+Test(run_secrets, one_in_the_patch_is_flagged_and_the_patch_stays_exact)
+{
+    struct ended run = run_json("repo --worker shell --secret-env PLAIN 'echo \"$PLAIN\" >a.txt'");
+    expect_field(run, "risks.0.flag", "secret_leak");
+    expect_field(run, "risks.0.paths", "[\"a.txt\"]");
+    expect_has(sh_ok("cat $PATCH"), VALUE);
+}
+
+Test(run_secrets, one_in_an_artifact_is_flagged_and_masked)
+{
+    struct ended run = run_json(
+        "repo --caste script --secret-env PLAIN 'Language: shell\nCode: echo \"$PLAIN\" >made'");
+    expect_completed(run);
+    expect_field(run, "risks.0.paths", "[\"made\"]");
+    expect_text(evidence("files/made"), "[masked]");
+    NOWHERE_IN("state");
+}
+
+Test(run_secrets, one_too_short_to_mask_is_refused)
+{
+    expect_refusal("PIN=12 skep run repo --caste script --secret-env PIN pass",
+                   "too short to mask");
+}
