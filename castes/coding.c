@@ -12,5 +12,7 @@ int coding_perform(struct work *work, struct error *err)
         error_usage(err, "the %s worker %s", name, worker ? "is not built yet" : "does not exist");
         return error_fix(err, "see: skep workers");
     }
+    if (worker->program)
+        return error_usage(err, "the %s worker is in another program, %s", name, worker->program);
     return worker->command_variable ? adapter_perform(worker, work, err) : local_perform(work, err);
 }

@@ -4,6 +4,7 @@
 #include "castes/program.h"
 
 static const struct performer performers[] = {
+    {"coding", coding_web_perform},
     {"researcher", researcher_perform},
     {0},
 };

@@ -1,13 +1,17 @@
 #include "workers/editor.h"
 
-#include "workers/baseline.h"
 #include "workers/kit/commands.h"
+
+void editor_list_changes(struct baseline *baseline, struct work *work)
+{
+    auto_error struct error ignored = {0};
+    baseline_compare(baseline, work, &ignored);
+}
 
 /* A failed run keeps its patch, so its files are still listed. The first error is the one told. */
 static int fail_with_changes(struct baseline *baseline, struct work *work)
 {
-    auto_error struct error ignored = {0};
-    baseline_compare(baseline, work, &ignored);
+    editor_list_changes(baseline, work);
     return -1;
 }
 
@@ -20,31 +24,42 @@ static int require_change(const struct work *work, struct error *err)
     return work->summary ? error_fix(err, "the worker said: %s", work->summary) : -1;
 }
 
-static int verify(const struct editor *editor, struct baseline *baseline, struct work *work,
+static int verify(const struct strings *commands, struct baseline *baseline, struct work *work,
                   struct error *err)
 {
-    if (!editor->verify.count)
+    if (!commands->count)
         return baseline_check_whitespace(baseline, work, err);
-    if (work_verify(work, &editor->verify, err) < 0)
+    if (work_verify(work, commands, err) < 0)
         return fail_with_changes(baseline, work);
     /* What the commands left behind will be captured too. */
     return baseline_compare(baseline, work, err) < 0 ? -1 : require_change(work, err);
 }
 
-int editor_perform(const struct editor *editor, struct work *work, struct error *err)
+int editor_begin(struct baseline *baseline, struct work *work, struct error *err)
 {
-    cleanup(baseline_free) struct baseline baseline = {0};
-    if (baseline_take(&baseline, work, err) < 0)
+    if (baseline_take(baseline, work, err) < 0)
         return -1;
-    if (work->task->resume_of && baseline_compare(&baseline, work, err) < 0)
-        return -1;
-    if (editor->edit(work, editor->context, err) < 0)
-        return fail_with_changes(&baseline, work);
-    if (baseline_compare(&baseline, work, err) < 0 || require_change(work, err) < 0 ||
-        verify(editor, &baseline, work, err) < 0)
+    return work->task->resume_of ? baseline_compare(baseline, work, err) : 0;
+}
+
+int editor_conclude(const struct strings *commands, struct baseline *baseline, struct work *work,
+                    struct error *err)
+{
+    if (baseline_compare(baseline, work, err) < 0 || require_change(work, err) < 0 ||
+        verify(commands, baseline, work, err) < 0)
         return -1;
     size_t count = work->changed_files.count;
     if (!work->summary)
         work_summarise(work, "changed %zu file%s", count, plural(count));
     return 0;
+}
+
+int editor_perform(const struct editor *editor, struct work *work, struct error *err)
+{
+    cleanup(baseline_free) struct baseline baseline = {0};
+    if (editor_begin(&baseline, work, err) < 0)
+        return -1;
+    if (editor->edit(work, editor->context, err) < 0)
+        return fail_with_changes(&baseline, work);
+    return editor_conclude(&editor->verify, &baseline, work, err);
 }

@@ -1,7 +1,7 @@
 /* What every coding worker does around its own edit: note the base, report the change, verify. */
 #pragma once
 
-#include "workers/kit/work.h"
+#include "workers/baseline.h"
 
 /* Borrows all that it points to. */
 struct editor {
@@ -13,3 +13,10 @@ struct editor {
 };
 
 int editor_perform(const struct editor *editor, struct work *work, struct error *err);
+
+/* Its parts, for a worker that edits again after a failed verification. */
+int editor_begin(struct baseline *baseline, struct work *work, struct error *err);
+/* Reports the changes so far, if it can: what stops it will stop editor_conclude too. */
+void editor_list_changes(struct baseline *baseline, struct work *work);
+int editor_conclude(const struct strings *commands, struct baseline *baseline, struct work *work,
+                    struct error *err);

@@ -65,6 +65,13 @@ void work_summarise(struct work *work, const char *pattern, ...)
     replace_text(&work->summary, excerpt_head(summary, SUMMARY_LIMIT));
 }
 
+void work_planned(struct work *work, const struct strings *steps)
+{
+    cJSON *payload = json_object();
+    json_set_strings(payload, "steps", steps);
+    journal_add(&work->journal, "plan.created", payload);
+}
+
 static cJSON *verification_json(const struct work *work)
 {
     cJSON *verification = json_object();

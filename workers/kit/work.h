@@ -39,6 +39,8 @@ int work_begin(struct work *work, const struct task *task, const char *worker_na
 void work_free(struct work *work);
 
 PRINTF(2, 3) void work_summarise(struct work *work, const char *pattern, ...);
+/* Tells the operator what is about to be done, in a line for each step. */
+void work_planned(struct work *work, const struct strings *steps);
 /* Records the verification. `commands` repeat it in a shell, and may be NULL. */
 void work_verified(struct work *work, enum outcome outcome, const char *details,
                    const struct strings *commands);

@@ -3,9 +3,9 @@
 #include "common/process.h"
 #include "workers/editor.h"
 #include "workers/kit/approval.h"
+#include "workers/kit/checkpoint.h"
 #include "workers/kit/commands.h"
 #include "workers/kit/pasted.h"
-#include "workers/local/checkpoint.h"
 #include "workers/local/diff.h"
 #include "workers/local/plan.h"
 
@@ -54,9 +54,7 @@ static bool is_applied(const struct pasted_diff *diff, const struct work *work)
 static int apply_diff(struct work *work, void *context, struct error *err)
 {
     const struct pasted_diff *diff = context;
-    cJSON *payload = json_object();
-    json_append(json_set(payload, "steps", json_list()), json_string("apply the diff"));
-    journal_add(&work->journal, "plan.created", payload);
+    work_planned(work, &(struct strings){(char *[]){"apply the diff", NULL}, 1});
     if (is_applied(diff, work))
         return 0;
 
@@ -97,18 +95,23 @@ static int require_commands(const struct edit_plan *plan, struct work *work, str
     return work_require_commands(work, &commands, err);
 }
 
+static int restore(const cJSON *progress, void *steps, struct error *err)
+{
+    return steps_restore(steps, progress, err);
+}
+
 static int perform_plan(struct work *work, struct error *err)
 {
     cleanup(edit_plan_free) struct edit_plan plan = {0};
     if (edit_plan_parse(work->task->instructions, &plan, err) < 0 ||
-        checkpoint_read(work->task, &plan.steps, err) < 0 ||
+        checkpoint_read(work->task, restore, &plan.steps, err) < 0 ||
         steps_check(&plan.steps, &work->task->budget, err) < 0)
         return -1;
     struct editor editor = {.edit = follow_plan, .context = &plan, .verify = plan.verify};
     if (require_commands(&plan, work, err) == 0 && editor_perform(&editor, work, err) == 0)
         return 0;
     if (plan.steps.done || !work->awaits_approval)
-        checkpoint_leave(work, &plan.steps);
+        checkpoint_leave(work, steps_progress(&plan.steps));
     return -1;
 }
 

@@ -10,7 +10,7 @@
 
 static const struct json_field op_field[] = {{.key = "op", .choices = step_op_names}, {0}};
 
-static const struct json_field *const step_fields[] = {
+const struct json_field *const step_fields[] = {
     [STEP_WRITE] =
         (const struct json_field[]){
             {.key = "op"},
@@ -32,7 +32,7 @@ static const struct json_field *const step_fields[] = {
     [STEP_RUN] = (const struct json_field[]){{.key = "op"}, {.key = "command"}, {0}},
 };
 
-static const struct json_field plan_fields[] = {
+const struct json_field edit_plan_fields[] = {
     {.key = "summary", .optional = true},
     {.key = "steps", .kind = JSON_LIST},
     {.key = "verify", .kind = JSON_STRING_LIST, .optional = true},
@@ -70,7 +70,7 @@ static int check_strictly(const cJSON *object, const struct json_field *fields, 
     return json_check(object, fields, err);
 }
 
-static int read_step(const cJSON *json, struct step *step, struct error *err)
+int step_from_json(const cJSON *json, struct step *step, struct error *err)
 {
     if (json_check(json, op_field, err) < 0)
         return -1;
@@ -92,7 +92,7 @@ static int read_step(const cJSON *json, struct step *step, struct error *err)
 static int read_steps(const cJSON *list, struct steps *steps, struct error *err)
 {
     json_each (json, list) {
-        if (read_step(json, array_add(steps), err) < 0)
+        if (step_from_json(json, array_add(steps), err) < 0)
             return error_context(err, "step %zu", steps->count);
     }
     return steps->count ? 0 : error_set(err, "it has no steps");
@@ -113,14 +113,14 @@ static int check_verify(const struct strings *commands, struct error *err)
     return error_fix(err, "write them to a file in a step, and run that");
 }
 
-static int read_plan(cJSON *json, struct edit_plan *plan, struct error *err)
+int edit_plan_from_json(cJSON *json, struct edit_plan *plan, struct error *err)
 {
     if (!cJSON_IsObject(json))
         return read_steps(json, &plan->steps, err);
     auto_free char *lone_command = json_copy_text(json, "verify");
     if (lone_command)
         json_append(json_set(json, "verify", json_list()), json_string(lone_command));
-    if (check_strictly(json, plan_fields, err) < 0 ||
+    if (check_strictly(json, edit_plan_fields, err) < 0 ||
         read_steps(json_get(json, "steps"), &plan->steps, err) < 0)
         return -1;
     plan->summary = json_copy_text(json, "summary");
@@ -132,7 +132,7 @@ int edit_plan_parse(const char *text, struct edit_plan *plan, struct error *err)
 {
     auto_free char *bare = unwrap(text);
     auto_json cJSON *json = json_parse(bare, strlen(bare), JSON_EXACT, err);
-    if (json && read_plan(json, plan, err) == 0)
+    if (json && edit_plan_from_json(json, plan, err) == 0)
         return 0;
     err->usage = true;
     return error_context(err, "cannot use the plan");

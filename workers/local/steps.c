@@ -16,7 +16,7 @@
 
 const char *const step_op_names[] = {"write", "replace", "delete", "run", NULL};
 
-static int check_path(const char *path, struct error *err)
+int step_check_path(const char *path, struct error *err)
 {
     auto_strings struct strings names = {0};
     strings_split(&names, path, '/');
@@ -51,7 +51,7 @@ int step_check(const struct step *step, struct error *err)
         return error_usage(err, "\"old\" is empty");
     if (step->op != STEP_DELETE && text_ends(step->path, "/"))
         return error_usage(err, "the path names a directory, not a file");
-    return check_path(step->path, err);
+    return step_check_path(step->path, err);
 }
 
 /* The first symbolic link that the step would follow, or NULL. Deleting a link follows none. */
@@ -142,21 +142,18 @@ static int delete_path(const char *path, struct error *err)
     return 0;
 }
 
-static int run(const char *command, struct work *work, struct error *err)
+static int run(const char *command, struct work *work, struct ending *ending, struct error *err)
 {
-    auto_ending struct ending ending = {0};
-    if (work_run_shell(work, "step", command, &ending, err) < 0)
+    if (work_run_shell(work, "step", command, ending, err) < 0)
         return -1;
-    if (ending.status == 0)
+    if (ending->status == 0)
         return 0;
-    auto_free char *cause = ending_text(&ending, "the command");
+    auto_free char *cause = ending_text(ending, "the command");
     return error_set(err, "%s", cause);
 }
 
-int step_perform(const struct step *step, struct work *work, struct error *err)
+static int edit(const struct step *step, struct error *err)
 {
-    if (step->op == STEP_RUN)
-        return run(step->command, work, err);
     /* Again, because an earlier command may have made one. */
     auto_free char *link = link_on_path(step);
     if (link)
@@ -195,12 +192,19 @@ static int check_links(const struct steps *steps, const struct step *step, struc
     return -1;
 }
 
-int steps_check(const struct steps *steps, const struct budget *budget, struct error *err)
+int steps_check_each(const struct steps *steps, struct error *err)
 {
     array_each (step, steps) {
         if (step_check(step, err) < 0 || check_links(steps, step, err) < 0)
             return blame(steps, step, err);
     }
+    return 0;
+}
+
+int steps_check(const struct steps *steps, const struct budget *budget, struct error *err)
+{
+    if (steps_check_each(steps, err) < 0)
+        return -1;
     if ((int64_t)steps->count <= budget->max_actions)
         return 0;
     error_set(err, "the plan has %zu steps, but the budget is %" PRId64 ", so none was started",
@@ -224,9 +228,7 @@ static void announce(const struct steps *steps, struct work *work)
         strings_adopt(&labels, label(&steps->items[steps->done + i]));
     if (labels.count < left)
         strings_adopt(&labels, format("and %zu more", left - labels.count));
-    cJSON *payload = json_object();
-    json_set_strings(payload, "steps", &labels);
-    journal_add(&work->journal, "plan.created", payload);
+    work_planned(work, &labels);
 }
 
 int steps_perform(struct steps *steps, struct work *work, struct error *err)
@@ -234,9 +236,28 @@ int steps_perform(struct steps *steps, struct work *work, struct error *err)
     announce(steps, work);
     for (; steps->done < steps->count; steps->done++) {
         const struct step *step = &steps->items[steps->done];
-        if (step_perform(step, work, err) < 0)
+        ending_free(&steps->ending);
+        int status =
+            step->op == STEP_RUN ? run(step->command, work, &steps->ending, err) : edit(step, err);
+        if (status < 0)
             return blame(steps, step, err);
     }
+    return 0;
+}
+
+cJSON *steps_progress(const struct steps *steps)
+{
+    cJSON *progress = json_object();
+    json_set_integer(progress, "steps_done", (int64_t)steps->done);
+    return progress;
+}
+
+int steps_restore(struct steps *steps, const cJSON *progress, struct error *err)
+{
+    int64_t done = json_integer(progress, "steps_done", -1);
+    if (done < 0 || done > (int64_t)steps->count)
+        return error_set(err, "steps_done must be from 0 to %zu", steps->count);
+    steps->done = (size_t)done;
     return 0;
 }
 
@@ -250,5 +271,6 @@ void steps_free(struct steps *steps)
         free_at(&step->command);
     }
     free_at(&steps->items);
+    ending_free(&steps->ending);
     *steps = (struct steps){0};
 }

@@ -44,6 +44,7 @@ void drive_write_task(const struct drive *drive)
     task.workspace = (char *)scratch_text("%s/repo", getenv("SCRATCH"));
     task.instructions = (char *)(drive->instructions ? drive->instructions : "");
     task.verify_command = (char *)drive->pin;
+    task.planning_protocol = (char *)drive->protocol;
     task.network = network;
     task.shell_limited = drive->shell_allow != NULL;
     task.shell_allowlist = prefixes;
@@ -53,9 +54,17 @@ void drive_write_task(const struct drive *drive)
     task.budget = BUDGET_DEFAULT;
     if (drive->wall_clock_seconds)
         task.budget.wall_clock_seconds = drive->wall_clock_seconds;
+    if (drive->max_iterations)
+        task.budget.max_iterations = drive->max_iterations;
+    if (drive->max_provider_calls)
+        task.budget.max_provider_calls = drive->max_provider_calls;
     if (drive->max_actions)
         task.budget.max_actions = drive->max_actions;
     auto_json cJSON *json = task_to_json(&task);
+    if (drive->memory) {
+        cJSON *item = json_append(json_set(json, "memory", json_list()), json_object());
+        json_set_text(item, "content", drive->memory);
+    }
     if (drive->version)
         json_set_text(json, "contract_version", drive->version);
     auto_free char *text = json_pack(json);

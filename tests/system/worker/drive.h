@@ -17,7 +17,11 @@ struct drive {
     const char *worker;
     const char *instructions;
     const char *pin;
+    const char *protocol;
+    const char *memory;     /* one item */
     const char *version;    /* of the contract; ours if NULL */
+    int max_iterations;     /* the default if 0 */
+    int max_provider_calls; /* the default if 0 */
     int max_actions;        /* the default if 0 */
     int wall_clock_seconds; /* the default if 0 */
     /* Lists, with a line for each item. */

@@ -1,6 +1,7 @@
 #include "castes/registry.h"
 #include "castes/program.h"
 #include "tests/support/shell.h"
+#include "workers/registry.h"
 
 static void expect_same_names(struct strings *one, struct strings *other)
 {
@@ -23,12 +24,22 @@ Test(caste_registry, has_exactly_the_contracts_names)
     expect_same_names(&registered, &contracted);
 }
 
+static bool runs_a_worker(const struct program *program)
+{
+    for (const struct worker *worker = workers; worker->name; worker++) {
+        if (text_is(worker->program, program->name))
+            return true;
+    }
+    return false;
+}
+
 static void expect_performs_its_castes(const struct program *program)
 {
     auto_strings struct strings sent = {0};
     auto_strings struct strings performed = {0};
     for (const struct caste *caste = castes; caste->name; caste++) {
-        if (text_is(caste->program, program->name))
+        if (text_is(caste->program, program->name) ||
+            (caste->has_workers && runs_a_worker(program)))
             strings_add(&sent, caste->name);
     }
     for (const struct performer *performer = program->performers; performer->caste; performer++)

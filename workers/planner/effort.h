@@ -1,0 +1,40 @@
+/* What both planning protocols do, within the budgets: ask, act and verify.
+ * The struct owns its members, and borrows the work.
+ *
+ * A step or a verification that fails is a setback, not an error: the model hears of it and tries
+ * again. The functions that can meet one return false, and describe it in `report`. */
+#pragma once
+
+#include "workers/baseline.h"
+#include "workers/local/steps.h"
+#include "workers/provider/structured.h"
+
+struct effort {
+    struct work *work;
+    struct provider provider;
+    struct baseline baseline;
+    int64_t iterations_left;
+    int64_t actions_left;
+    char *setback; /* the latest, in a line for the operator; may be NULL */
+};
+
+int effort_begin(struct effort *effort, struct work *work, struct error *err);
+void effort_free(struct effort *effort);
+
+/* Spends an iteration on a reply that `check` accepts. The caller frees it. */
+cJSON *effort_ask(struct effort *effort, const struct prompt *prompt, reply_check *check,
+                  struct error *err);
+
+/* Fails unless the budget has this many actions left. */
+int effort_afford(const struct effort *effort, size_t actions, struct error *err);
+/* Fails unless the steps that are not done fit the budget, and they and `verify` may run. */
+int effort_permit(struct effort *effort, const struct steps *steps, const struct strings *verify,
+                  struct error *err);
+
+bool effort_perform(struct effort *effort, struct steps *steps, struct buffer *report);
+/* Verifies with the pin, or else `verify`, or else the whitespace gate. `summary` may be NULL. */
+bool effort_verify(struct effort *effort, const struct strings *verify, const char *summary,
+                   struct buffer *report);
+
+/* The error for a model that sees no way forward. `reason` may be NULL. */
+int effort_give_up(const char *reason, struct error *err);
