@@ -25,6 +25,10 @@ static const char *const configuration[] = {
     "analytics.enabled=false",
     "check_for_update_on_startup=false",
     "features.plugins=false",
+    /* The provider would do the searching, which no network grant covers. */
+    "web_search=\"disabled\"",
+    /* A login shell would replace the job's PATH. */
+    "allow_login_shell=false",
     /* AGENTS.md is in the prompt already. */
     "project_doc_max_bytes=0",
 };
