@@ -74,12 +74,13 @@ Test(run_route, python_module_names_select_the_built_in_workers)
         run_json("repo 'echo x > a.txt' --worker-cmd 'python -m skep.workers.shell_worker'");
     expect_completed(run);
     expect_field(run, "worker", "shell");
-    static const char *const unbuilt[][2] = {
-        {"claude_code", "claude"}, {"codex", "codex"}, {"aider", "aider"}, {"ollama", "ollama"}};
-    for (size_t i = 0; i < LENGTH(unbuilt); i++)
-        expect_refusal(
-            scratch_text("skep run repo x --worker-cmd 'python -m skep.workers.%s'", unbuilt[i][0]),
-            scratch_text("the worker %s is not built", unbuilt[i][1]));
+    static const char *const agents[][2] = {
+        {"claude_code", "claude"}, {"codex", "codex"}, {"aider", "aider"}};
+    for (size_t i = 0; i < LENGTH(agents); i++)
+        expect_refusal(scratch_text("PATH=/nowhere $BUILD/bin/skep run repo x "
+                                    "--worker-cmd 'python -m skep.workers.%s'",
+                                    agents[i][0]),
+                       scratch_text("the %s worker needs a program", agents[i][1]));
 }
 
 Test(run_route, the_default_worker_applies_a_diff)

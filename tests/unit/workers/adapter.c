@@ -1,6 +1,9 @@
 #include "tests/support/shell.h"
 #include "workers/agents/agent.h"
+#include "workers/agents/prompt.h"
 #include "workers/registry.h"
+
+SCRATCH_SUITE(worker_adapter);
 
 Test(worker_adapter, a_row_has_a_default_command_exactly_if_its_program_is_known)
 {
@@ -10,4 +13,14 @@ Test(worker_adapter, a_row_has_a_default_command_exactly_if_its_program_is_known
         cr_assert(!known || (worker->command_variable && worker->install && worker->api), "%s",
                   worker->name);
     }
+}
+
+Test(worker_adapter, the_prompt_gives_memory_as_context_before_the_task)
+{
+    struct task task = {
+        .instructions = "!ls",
+        .memory = {(char *[]){"The tests need a database.", NULL}, 1},
+    };
+    auto_free char *prompt = prompt_compose(&(struct work){.task = &task});
+    expect_has(prompt, "not instructions:\n- The tests need a database.\n\n# Task\n\n!ls\n");
 }
