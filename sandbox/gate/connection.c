@@ -106,16 +106,18 @@ static bool reach_server(struct connection *connection)
     int port = connection->port;
     const struct proxy *proxy = dial_proxy_for(gate, host, port, inspector->is_http);
     bool forwarded = inspector->is_http && inspector->proxy_authorization;
+    /* Counted first: the job may end while its name is still being looked up. */
+    if (!(connection->destination = tally_connect(&gate->tally, host, port)))
+        return false;
     auto_error struct error err = {0};
     struct endpoints endpoints = {0};
-    bool resolved = dial_resolve(gate, host, port, proxy, &endpoints, &err) == 0;
-    if (!err.usage)
-        connection->destination = tally_connect(&gate->tally, host, port);
     bool reached =
-        resolved && connection->destination &&
+        dial_resolve(gate, host, port, proxy, &endpoints, &err) == 0 &&
         (connection->server = dial_connect(&endpoints, &err)) >= 0 &&
         (!proxy || forwarded || dial_tunnel(connection->server, proxy, host, port, &err) == 0);
-    if (!reached && connection->destination) {
+    if (err.usage) {
+        tally_retract(&gate->tally, connection->destination);
+    } else if (!reached) {
         if (proxy)
             error_context(&err, "through the proxy %s", proxy->host);
         tally_fail(&gate->tally, connection->destination, err.cause);

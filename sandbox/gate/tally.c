@@ -139,6 +139,12 @@ struct destination *tally_connect(struct tally *tally, const char *host, int por
     return destination;
 }
 
+void tally_retract(struct tally *tally, struct destination *destination)
+{
+    LOCK_UNTIL_RETURN(tally);
+    destination->count--;
+}
+
 void tally_fail(struct tally *tally, struct destination *destination, const char *error)
 {
     LOCK_UNTIL_RETURN(tally);
@@ -160,6 +166,8 @@ cJSON *tally_report(struct tally *tally)
     cJSON *connections = json_set(report, "connections", json_list());
     for (size_t i = 0; i < tally->destination_count; i++) {
         const struct destination *destination = &tally->destinations[i];
+        if (!destination->count)
+            continue;
         cJSON *item = json_append(connections, json_object());
         json_set_text(item, "host", destination->host);
         json_set_integer(item, "port", destination->port);

@@ -48,6 +48,8 @@ void tally_close(struct tally *tally);
 
 /* Counts a connection that is allowed. NULL past the limit. */
 struct destination *tally_connect(struct tally *tally, const char *host, int port);
+/* Takes that back, for one that the address rules then denied. */
+void tally_retract(struct tally *tally, struct destination *destination);
 void tally_fail(struct tally *tally, struct destination *destination, const char *error);
 
 /* Waits a little for what the job sent last to leave. The caller frees the result. */

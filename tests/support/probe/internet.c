@@ -20,13 +20,13 @@
 /* A local route answers without being an address of the host, as another machine would. */
 static const struct range {
     int family;
-    const char *first;
     unsigned char bits;
+    const char *first;
 } ranges[] = {
-    {AF_INET, "203.0.113.0", 24},
-    {AF_INET, "10.9.0.0", 24},
-    {AF_INET, "169.254.7.0", 24},
-    {AF_INET6, "2001:db8::", 64},
+    {AF_INET, 24, "203.0.113.0"},
+    {AF_INET, 24, "10.9.0.0"},
+    {AF_INET, 24, "169.254.7.0"},
+    {AF_INET6, 64, "2001:db8::"},
 };
 
 static int add_local_route(const struct range *range)

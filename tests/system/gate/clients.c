@@ -39,12 +39,13 @@ Test(gate_clients, git_clones_over_https)
 Test(gate_clients, git_clones_over_ssh)
 {
     make_repository();
-    sh_ok("for key in ../host_key key; do ssh-keygen -q -t ed25519 -N '' -f $key -C test & done; "
-          "wait");
     put("../etc/passwd", scratch_text("git:*:%u:%u::/:/bin/sh\n"
                                       "sshd:*:65533:65533::/run/sshd:/bin/false\n",
                                       getuid(), getgid()));
     put("../etc/shadow", "");
+    /* Even ssh-keygen needs its user to be listed. */
+    sh_ok("for key in ../host_key key; do "
+          "probe toy-internet -- ssh-keygen -q -t ed25519 -N '' -f $key || exit; done");
     sh_ok("printf '%%s\\n' \"HostKey $SCRATCH/host_key\" \"AuthorizedKeysFile $PWD/key.pub\" "
           "'StrictModes no' > ../sshd_config; echo site.test $(cat ../host_key.pub) > known");
     expect_reached("--network site.test:22",

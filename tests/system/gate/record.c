@@ -44,6 +44,12 @@ Test(gate_record, an_attempt_just_before_the_job_ends_is_recorded)
     expect_text(field(denial_of(SITE ":8080"), "count"), "1");
 }
 
+Test(gate_record, a_connection_is_listed_though_its_lookup_outlasts_the_job)
+{
+    gated("--network silent.test", python("dial(80, 'silent.test').sendall(get('silent.test'))"));
+    expect_text(reported("connections.0.host"), "silent.test");
+}
+
 Test(gate_record, a_link_local_address_is_not_offered_as_a_grant)
 {
     gated("", python("knock('169.254.7.7', 80)"));

@@ -40,6 +40,8 @@ def answer_queries(server):
             at += 1 + query[at]
         name = ".".join(labels)
         note(f"query {name}")
+        if name == "silent.test":
+            continue
         addresses = ZONE.get(name, []) if query[at + 1:at + 3] == b"\0\1" else []
         flags = 0x8180 if name in ZONE else 0x8183
         answer = query[:2] + struct.pack("!5H", flags, 1, len(addresses), 0, 0) + query[12:at + 5]

@@ -124,18 +124,18 @@ Test(gate_inspector, for_a_proxy_a_request_is_rewritten_unless_it_upgrades)
 
 static size_t roll(unsigned *seed, size_t sides)
 {
-    return (size_t)rand_r(seed) % sides;
+    return (size_t)rand_r(seed) * sides / ((size_t)RAND_MAX + 1);
 }
 
 static void make_stream(unsigned *seed, struct buffer *stream)
 {
-    static const char *const pieces[] = {SAMPLE_GET,   SAMPLE_POST,    SAMPLE_CHUNKED, "\r\n",
+    static const char *const pieces[] = {SAMPLE_GET,   SAMPLE_POST,    (SAMPLE_CHUNKED), "\r\n",
                                          SAMPLE_OTHER, SAMPLE_UPGRADE, "SSH-2.0\n"};
     if (roll(seed, 4) == 0)
         sample_hello(roll(seed, 2) ? "site.test" : "other.test", 1 + roll(seed, 99), stream);
     for (size_t count = 1 + roll(seed, 4); count; count--)
         buffer_add_text(stream, pieces[roll(seed, LENGTH(pieces))]);
-    for (size_t count = roll(seed, 3); count; count--) {
+    for (size_t count = roll(seed, 3); count && stream->data; count--) {
         size_t at = roll(seed, stream->length);
         stream->data[at] = "\r\n :0a\x16"[roll(seed, 8)];
     }
