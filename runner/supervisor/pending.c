@@ -40,7 +40,7 @@ static bool might_be_cured(const struct run *run)
     static const char *const reasons[] = {"worker_reported", "no_change", "reverify_failed",
                                           "pin_unavailable", NULL};
     return run->state == STATE_FAILED && run->wanted.network.count && !run->plan->grants.strict &&
-           text_among(json_text(run->record, "reason", NULL), reasons);
+           !run->failed_again && text_among(json_text(run->record, "reason", NULL), reasons);
 }
 
 void pending_decide(struct run *run)

@@ -134,7 +134,8 @@ static void do_job(struct run *run)
 static void enforce_strict(struct run *run)
 {
     const cJSON *denial = json_first(json_get(run->record, "denials"));
-    if (run->plan->grants.strict && denial && run->state == STATE_COMPLETED)
+    if (run->plan->grants.strict && denial &&
+        (run->state == STATE_COMPLETED || run->state == STATE_PENDING_APPROVAL))
         run_end(run, STATE_FAILED, "strict", "--strict fails the run, as the %s %s was denied",
                 json_text(denial, "kind", ""), json_text(denial, "target", ""));
 }
@@ -142,9 +143,8 @@ static void enforce_strict(struct run *run)
 static int finish(struct run *run, struct error *err)
 {
     if (run->state == STATE_PENDING_APPROVAL && resume_save_request(run, err) < 0) {
-        run->state = STATE_RUNNING;
-        json_set_text(run->record, "pending", NULL);
         run_fail(run, "supervisor_error", err);
+        json_set_text(run->record, "pending", NULL);
     }
     if (learn_from_run(run, err) < 0) {
         store_roll_back(run->store);

@@ -68,7 +68,9 @@ void run_end(struct run *run, enum state state, const char *reason, const char *
     auto_free char *summary = FORMAT_ARGUMENTS(pattern);
     if (strlen(summary) > LONGEST_SUMMARY)
         replace_text(&summary, format("%.*s...", (int)LONGEST_SUMMARY, summary));
-    if (state_is_final(run->state) && run->state != STATE_COMPLETED) {
+    if (state_is_final(run->state) && run->state != STATE_COMPLETED &&
+        run->state != STATE_PENDING_APPROVAL) {
+        run->failed_again = true;
         run_note(run, "%s", summary);
         return;
     }

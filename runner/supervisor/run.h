@@ -33,6 +33,7 @@ struct run {
     int signals; /* readable after a signal that should end the run */
     sigset_t blocked_before;
     bool cancelled;
+    bool failed_again; /* for more than the record's reason */
 
     git_repository *objects; /* the snapshot's and the run's own; NULL before capture */
     git_oid tree;            /* the snapshot's, until a change is captured */
@@ -49,7 +50,8 @@ struct run {
 cJSON *record_new(const struct run *run);
 int run_enter_state(struct run *run, enum state state, struct error *err);
 
-/* Decides how the run ends. The first bad outcome stands, and a later one becomes a note. */
+/* Decides how the run ends. The first bad outcome stands, and a later one becomes a note. A request
+ * for approval is no bad outcome, so it gives way to one. */
 PRINTF(4, 5)
 void run_end(struct run *run, enum state state, const char *reason, const char *pattern, ...);
 /* The same, as `failed`, for an error, which it clears. */
