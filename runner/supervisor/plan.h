@@ -9,10 +9,11 @@
 
 /* The program that does the job. */
 struct route {
-    char *name;                 /* for the record; NULL for a caste that has only one way */
-    char *own_program;          /* the host path of a built-in worker; NULL for any other */
-    char *adapter_command;      /* what an adapter runs, resolved; else NULL */
-    bool limits_commands;       /* it can be held to a shell allow-list */
+    char *name;            /* for the record; NULL for a caste that has only one way */
+    char *own_program;     /* the host path of a built-in worker; NULL for any other */
+    char *adapter_command; /* what an adapter runs, resolved; else NULL */
+    bool limits_commands;  /* it can be held to a shell allow-list */
+    bool resumed;
     struct strings argv;        /* without the contract's arguments */
     struct strings programs;    /* host paths that it needs to see */
     struct strings environment; /* NAME=VALUE */

@@ -80,8 +80,10 @@ cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const ch
     auto_json cJSON *saved = read_json(evidence, EVIDENCE_REQUEST, err);
     auto_json cJSON *task_json = saved ? read_json(evidence, EVIDENCE_TASK, err) : NULL;
     cleanup(task_free) struct task task = {0};
-    if (!task_json || task_from_json(task_json, &task, err) < 0)
+    if (!task_json || task_from_json(task_json, &task, err) < 0) {
+        error_fix(err, "this run cannot be resumed: deny it, and start a new one");
         return NULL;
+    }
     cleanup(resumption_free) struct resumption resumption = {
         .actor = actor, .remember = remember, .template = json_text(pending, "template", NULL)};
     add_approval(&resumption, saved, pending);

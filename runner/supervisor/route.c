@@ -11,10 +11,11 @@
 
 #define WORKER_VARIABLE "SKEP_WORKER_CMD"
 
-static bool is_file(const char *path)
+/* What the first run found here, it made absolute. Where that run is approved must not matter. */
+static bool is_host_file(const struct route *route, const char *path)
 {
     struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return (*path == '/' || !route->resumed) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
 }
 
 static bool is_visible(const char *path, const struct grants *grants)
@@ -41,7 +42,7 @@ static int expose_program(struct route *route, char **program, const struct gran
                           struct error *err)
 {
     if (strchr(*program, '/')) {
-        if (is_file(*program))
+        if (is_host_file(route, *program))
             expose(route, program);
         else if (**program == '/')
             return error_usage(err, "there is no program at %s", *program);
@@ -90,7 +91,7 @@ static int read_command(struct route *route, const char *line, const struct gran
     char **script = words->items + 1;
     while (*script && takes_no_value(*script))
         script++;
-    if (*script && is_interpreter(words->items[0]) && is_file(*script))
+    if (*script && is_interpreter(words->items[0]) && is_host_file(route, *script))
         expose(route, script);
     return 0;
 }
@@ -156,9 +157,10 @@ int route_choose(struct route *route, const struct caste *caste, const struct re
                  const struct grants *grants, struct error *err)
 {
     const char *command = request->worker_command, *inherited = getenv(WORKER_VARIABLE);
+    route->resumed = request->resumption != NULL;
     if (command && request->worker)
         return error_usage(err, "give --worker or --worker-cmd, not both");
-    if (!command && !request->worker && !request->resumption && inherited && *inherited)
+    if (!command && !request->worker && !route->resumed && inherited && *inherited)
         command = inherited;
     if (!command)
         return choose_built_in(route, caste, request->worker, request, grants, err);
