@@ -20,12 +20,16 @@ static const char *const migrations[] = {
     "CREATE TABLE projects (repository TEXT PRIMARY KEY, settings TEXT NOT NULL);",
 
     "CREATE TABLE templates (name TEXT PRIMARY KEY, repository TEXT NOT NULL, body TEXT NOT NULL);"
-    "CREATE TABLE ledger (position INTEGER PRIMARY KEY, repository TEXT NOT NULL, entry TEXT NOT "
-    "NULL);"
-    "CREATE TRIGGER ledger_keeps BEFORE DELETE ON ledger BEGIN SELECT RAISE(ABORT, 'append-only'); "
-    "END;"
-    "CREATE TRIGGER ledger_stays BEFORE UPDATE ON ledger BEGIN SELECT RAISE(ABORT, 'append-only'); "
-    "END;",
+    "CREATE TABLE ledger"
+    "  (position INTEGER PRIMARY KEY, repository TEXT NOT NULL, entry TEXT NOT NULL);"
+    "CREATE TRIGGER ledger_keeps BEFORE DELETE ON ledger"
+    "  BEGIN SELECT RAISE(ABORT, 'append-only'); END;"
+    "CREATE TRIGGER ledger_stays BEFORE UPDATE ON ledger"
+    "  BEGIN SELECT RAISE(ABORT, 'append-only'); END;"
+    /* REPLACE deletes a row without firing the first trigger. */
+    "CREATE TRIGGER ledger_grows BEFORE INSERT ON ledger"
+    "  WHEN NEW.position IN (SELECT position FROM ledger)"
+    "  BEGIN SELECT RAISE(ABORT, 'append-only'); END;",
 };
 
 static int refuse(const struct store *store, struct error *err)
