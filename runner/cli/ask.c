@@ -1,11 +1,13 @@
 #include "runner/cli/ask.h"
 
 #include <ctype.h>
+#include <fcntl.h>
 #include <pwd.h>
 #include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "runner/cli/show.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
@@ -18,8 +20,14 @@ bool ask_is_possible(void)
     return isatty(STDOUT_FILENO) && isatty(STDERR_FILENO) && tcgetpgrp(STDIN_FILENO) == getpgrp();
 }
 
-/* Gives one of `keys`. Ctrl-C, Ctrl-D, Escape and a hang-up give the last, which decides nothing.
- */
+void ask_regain_keyboard(void)
+{
+    auto_close int terminal = open("/dev/tty", O_RDONLY | O_CLOEXEC);
+    if (terminal >= 0)
+        dup2(terminal, STDIN_FILENO);
+}
+
+/* Gives one of `keys`. Ctrl-C, Ctrl-D, Escape and a hang-up give the last: it decides nothing. */
 static char ask(const char *prompt, const char *keys)
 {
     char safe = keys[strlen(keys) - 1], key = '\0';

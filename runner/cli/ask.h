@@ -5,6 +5,8 @@
 
 /* Whether there is a person at a terminal to ask. */
 bool ask_is_possible(void);
+/* For when standard input has been read to its end: the terminal, if any, takes its place. */
+void ask_regain_keyboard(void);
 
 /* For struct request. */
 const struct template *ask_template(const struct templates *matches);

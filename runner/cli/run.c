@@ -100,6 +100,8 @@ static int run_request(const struct prelude *prelude, struct request *request,
         return error_fix(err,
                          "say what the job should do, or pass - to read that from standard input");
     }
+    if (text_is(operand, "-"))
+        ask_regain_keyboard();
     request->repo = prelude->operands.items[0];
     request->instructions = buffer_text(&instructions);
     struct ending ending = {&prelude->store, NULL, json,

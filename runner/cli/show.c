@@ -2,6 +2,8 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
 
 #include "castes/registry.h"
 #include "common/beneath.h"
@@ -16,6 +18,7 @@
 #define BRIEF_LIST 5
 #define BRIEF_DENIALS 20
 #define LABEL "  %-11s"
+#define FOLD_MARGIN 17 /* the label, the mark of a further line, and a wide character */
 
 /* A labelled row. Further lines of its text go under the first. */
 PRINTF(3, 4) static void row(const char *label, enum colour colour, const char *pattern, ...)
@@ -120,6 +123,31 @@ static void show_denials(const cJSON *record, bool full)
         row("", COLOUR_YELLOW, "and %zu more, which review lists", count - BRIEF_DENIALS);
 }
 
+/* The terminal's own wrapping would let a padded command pass for several rows of ours. */
+static void folded_row(const char *label, const char *text)
+{
+    struct winsize window = {0};
+    ioctl(STDOUT_FILENO, TIOCGWINSZ, &window);
+    size_t width = window.ws_col > 2 * FOLD_MARGIN ? (size_t)window.ws_col - FOLD_MARGIN : SIZE_MAX;
+    auto_buffer struct buffer safe = {0};
+    auto_buffer struct buffer folded = {0};
+    display_escape(&safe, text, strlen(text));
+    size_t column = 0;
+    for (const char *at = buffer_text(&safe); *at; at++) {
+        /* No character is wider than its bytes are many, and the margin has room for one more. */
+        if (column >= width && ((unsigned char)*at & 0xc0) != 0x80) {
+            buffer_add_byte(&folded, '\n');
+            column = 0;
+        }
+        if (*at == '\t')
+            buffer_add_text(&folded, "\\t");
+        else
+            buffer_add_byte(&folded, *at);
+        column += *at == '\t' ? 2 : 1;
+    }
+    row(label, COLOUR_BOLD, "%s", buffer_text(&folded));
+}
+
 /* Never shortened: this is exactly what an approval grants. */
 static void show_pending(const cJSON *record)
 {
@@ -132,10 +160,14 @@ static void show_pending(const cJSON *record)
         strings_adopt(&lines,
                       format("no host or command, only a yes to %s: %s",
                              json_text(pending, "action", ""), json_text(pending, "reason", "")));
-    strings_each (line, &lines) {
-        printf(LABEL, record_state(record) == STATE_PENDING_APPROVAL ? "asks for" : "asked for");
-        display_line(stdout, COLOUR_BOLD, "%s", line);
-    }
+    bool waits = record_state(record) == STATE_PENDING_APPROVAL;
+    strings_each (line, &lines)
+        folded_row(waits ? "asks for" : "asked for", line);
+    /* A long command can push the rows before it off the screen. */
+    size_t hosts = wanted.network.count, commands = wanted.shell_commands.count;
+    if (waits && lines.count > 1)
+        row("in all", COLOUR_BOLD, "%zu host%s and %zu command%s", hosts, plural(hosts), commands,
+            plural(commands));
 }
 
 static void show_warnings(const cJSON *record, bool full)

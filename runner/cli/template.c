@@ -126,9 +126,10 @@ static int add(struct invocation *invocation, struct error *err)
     if (invocation->worker && !worker_named(invocation->worker))
         return error_usage(err, "there is no worker called %s; see: skep workers",
                            invocation->worker);
-    if (!caste->takes_network && invocation->grants.network.count)
-        return error_usage(err, "the %s caste never has a network, so it refuses --network",
-                           caste->name);
+    const struct grants *grants = &invocation->grants;
+    if (!caste->takes_network && (grants->network.count || grants->resolve.count))
+        return error_usage(err, "the %s caste never has a network, so it refuses --%s", caste->name,
+                           grants->network.count ? "network" : "resolve");
     cleanup(repository_close) struct repository repository = {0};
     if (invocation->repo && repository_open(&repository, invocation->repo, err) < 0)
         return -1;
