@@ -12,8 +12,9 @@ Test(run_command_line, every_listed_command_has_help_that_touches_no_state)
 {
     const char *helped = sh_ok("for command in $(skep --help | sed -n '/^Commands/,/^$/s/^  //p' |"
                                "cut -d' ' -f1); do skep $command --help | head -n 1; done");
-    static const char *const commands[] = {"run", "review", "status",  "logs",   "cancel",
-                                           "gc",  "castes", "workers", "doctor", "project"};
+    static const char *const commands[] = {"run",    "review",  "status", "logs",
+                                           "cancel", "gc",      "castes", "workers",
+                                           "doctor", "project", "ledger", "template"};
     for (size_t i = 0; i < LENGTH(commands); i++)
         expect_has(helped, scratch_text("usage: skep %s", commands[i]));
     sh_ok("test ! -e state");

@@ -30,7 +30,7 @@ Test(run_endings, a_request_for_approval_exits_4_and_cannot_land)
     expect_status(run.ran, 4);
     expect_field(run, "state", "pending_approval");
     expect_has(run.ran.err, "asks approval for shell.run: rm");
-    expect_has(sh("skep review $ID --approve").err, "waits for a grant");
+    expect_status(sh("skep review $ID --approve --force"), 4);
     expect_text(sh_ok("git -C repo branch --list 'skep/*'"), "");
 }
 

@@ -10,6 +10,7 @@
 
 EMBED(worker_script, "tests/system/run/worker.py");
 EMBED(edits_script, "tests/system/run/edits.py");
+EMBED(site_script, "tests/system/run/site.py");
 
 #define WORKER_ON_REPO "repo - --worker-cmd tools/worker.py"
 
@@ -23,6 +24,7 @@ void fixture_enter(void)
     put("gate/lock", "");
     put("tools/worker.py", worker_script);
     put("tools/edits.py", edits_script);
+    put("tools/site.py", site_script);
     put("home/.gitconfig", "[user]\nname = Ada\nemail = ada@example.org\n"
                            "[init]\ndefaultBranch = main\n");
     put("repo/a.txt", "alpha\n");
@@ -46,7 +48,7 @@ void commit_in_repo(const char *commands)
     sh_ok("set -e; cd repo; %s; git add -A; git commit -qm commit", commands);
 }
 
-static struct ended remember(struct ran ran)
+struct ended ended_as(struct ran ran)
 {
     cr_assert_eq(*ran.out, '{', "no record, and status %d: %s\n%s", ran.status, ran.command,
                  ran.err);
@@ -61,7 +63,7 @@ static struct ended remember(struct ran ran)
 struct ended run_json(const char *pattern, ...)
 {
     auto_free char *words = FORMAT_ARGUMENTS(pattern);
-    return remember(sh("skep run --json %s", words));
+    return ended_as(sh("skep run --json %s", words));
 }
 
 struct ended run_python(const char *options, const char *code)
@@ -97,7 +99,7 @@ void run_start(const char *options, const char *code)
 struct ended run_await(void)
 {
     wait_until("test -e status");
-    return remember(sh("cat progress >&2; skep review $ID --json; exit $(cat status)"));
+    return ended_as(sh("cat progress >&2; skep review $ID --json; exit $(cat status)"));
 }
 
 const char *evidence(const char *name)

@@ -1,7 +1,7 @@
 /* What the tests of `skep run` share. Each starts in a scratch directory that holds:
  *
  *   repo/     one commit: a.txt, b.txt, dir/c.txt, dir/d.txt, and a .gitignore of *.log and .env
- *   tools/    worker.py, a contract worker that runs its instructions as Python; and edits.py
+ *   tools/    worker.py, a contract worker that runs its instructions as Python; edits.py; site.py
  *   gate/     named by $GATE; through it a test and a job given GATE wait for each other
  *
  * After a run, commands find its record's fields in $ID, $EVIDENCE, $PATCH and $TREE. */
@@ -23,6 +23,8 @@ struct ended {
     const cJSON *record;
 };
 
+/* Reads the record that a command printed. */
+struct ended ended_as(struct ran ran);
 /* `skep run --json ARGUMENTS`, which must print a record. */
 PRINTF(1, 2) struct ended run_json(const char *pattern, ...);
 /* Runs worker.py on repo. */

@@ -23,6 +23,7 @@ result = {
     "verification": {"outcome": "passed", "details": "trust me"},
 }
 last_seq = 0
+resumed = bool(task.get("resume_of"))
 
 
 def write(path, content, mode="wb"):
@@ -67,6 +68,26 @@ def change():
     """The usual edit, truthfully claimed."""
     write("a.txt", "changed\n")
     result["changed_files"].append("a.txt")
+
+
+def edit(command):
+    """Any edit, truthfully claimed."""
+    sh(command)
+    result["changed_files"] = [line[3:-1] for line in os.popen("git status -s -uall -- :!.events")]
+
+
+def reach(host):
+    return os.system(f"curl -fso /dev/null {host}") == 0
+
+
+def need(host):
+    if not reach(host):
+        finish("failed")
+
+
+def ask(*commands):
+    emit("approval.requested", {"action": "shell.run", "reason": "needed", "commands": commands})
+    finish("pending_approval")
 
 
 def terabyte(path):

@@ -186,3 +186,17 @@ Test(risk, compares_a_hundred_thousand_paths_quickly, .timeout = 20)
         buffer_format(&paths, "src/%d ", i);
     expect_text(mismatches(paths.data + strlen("src/0 "), paths.data), "src/0");
 }
+
+Test(risk, a_version_bump_alone_leaves_the_pin_as_it_was)
+{
+    const char *before = "{\"scripts\": {\"test\": \"a\"}, \"dependencies\": {\"b\": \"1.0.0\"}}";
+    const char *cases[][2] = {
+        {"{\"scripts\": {\"test\": \"a\"}, \"dependencies\": {\"b\": \"1.0.1\"}}", ""},
+        {"{\"scripts\": {\"test\": \":\"}, \"dependencies\": {\"b\": \"1.0.1\"}}", "pin_file"},
+    };
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        struct change change = {
+            "package.json", PLAIN, PLAIN, before, strlen(before), cases[i][0], strlen(cases[i][0])};
+        expect_text(flags_of(change, "npm test"), cases[i][1]);
+    }
+}
