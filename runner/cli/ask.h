@@ -11,8 +11,6 @@ void ask_regain_keyboard(void);
 /* For struct request. */
 const struct template *ask_template(const struct templates *matches);
 
-/* Shows a run's verdict; and for as long as it is pending and `may_ask`, asks, and resumes it.
- * Takes over the record, and gives the exit status. */
 struct ending {
     const struct store *store;
     const char *actor; /* NULL for the user's name */
@@ -21,7 +19,9 @@ struct ending {
     FILE *progress;
 };
 
-int ask_until_ended(const struct ending *ending, cJSON *record, struct error *err);
+/* Shows a run's verdict; and for as long as it is pending and `may_ask`, asks, and resumes it.
+ * Takes over the record, and gives the exit status. */
+int ask_until_ended(const struct ending *ending, cJSON *first, struct error *err);
 
 /* Who decides, if no one is named. The caller frees it. */
 char *actor_name(const char *given);

@@ -34,6 +34,7 @@ struct run {
     sigset_t blocked_before;
     bool cancelled;
     bool failed_again; /* for more than the record's reason */
+    bool blind;        /* a sandbox could not record its denials */
 
     git_repository *objects; /* the snapshot's and the run's own; NULL before capture */
     git_oid tree;            /* the snapshot's, until a change is captured */
@@ -41,7 +42,6 @@ struct run {
     char *tree_objects;      /* the directory with what `tree` has that the snapshot lacks */
     struct allowance wanted; /* what an approval would grant */
     cJSON *question;         /* the worker's last request for one */
-    bool blind;              /* a sandbox could not record its denials */
     struct autoland autoland;
     struct strings replay; /* the commands that the worker says verify its work */
 };
