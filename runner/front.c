@@ -32,13 +32,12 @@ static void print_help(FILE *stream)
     for (const struct caste *caste = castes; caste->name; caste++)
         fprintf(stream, "  %-11s %s%s\n", caste->name, caste->summary,
                 caste->program ? "" : " (not built yet)");
-    fputs(
-        "\nStart with:\n"
-        "  skep project setup REPO --verify-command 'make test'\n"
-        "  SKEP_SHELL_WORKER_CMD='my-agent --prompt' skep run --worker shell REPO 'Fix the test'\n"
-        "  skep review ID --approve\n"
-        "\nSee: skep COMMAND --help, and man skep\n",
-        stream);
+    fputs("\nStart with:\n"
+          "  skep project setup REPO --verify-command 'make test'\n"
+          "  skep run --worker claude REPO 'Fix the failing test'\n"
+          "  skep review ID --approve\n"
+          "\nSee: skep COMMAND --help, and man skep\n",
+          stream);
 }
 
 /* `words` starts with the command, and the slot before it is free for the program's name. */

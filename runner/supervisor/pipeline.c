@@ -153,7 +153,8 @@ static void enforce_call_budget(struct run *run)
 static void enforce_strict(struct run *run)
 {
     const cJSON *denial = json_first(json_get(run->record, "denials"));
-    if (run->plan->grants.strict && denial && run->state == STATE_COMPLETED)
+    if (run->plan->grants.strict && denial &&
+        (run->state == STATE_COMPLETED || run->state == STATE_PENDING_APPROVAL))
         run_end(run, STATE_FAILED, "strict", "--strict fails the run, as the %s %s was denied",
                 json_text(denial, "kind", ""), json_text(denial, "target", ""));
 }

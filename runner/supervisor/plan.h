@@ -9,11 +9,12 @@
 
 /* The program that does the job. */
 struct route {
-    char *name;                 /* for the record; NULL for a caste that has only one way */
-    char *own_program;          /* the host path of a built-in worker; NULL for any other */
-    char *adapter_command;      /* what an adapter runs, resolved; else NULL */
-    const char *api;            /* as in the workers' registry */
-    bool limits_commands;       /* it can be held to a shell allow-list */
+    char *name;            /* for the record; NULL for a caste that has only one way */
+    char *own_program;     /* the host path of a built-in worker; NULL for any other */
+    char *adapter_command; /* what an adapter runs, resolved; else NULL */
+    const char *api;       /* as in the workers' registry */
+    bool limits_commands;  /* it can be held to a shell allow-list */
+    bool resumed; /* its command was resolved for an earlier run, and is not resolved again */
     struct strings argv;        /* without the contract's arguments */
     struct strings programs;    /* host paths that it needs to see */
     struct strings environment; /* NAME=VALUE */

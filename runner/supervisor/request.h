@@ -50,6 +50,7 @@ struct request {
     FILE *progress; /* NULL for silence */
 
     const cJSON *earlier; /* the record of a run whose edits this one starts from, or NULL */
+    bool earlier_worker;  /* the worker is that run's too */
     const struct resumption *resumption;
 };
 

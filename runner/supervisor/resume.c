@@ -63,6 +63,7 @@ void request_inherit(struct request *request, const cJSON *earlier, const cJSON 
     if (request->resumption || *json_text(saved, "verify", ""))
         inherit(&request->verify, saved, "verify");
     if (!request->worker && !request->worker_command) {
+        request->earlier_worker = true;
         inherit(&request->worker, saved, "worker");
         inherit(&request->worker_command, saved, "worker_command");
         inherit(&request->adapter_command, saved, "adapter_command");
@@ -102,8 +103,10 @@ cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const ch
     auto_json cJSON *saved = evidence_read_json(pending, EVIDENCE_REQUEST, err);
     auto_json cJSON *task_json = saved ? evidence_read_json(pending, EVIDENCE_TASK, err) : NULL;
     cleanup(task_free) struct task task = {0};
-    if (!task_json || task_from_json(task_json, &task, err) < 0)
+    if (!task_json || task_from_json(task_json, &task, err) < 0) {
+        error_fix(err, "this run cannot be resumed: deny it, and start a new one");
         return NULL;
+    }
     cleanup(resumption_free) struct resumption resumption = {
         .actor = actor, .remember = remember, .template = json_text(pending, "template", NULL)};
     add_approval(&resumption, saved, pending);

@@ -101,3 +101,23 @@ Test(broker_runs, provider_test_says_when_nothing_answers)
     expect_status(ran, 3);
     expect_has(ran.err, "cannot reach http://127.0.0.1:9");
 }
+
+Test(broker_runs, the_planner_works_through_it_and_resumes_without_asking_again)
+{
+    put("replies", "{\"parts\": [{\"done\": true, \"eval_count\": 9, \"message\": {\"content\": "
+                   "\"{\\\"steps\\\": [{\\\"op\\\": \\\"run\\\", \\\"command\\\": \\\"touch "
+                   "made\\\"}]}\"}}]}\n");
+    struct ran ran = with_upstream(
+        "skep provider set --kind ollama --endpoint $PLAIN --model m >/dev/null && "
+        "skep run --json --worker ollama --minimal --verify 'test -e made' repo 'Make it'");
+    expect_status(ran, 4);
+    const cJSON *pending = parsed(ran.out);
+    expect_text(field(pending, "usage.output_tokens"), "9");
+    expect_text(requested("0.path"), "/api/chat");
+
+    ran = with_upstream("skep review %s --approve --json", field(pending, "task_id"));
+    expect_status(ran, 0);
+    expect_text(field(parsed(ran.out), "changed_files"), "[\"made\"]");
+    expect_text(field(parsed(ran.out), "reverify.confirmed"), "true");
+    expect_text(requested(""), "[]");
+}

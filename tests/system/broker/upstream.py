@@ -3,6 +3,7 @@
 It logs each request to ../requests as a JSON line. A request's body, also JSON, says how to answer:
 `status`, `headers`, `parts` (sent one chunk each; @KEY stands for the key that came with it),
 `wait_for` (a file that must exist before the last part) and `cut` (end without the last chunk).
+The lines of ../replies, if there is such a file, say so instead, in turn.
 $PLAIN is its URL, and $SECURE the same over TLS if ../site.pem exists.
 """
 import http.server
@@ -15,6 +16,8 @@ import threading
 import time
 
 LOG = os.path.join(os.environ["SCRATCH"], "requests")
+REPLIES = os.path.join(os.environ["SCRATCH"], "replies")
+SCRIPTED = map(json.loads, open(REPLIES) if os.path.exists(REPLIES) else [])
 CERTIFICATE = os.path.join(os.environ["SCRATCH"], "site.pem")
 
 
@@ -29,7 +32,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         headers = {name.lower(): value for name, value in self.headers.items()}
         with open(LOG, "a") as log:
             print(json.dumps({"path": self.path, "headers": headers, "size": len(body)}), file=log)
-        wanted = json.loads(body or "{}")
+        wanted = next(SCRIPTED, None) or json.loads(body or "{}")
         key = headers.get("x-api-key", headers.get("authorization", ""))
         self.send_response(wanted.get("status", 200))
         for name, value in {**wanted.get("headers", {}), "transfer-encoding": "chunked"}.items():
