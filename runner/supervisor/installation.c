@@ -82,7 +82,7 @@ static void expose(struct search *search, const char *path)
         strings_add(search->paths, path);
 }
 
-/* Exposes something of a directory's, unless it is a link that leads out of there. */
+/* Exposes something of a directory's, unless it is a link. A link to lib, as lib64 is, may stay. */
 static void expose_part(struct search *search, const char *directory, const char *name)
 {
     auto_free char *path = path_join(directory, name);
@@ -213,7 +213,7 @@ static void add_launched(struct search *search, const char *launcher, const char
         !text_is(words.items[0], "exec"))
         return;
     auto_free char *directory = path_parent(launcher);
-    for (char **word = words.items; *word; word++) {
+    array_each (word, &words) {
         if (text_starts(*word, OWN_DIRECTORY))
             replace_text(word, path_join(directory, *word + strlen(OWN_DIRECTORY)));
     }
@@ -293,6 +293,7 @@ static void add_program(struct search *search, const char *path)
         if (text_starts(path_name(real), "python"))
             add_python_library(search, real);
         add_script_needs(search, real);
+        expose(search, real);
     }
     expose(search, path);
 }
