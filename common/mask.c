@@ -1,5 +1,6 @@
 #include "common/mask.h"
 
+#include <ctype.h>
 #include <string.h>
 
 /* A shorter line of a longer secret, such as the last of a PEM key, would match too much. */
@@ -95,6 +96,10 @@ void secrets_add(struct strings *secrets, const char *value)
     auto_strings struct strings lines = {0};
     quoted[strlen(quoted) - 1] = '\0';
     strings_add_once(secrets, trimmed);
+    strings_add_once(secrets, quoted + 1);
+    /* As it appears in a host name. */
+    for (char *at = quoted; *at; at++)
+        *at = (char)tolower((unsigned char)*at);
     strings_add_once(secrets, quoted + 1);
     strings_split(&lines, trimmed, '\n');
     strings_each (line, &lines) {

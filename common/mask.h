@@ -24,5 +24,6 @@ char *mask_text(const struct strings *secrets, const char *text);
 void mask_json(const struct strings *secrets, cJSON *value);
 bool mask_finds(const struct strings *secrets, const char *bytes, size_t length);
 
-/* Adds a value to a list of secrets, with its spelling in JSON and each long line of it. */
+/* Adds a value to a list of secrets, with its spelling in JSON and in lower case, and each long
+ * line of it. */
 void secrets_add(struct strings *secrets, const char *value);

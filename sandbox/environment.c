@@ -56,15 +56,6 @@ static void point_at_broker(struct strings *environment, const struct provider *
         set(environment, name, PROVIDER_TOKEN);
 }
 
-/* Not even --env-allow passes the key, under any name. */
-static bool holds_key(const struct provider *provider, const char *name)
-{
-    const char *value = getenv(name),
-               *key = provider->key_variable ? getenv(provider->key_variable) : NULL;
-    return provider->api &&
-           (text_among(name, provider->api->key_variables) || (key && text_is(value, key)));
-}
-
 void environment_forget(void)
 {
     for (char **entry = environ; entry && *entry; entry++)
@@ -83,7 +74,7 @@ void environment_build(struct sandbox *sandbox)
     if (streams_want_terminal(&sandbox->streams))
         set(environment, "TERM", getenv("TERM"));
     strings_each (name, &sandbox->job->grants.env_allow)
-        set(environment, name, holds_key(&sandbox->job->provider, name) ? NULL : getenv(name));
+        set(environment, name, getenv(name));
     if (sandbox->job->provider.api)
         point_at_broker(environment, &sandbox->job->provider);
     strings_each (entry, &sandbox->job->environment) {

@@ -106,8 +106,12 @@ static int read_command_line(char *const *argv, struct job *job, struct error *e
         return -1;
     if (model)
         replace_text(&job->provider.model, copy_text(model));
-    if (job->provider.key_file)
-        strings_add(&job->grants.hide, job->provider.key_file);
+    auto_strings struct strings withheld = {0};
+    if (provider_withhold(&job->provider, &job->grants.env_allow, &withheld, err) < 0)
+        return -1;
+    strings_each (name, &withheld)
+        display_line(stderr, COLOUR_NONE,
+                     "skep: the value of %s is withheld: no job gets the provider's key", name);
     choose_directory(job);
     return 0;
 }

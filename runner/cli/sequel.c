@@ -58,10 +58,11 @@ static int check_continuable(const cJSON *earlier, const struct request *request
     if (!caste || !caste->lands_patch)
         return error_usage(err, "run %s is a %s job, which has no edits to continue from", id,
                            json_text(earlier, "caste", ""));
-    if (request->ref || request->template ||
+    if (request->ref || request->template || request->minimal ||
         (request->caste && !text_is(request->caste, caste->name)))
-        return error_usage(err, "--continue keeps the earlier run's base and caste, so it takes no "
-                                "--ref, --caste or --template");
+        return error_usage(
+            err, "--continue keeps the earlier run's base, caste and grants, so it takes no "
+                 "--ref, --caste, --template or --minimal");
     return 0;
 }
 

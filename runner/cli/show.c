@@ -176,9 +176,13 @@ static void show_pending(const cJSON *record)
     bool waits = record_state(record) == STATE_PENDING_APPROVAL;
     strings_each (line, &lines)
         folded_row(waits ? "asks for" : "asked for", line);
+    json_each (line, waits ? json_get(pending, "also_remembered") : NULL) {
+        auto_free char *text = format("remembering would also save: %s", line->valuestring);
+        folded_row("has", text);
+    }
     /* A long command can push the rows before it off the screen. */
     size_t hosts = wanted.network.count, commands = wanted.shell_commands.count;
-    if (waits && lines.count > 1)
+    if (waits && hosts + commands > 1)
         row("in all", COLOUR_BOLD, "%zu host%s and %zu command%s", hosts, plural(hosts), commands,
             plural(commands));
 }
@@ -251,6 +255,13 @@ int show_patch(const cJSON *record, struct error *err)
     const char *path = json_text(record, "patch", NULL);
     if (!path)
         return 0;
+    auto_strings struct strings flags = {0};
+    json_strings(record, "risk_flags", &flags);
+    if (strings_has(&flags, "secret_leak") && !isatty(STDOUT_FILENO)) {
+        row("diff", COLOUR_NONE, "it may hold a secret, so it is shown only on a terminal: %s",
+            path);
+        return 0;
+    }
     cleanup(close_stream) FILE *patch = fopen(path, "re");
     if (!patch)
         return error_errno(err, "cannot read the patch %s", path);

@@ -28,8 +28,10 @@ static int choose_provider(struct plan *plan, const struct store *store,
     }
     if (!kind && !api)
         return 0;
-    if (json_get(request->earlier, "provider") && request->resumption)
-        provider_from_json(json_get(request->earlier, "provider"), &plan->provider);
+    /* The same endpoint as before: the code and the key must not go elsewhere unasked. */
+    const cJSON *before = request->earlier_worker ? json_get(request->earlier, "provider") : NULL;
+    if (before && text_is(kind, json_text(before, "kind", "")))
+        provider_from_json(before, &plan->provider);
     else if (provider_choose(&plan->provider, kind ? kind : any ? NULL : api, store->path, err) < 0)
         return -1;
     if (request->model)
@@ -60,11 +62,22 @@ static int find_secrets(struct plan *plan, struct error *err)
         return 0;
     /* The key never enters, but the repository may hold a copy. */
     auto_free char *key = provider_read_key(&plan->provider, err);
-    if (key && strlen(key) >= SHORTEST_GUESSED_SECRET)
+    if (key && strlen(key) >= SHORTEST_REAL_KEY)
         secrets_add(&plan->secrets, key);
-    if (plan->provider.key_file)
-        strings_add_once(&plan->grants.hide, plan->provider.key_file);
     return key ? 0 : -1;
+}
+
+/* From verification too, which runs the patch's code. */
+static int withhold_key(struct plan *plan, struct error *err)
+{
+    auto_strings struct strings withheld = {0};
+    if (provider_withhold(&plan->provider, &plan->grants.env_allow, &withheld, err) < 0 ||
+        provider_withhold(&plan->provider, &plan->project.grants.env_allow, &withheld, err) < 0)
+        return -1;
+    strings_each (name, &withheld)
+        strings_adopt(&plan->notes,
+                      format("the value of %s is withheld: no job gets the provider's key", name));
+    return 0;
 }
 
 int plan_model(struct plan *plan, const struct store *store, const struct request *request,
@@ -76,5 +89,7 @@ int plan_model(struct plan *plan, const struct store *store, const struct reques
     if (protocol && plan->route.own_program && !text_is(plan->route.api, ANY_API))
         return error_usage(err,
                            "--planning-protocol is for --worker ollama, or a worker of your own");
-    return choose_provider(plan, store, request, err) < 0 ? -1 : find_secrets(plan, err);
+    return choose_provider(plan, store, request, err) < 0 || withhold_key(plan, err) < 0
+               ? -1
+               : find_secrets(plan, err);
 }

@@ -1,6 +1,7 @@
 /* A run that waits for a grant: what it would be granted, and when it waits at all. */
 #include <string.h>
 
+#include "common/mask.h"
 #include "common/words.h"
 #include "policy/commands.h"
 #include "runner/supervisor/run.h"
@@ -30,8 +31,15 @@ void pending_note_request(struct run *run, const cJSON *payload)
 
 void pending_note_denial(struct run *run, const char *grant)
 {
-    if (run->wanted.network.count < MOST_HOSTS_OFFERED)
-        strings_add_once(&run->wanted.network, grant);
+    if (run->wanted.network.count >= MOST_HOSTS_OFFERED || strstr(grant, MASK_MARK))
+        return;
+    strings_add_once(&run->wanted.network, grant);
+    /* The job chose the port, so the operator must see that the name leads to this very host. */
+    auto_free char *prefix = format("%.*s=", (int)strcspn(grant, ":"), grant);
+    strings_each (entry, &run->plan->allowance.resolve) {
+        if (text_starts(entry, prefix))
+            strings_add_once(&run->wanted.resolve, entry);
+    }
 }
 
 /* A worker that broke the contract, or a run that was stopped, is not cured by a grant. */
@@ -70,5 +78,9 @@ void pending_decide(struct run *run)
     json_set_text(pending, "reason", why);
     json_set(pending, "decision", json_copy(json_get(question, "decision")));
     json_set_strings(pending, "network", &run->wanted.network);
+    json_set_strings(pending, "resolve", &run->wanted.resolve);
+    auto_strings struct strings kept = {0};
+    allowance_describe(&run->plan->asked, &kept);
+    json_set_strings(pending, "also_remembered", &kept);
     json_set(pending, "shell_commands", commands_to_json(&run->wanted.shell_commands));
 }

@@ -112,10 +112,11 @@ int plan_permit(struct plan *plan, const struct store *store, const struct reque
         (!request->template && !request->no_template && !request->earlier &&
          !has_grant_flags(request) && offer_templates(plan, store, request, err) < 0))
         return -1;
-    if (resumption) {
-        allowance_merge(&plan->asked, &resumption->asked);
-        plan->template = resumption->template ? copy_text(resumption->template) : NULL;
-    }
+    cleanup(allowance_free) struct allowance earlier = {0};
+    allowance_from_json(request->earlier_allowance, &earlier);
+    allowance_merge(&plan->asked, &earlier);
+    if (resumption && resumption->template)
+        plan->template = copy_text(resumption->template);
     if (check_caste(plan, err) < 0)
         return -1;
 

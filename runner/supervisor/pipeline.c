@@ -8,6 +8,7 @@
 #include "common/clock.h"
 #include "common/file.h"
 #include "common/id.h"
+#include "common/mask.h"
 #include "common/places.h"
 #include "runner/store/ledger.h"
 #include "runner/store/runs.h"
@@ -167,6 +168,9 @@ static int finish(struct run *run, struct error *err)
         error_clear(err);
     }
     bool lands = autoland_judge(run);
+    static const char *const job_named[] = {"changed_files", "risks", "connections"};
+    for (size_t i = 0; i < LENGTH(job_named); i++)
+        mask_json(&run->plan->secrets, json_get(run->record, job_named[i]));
     auto_free char *now = clock_text(clock_wall_ms());
     json_set_text(run->record, "finished", now);
     json_set_text(run->record, "state", state_names[run->state]);

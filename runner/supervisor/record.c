@@ -96,6 +96,7 @@ void run_fail(struct run *run, const char *reason, struct error *err)
 void run_note(struct run *run, const char *pattern, ...)
 {
     auto_free char *note = FORMAT_ARGUMENTS(pattern);
+    replace_text(&note, mask_text(&run->plan->secrets, note));
     cJSON *notes = json_get(run->record, "notes");
     json_each (earlier, notes) {
         if (text_is(earlier->valuestring, note))

@@ -14,8 +14,8 @@
 struct resumption {
     const char *actor;
     bool remember;
-    const char *template;        /* that the first run of the chain used, or NULL */
-    struct allowance asked;      /* by that run's flags and template */
+    const char *template; /* that the first run of the chain used, or NULL */
+
     struct allowance granted;    /* by this approval and those before it in the chain */
     struct allowance remembered; /* the part of that to keep if the run succeeds */
 };
@@ -50,7 +50,8 @@ struct request {
     FILE *progress; /* NULL for silence */
 
     const cJSON *earlier; /* the record of a run whose edits this one starts from, or NULL */
-    bool earlier_worker;  /* the worker is that run's too */
+    const cJSON *earlier_allowance; /* what that run had from its flags and template */
+    bool earlier_worker;            /* the worker is that run's too */
     const struct resumption *resumption;
 };
 

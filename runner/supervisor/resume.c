@@ -75,12 +75,11 @@ void request_inherit(struct request *request, const cJSON *earlier, const cJSON 
         request->verify_timeout_ms = json_integer(saved, "verify_timeout_ms", 0);
     request->minimal |= json_flag(saved, "minimal");
     grants_from_json(json_get(saved, "grants"), &request->grants);
-    commands_from_json(json_get(json_get(saved, "asked"), "shell_allow"), &request->shell_allow);
+    request->earlier_allowance = json_get(saved, "asked");
 }
 
 static void resumption_free(struct resumption *resumption)
 {
-    allowance_free(&resumption->asked);
     allowance_free(&resumption->granted);
     allowance_free(&resumption->remembered);
 }
@@ -89,7 +88,7 @@ static void add_approval(struct resumption *resumption, const cJSON *saved, cons
 {
     cleanup(allowance_free) struct allowance wanted = {0};
     allowance_from_json(json_get(pending, "pending"), &wanted);
-    allowance_from_json(json_get(saved, "asked"), &resumption->asked);
+    strings_free(&wanted.resolve); /* only there to be shown: the run already has them */
     allowance_from_json(json_get(saved, "granted"), &resumption->granted);
     allowance_from_json(json_get(saved, "remembered"), &resumption->remembered);
     allowance_merge(&resumption->granted, &wanted);

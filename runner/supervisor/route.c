@@ -3,6 +3,7 @@
 #include <string.h>
 #include <sys/stat.h>
 
+#include "common/mask.h"
 #include "common/path.h"
 #include "common/places.h"
 #include "common/words.h"
@@ -175,6 +176,12 @@ int route_choose(struct route *route, const struct caste *caste, const struct re
 {
     const char *command = request->worker_command, *inherited = getenv(WORKER_VARIABLE);
     route->resumed = request->earlier_worker;
+    const char *saved = command ? command : request->adapter_command;
+    if (route->resumed && saved && strstr(saved, MASK_MARK)) {
+        error_usage(err, "the earlier run's command held a secret, which was not stored");
+        return error_fix(err,
+                         "start a new run, and let the program read the secret from its variable");
+    }
     if (command && request->worker)
         return error_usage(err, "give --worker or --worker-cmd, not both");
     if (!command && !request->worker && !route->resumed && inherited && *inherited)

@@ -11,13 +11,12 @@
 #include "common/file.h"
 #include "common/mask.h"
 #include "policy/hosts.h"
-#include "policy/proxy.h"
 
 #define LARGEST_BODY (32 * MIB)
 #define MOST_AT_ONCE_CALLS 16
 #define BLOCK (64 * KIB)
 
-static char *choose_proxy(const char *endpoint, const cJSON *settings)
+static const char *choose_proxy(const char *endpoint, const cJSON *settings)
 {
     bool secure = text_starts(endpoint, "https:");
     const char *start = endpoint + strlen(secure ? "https://" : "http://");
@@ -32,7 +31,7 @@ static char *choose_proxy(const char *endpoint, const cJSON *settings)
                                 port     ? port
                                 : secure ? 443
                                          : 80);
-    return copy_text(direct ? "" : json_text(settings, secure ? "https_proxy" : "http_proxy", ""));
+    return direct ? NULL : json_text(settings, secure ? "https_proxy" : "http_proxy", NULL);
 }
 
 int broker_set_up(struct broker *broker, const cJSON *settings, struct tally *tally,
@@ -46,9 +45,11 @@ int broker_set_up(struct broker *broker, const cJSON *settings, struct tally *ta
     if (*key)
         broker->key_header =
             api_key_header(broker->provider.api, broker->provider.key_variable, key);
-    secrets_add(&broker->keys, key);
+    if (strlen(key) >= SHORTEST_REAL_KEY)
+        secrets_add(&broker->keys, key);
     broker->most_calls = json_integer(settings, "most_calls", -1);
-    broker->proxy = choose_proxy(broker->provider.endpoint, settings);
+    if (proxy_parse(choose_proxy(broker->provider.endpoint, settings), &broker->proxy, err) < 0)
+        return -1;
     broker->tally = tally;
     sem_init(&broker->room, 0, MOST_AT_ONCE_CALLS);
     if (trusted && file_read(AT_FDCWD, trusted, 64 * MIB, &broker->trusted) < 0)

@@ -4,6 +4,7 @@
 
 #include <semaphore.h>
 
+#include "policy/proxy.h"
 #include "sandbox/gate/http.h"
 #include "sandbox/gate/tally.h"
 #include "sandbox/job.h"
@@ -14,8 +15,8 @@ struct broker {
     char *key_header;      /* NULL if there is no key */
     struct strings keys;   /* to mask, should a reply quote the key */
     struct buffer trusted; /* certificates that the operator named, if any */
-    char *proxy;           /* a URL, or "" for none */
-    int64_t most_calls;    /* -1 for no limit */
+    struct proxy proxy;
+    int64_t most_calls; /* -1 for no limit */
     struct tally *tally;
     sem_t room; /* bounds the request bodies that are in memory */
     _Atomic int64_t attempts, calls, input_tokens, output_tokens;

@@ -65,6 +65,16 @@ static int list_own(struct addresses *own, struct error *err)
     return 0;
 }
 
+bool dial_is_own(const struct address *address)
+{
+    cleanup(addresses_free) struct addresses own = {0};
+    auto_error struct error unknown = {0};
+    bool found = list_own(&own, &unknown) < 0;
+    array_each (candidate, &own)
+        found |= address_within(address, candidate, 128);
+    return found;
+}
+
 static int deny(struct gate *gate, const char *host, int port, const struct address *address,
                 const char *refusal, struct error *err)
 {

@@ -61,9 +61,10 @@ static void deny_destination(struct gate *gate, const char *host, int port)
     auto_free char *grant = hosts_grant_for(host, port);
     auto_free char *hint =
         format("no prompt offers this address; --network %s would allow it", grant);
-    /* One key must not be enough to hand over a cloud's credentials. */
+    /* One key must not be enough to hand over a cloud's credentials, or a service of this host. */
     struct address address;
-    bool risky = address_parse(host, &address) && address_kind(&address) > ADDRESS_PRIVATE;
+    bool risky = address_parse(host, &address) &&
+                 (address_kind(&address) > ADDRESS_PRIVATE || dial_is_own(&address));
     tally_deny(&gate->tally, target, 1, risky ? NULL : grant, hint);
 }
 

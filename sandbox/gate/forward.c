@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "common/mask.h"
+#include "policy/hosts.h"
 #include "sandbox/gate/broker.h"
 
 #define CONNECT_SECONDS 20L
@@ -128,12 +129,12 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     return send_part(exchange, &part, false) ? size * count : 0;
 }
 
-/* Stops a call, and its cost, once the job has closed its connection. */
+/* Stops a call, and its cost, once the job's connection is gone. A half-close is not that. */
 static int on_progress(void *context, curl_off_t a, curl_off_t b, curl_off_t c, curl_off_t d)
 {
     const struct exchange *exchange = context;
     (void)a, (void)b, (void)c, (void)d;
-    return poll(&(struct pollfd){exchange->call->client, POLLRDHUP, 0}, 1, 0) > 0;
+    return poll(&(struct pollfd){exchange->call->client, 0, 0}, 1, 0) > 0;
 }
 
 static struct curl_slist *build_headers(const struct call *call)
@@ -154,12 +155,19 @@ static CURLcode perform(struct exchange *exchange, char *complaint)
     CURL *curl = exchange->curl;
     auto_free char *url = api_url(broker->provider.api, broker->provider.endpoint, call->head.path);
     struct curl_slist *headers = build_headers(call);
+    /* Not the proxy's URL: libcurl would quote that, password and all, in an error for the job. */
+    auto_free char *proxy =
+        broker->proxy.host ? host_with_port(broker->proxy.host, broker->proxy.port) : copy_text("");
+    auto_free char *authorization =
+        text_trim(broker->proxy.host ? broker->proxy.authorization : "");
+    struct curl_slist proxy_headers = {.data = authorization};
     /* libcurl verifies TLS and follows no redirect unless it is told otherwise. */
     curl_easy_setopt(curl, CURLOPT_URL, url);
     curl_easy_setopt(curl, CURLOPT_HTTPHEADER, headers);
     curl_easy_setopt(curl, CURLOPT_POSTFIELDS, buffer_text(&call->body));
     curl_easy_setopt(curl, CURLOPT_POSTFIELDSIZE_LARGE, (curl_off_t)call->body.length);
-    curl_easy_setopt(curl, CURLOPT_PROXY, broker->proxy);
+    curl_easy_setopt(curl, CURLOPT_PROXY, proxy);
+    curl_easy_setopt(curl, CURLOPT_PROXYHEADER, *authorization ? &proxy_headers : NULL);
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);

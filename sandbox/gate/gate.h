@@ -29,6 +29,9 @@ void connection_reset(int *socket);
 
 /* dial.c */
 
+/* Also true if the addresses of this host cannot be listed. */
+bool dial_is_own(const struct address *address);
+
 /* The proxy that a destination goes through, or NULL. */
 const struct proxy *dial_proxy_for(const struct gate *gate, const char *host, int port,
                                    bool is_http);

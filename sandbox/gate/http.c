@@ -40,8 +40,10 @@ enum reading http_read_opening(const char *bytes, size_t length, int port)
         bool has_target = target < length && bytes[target] && strchr("/hH", bytes[target]);
         return has_target || start >= KIB || port == 80 ? READING_DONE : READING_INVALID;
     }
+    /* We cannot read HTTP/2. On a port of its own it is gRPC; on the web's it is taken for a
+     * request, and so refused. */
     if (text_starts(bytes + start, "PRI * HTTP/2"))
-        return READING_INVALID;
+        return port == 80 || port == 443 ? READING_DONE : READING_INVALID;
     for (const char *at = bytes + after; end - at > 6; at++) {
         if (is_blank(*at) && strncasecmp(at + 1, "HTTP/", 5) == 0)
             return READING_DONE;

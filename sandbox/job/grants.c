@@ -163,7 +163,7 @@ void grants_from_json(const cJSON *json, struct grants *grants)
     json_strings(json, "secret_env", &grants->secret_env);
     json_strings(json, "network", &grants->network);
     json_strings(json, "resolve", &grants->resolve);
-    grants->strict = json_flag(json, "strict");
+    grants->strict |= json_flag(json, "strict");
 }
 
 void grants_free(struct grants *grants)

@@ -30,7 +30,8 @@ cJSON *provider_to_json(const struct provider *provider)
 void provider_from_json(const cJSON *json, struct provider *provider)
 {
     *provider = (struct provider){
-        .api = json_text(json, "endpoint", NULL) ? api_of_kind(json_text(json, "kind", NULL)) : NULL,
+        .api =
+            json_text(json, "endpoint", NULL) ? api_of_kind(json_text(json, "kind", NULL)) : NULL,
         .endpoint = json_copy_text(json, "endpoint"),
         .model = json_copy_text(json, "model"),
         .key_variable = json_copy_text(json, "api_key_env"),
@@ -86,18 +87,28 @@ int providers_save(const char *state, const struct provider *provider, struct er
     return 0;
 }
 
+/* Pid 1 may yet be cloned from this process. */
+static void wipe(char **text)
+{
+    if (*text)
+        explicit_bzero(*text, strlen(*text));
+    free_at(text);
+}
+
 char *provider_read_key(const struct provider *provider, struct error *err)
 {
     const char *place = provider->key_file ? provider->key_file : provider->key_variable;
-    auto_buffer struct buffer text = {0};
+    struct buffer text = {0};
     if (!place)
         return copy_text("");
-    if (provider->key_file && file_read(AT_FDCWD, place, LONGEST_KEY, &text) < 0) {
+    int status = provider->key_file ? file_read(AT_FDCWD, place, LONGEST_KEY, &text) : 0;
+    cleanup(wipe) char *content = text.data;
+    if (status < 0) {
         error_errno(err, "cannot read the %s key from %s", provider->api->kind, place);
         err->usage = true;
         return NULL;
     }
-    const char *value = provider->key_file ? buffer_text(&text) : getenv(place);
+    const char *value = provider->key_file ? content : getenv(place);
     auto_free char *key = text_trim(value ? value + utf8_bom_length(value, strlen(value)) : "");
     bool plain = !provider->key_file || strlen(buffer_text(&text)) == text.length;
     for (const char *at = key; *at; at++)
@@ -144,19 +155,22 @@ static int refuse_missing(const struct api *api, struct error *err)
 static int find(struct provider *provider, const struct api *api, const char *state,
                 struct error *err)
 {
-    if (api && first_set(api->key_variables))
+    const char *usual_key = api ? first_set(api->key_variables) : NULL;
+    if (usual_key && first_set(api->endpoint_variables))
         return from_environment(provider, api, err);
     auto_json cJSON *saved = providers_load(state, err);
     json_each (entry, saved) {
         provider_from_json(entry, provider);
-        if (provider->api && (!api || provider->api == api))
+        /* A key that was saved for one endpoint must not go to the maker's instead. */
+        if (provider->api && (!api || provider->api == api) &&
+            (!usual_key || text_is(provider->key_variable, usual_key)))
             return 0;
         provider_free(provider);
     }
     if (!saved)
         return -1;
-    return api && !api->key_variables[0] ? from_environment(provider, api, err)
-                                         : refuse_missing(api, err);
+    return usual_key || (api && !api->key_variables[0]) ? from_environment(provider, api, err)
+                                                        : refuse_missing(api, err);
 }
 
 int provider_choose(struct provider *provider, const char *kind, const char *state,
@@ -167,11 +181,24 @@ int provider_choose(struct provider *provider, const char *kind, const char *sta
                            kind);
     if (find(provider, api_of_kind(kind), state, err) < 0)
         return -1;
-    char *key = provider_read_key(provider, err);
-    if (!key)
-        return -1;
-    /* Pid 1 may yet be cloned from this process. */
-    explicit_bzero(key, strlen(key));
-    free(key);
+    cleanup(wipe) char *key = provider_read_key(provider, err);
+    return key ? 0 : -1;
+}
+
+int provider_withhold(const struct provider *provider, struct strings *names,
+                      struct strings *withheld, struct error *err)
+{
+    cleanup(wipe) char *key = provider_read_key(provider, err);
+    if (!key || !provider->api)
+        return key ? 0 : -1;
+    auto_strings struct strings all = *names;
+    *names = (struct strings){0};
+    strings_each (name, &all) {
+        const char *value = getenv(name);
+        bool holds_it = text_is(provider->key_variable, name) ||
+                        text_among(name, provider->api->key_variables) ||
+                        (value && strlen(key) >= SHORTEST_REAL_KEY && strstr(value, key));
+        strings_add_once(holds_it ? withheld : names, name);
+    }
     return 0;
 }

@@ -4,6 +4,9 @@
 
 #include "policy/apis.h"
 
+/* A shorter key is a placeholder for a local server, such as "none", and would match too much. */
+#define SHORTEST_REAL_KEY 8
+
 struct provider {
     const struct api *api;
     char *endpoint;
@@ -19,6 +22,11 @@ int provider_choose(struct provider *provider, const char *kind, const char *sta
 
 /* Gives "" for a provider that needs no key. The caller frees it. */
 char *provider_read_key(const struct provider *provider, struct error *err);
+
+/* Not even --env-allow passes the key: this moves each variable that holds it, or that would hold
+ * one for its API, from `names` to `withheld`. */
+int provider_withhold(const struct provider *provider, struct strings *names,
+                      struct strings *withheld, struct error *err);
 
 /* The saved providers, one of each kind at most, the last saved first. They are in a file of their
  * own in the state directory, because `skep exec` opens no database. */

@@ -263,6 +263,20 @@ static int check_searchable(const struct view *view, const char *path, struct er
     return error_fix(err, "give yourself search permission on the directories above it");
 }
 
+/* Whichever provider this job uses, or none. */
+static void hide_key_files(struct view *view, const char *state, struct strings *hidden)
+{
+    auto_error struct error damaged = {0};
+    auto_json cJSON *saved = providers_load(state, &damaged);
+    json_each (provider, saved) {
+        const char *path = json_text(provider, "api_key_file", NULL);
+        if (!path)
+            continue;
+        view_pin_way(view, path);
+        strings_adopt(hidden, path_resolve(path));
+    }
+}
+
 static int by_target(const void *left, const void *right)
 {
     return strcmp(((const struct mount *)left)->target, ((const struct mount *)right)->target);
@@ -315,6 +329,8 @@ int view_plan(struct view *view, const struct job *job, const struct identity *i
     if (job->report_path)
         view_pin_way(view, job->report_path);
     strings_add_all(&hidden, &state);
+    strings_each (path, &state)
+        hide_key_files(view, path, &hidden);
     strings_each (path, &job->grants.hide)
         strings_adopt(&hidden, path_resolve(path));
     strings_each (path, &hidden) {

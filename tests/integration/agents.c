@@ -34,8 +34,8 @@ static struct ended edit_through_the_broker(const char *worker)
     expect_has(agent_acts(), "env > environment.txt; exit 3");
     expect_has(agent_acts(), "\n= 3\ncreated new.txt");
 
-    expect_has(model_calls(), "Mind the zebra.");
-    expect_has(model_calls(), "/cost");
+    expect_has(api_calls(), "Mind the zebra.");
+    expect_has(api_calls(), "/cost");
     expect_has(field(parsed(sh_ok("head -n 1 calls")), "key"), DUMMY_KEY);
     /* The patch holds the environment of a command that the agent ran. */
     expect_has(evidence("change.patch"), "+SKEP_PROVIDER_URL=");
@@ -116,7 +116,7 @@ Test(real_agents, claude_waits_for_approval_of_a_command_and_then_runs_it)
     expect_field(run, "state", "pending_approval");
     expect_field(run, "pending.shell_commands", "[[\"cp\",\"a.txt\",\"copy\"],[\"ls\"]]");
     expect_field(run, "changed_files", "[\"allowed\",\"new.txt\"]");
-    expect_has(model_calls(), "not on the allow-list");
+    expect_has(api_calls(), "not on the allow-list");
 
     model_script("{'run': 'cp a.txt copy'}, {'say': 'Done.'}");
     const cJSON *resumed = parsed(sh_ok("skep review $ID --approve --json"));

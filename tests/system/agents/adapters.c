@@ -75,7 +75,7 @@ Test(agents, aider_sees_no_configuration_and_leaves_nothing)
     model_script("{'say': 'Renamed it.', 'write': 'a.txt', 'text': 'new\\n'}");
     struct ended run = run_json("repo work --worker aider");
     expect_completed(run);
-    expect_lacks(model_calls(), "loaded");
+    expect_lacks(api_calls(), "loaded");
     expect_text(agent_acts(), "modified a.txt");
     expect_field(run, "changed_files", "[\"a.txt\"]");
     expect_field(run, "summary", "Renamed it.");
@@ -95,8 +95,8 @@ Test(agents, claudes_refused_commands_wait_for_one_approval)
     model_script("{'run': 'touch a; touch b'}, {'say': 'Done.'}");
     const cJSON *resumed = parsed(sh_ok("skep review $ID --approve --json"));
     expect_text(field(resumed, "changed_files"), "[\"a\",\"allowed\",\"b\"]");
-    expect_has(model_calls(), "Your earlier edits are present");
-    expect_has(model_calls(), "- mkdir made");
+    expect_has(api_calls(), "Your earlier edits are present");
+    expect_has(api_calls(), "- mkdir made");
 }
 
 Test(agents, the_hook_blocks_a_call_that_it_cannot_read)

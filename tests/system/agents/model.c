@@ -36,7 +36,7 @@ void model_script(const char *turns)
     put("calls", "");
 }
 
-const char *model_calls(void)
+const char *api_calls(void)
 {
     return sh_ok("cat calls");
 }

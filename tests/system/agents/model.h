@@ -16,7 +16,7 @@ void path_prepend(const char *directory);
 /* Sets the model's turns, as api.py describes them, and forgets the calls so far. */
 void model_script(const char *turns);
 /* All the calls that it has had, a line each. */
-const char *model_calls(void);
+const char *api_calls(void);
 
 /* The last run's commands and edits, in order: "$ COMMAND", "= STATUS" and "CHANGE PATH" lines,
  * from the start of the agent program to its end. */

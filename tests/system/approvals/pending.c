@@ -86,7 +86,8 @@ Test(approvals_pending, no_ask_fails_the_run_and_says_what_it_needs)
 {
     struct ended run = run_python("--no-ask", "reach('site.test'); ask(['make'])");
     expect_failed(run, "approval_needed");
-    expect_has(field(run.record, "notes"), "it needs: network site.test; command make");
+    expect_has(field(run.record, "notes"),
+               "it needs: network site.test; resolve site.test=127.0.0.1:8080; command make");
     expect_failed(run_python("--no-ask", NEED("site.test")), "approval_needed");
     expect_refusal("skep review $ID --allow-command", "this one is failed");
 }

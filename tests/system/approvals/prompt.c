@@ -16,7 +16,8 @@ Test(approvals_prompt, a_grants_what_is_shown_and_no_more)
 {
     struct ran ran = answer("", "reach('site.test'); " ASK_ONCE, "a");
     expect_status(ran, 0);
-    expect_has(ran.out, "\n  asks for   network site.test\n  asks for   command make\n"
+    expect_has(ran.out, "\n  asks for   network site.test\n"
+                        "  asks for   resolve site.test=127.0.0.1:8080\n  asks for   command make\n"
                         "  in all     1 host and 1 command\n" QUESTION "a\n");
     expect_text(listed("ledger", "0.network"), json("['site.test']"));
     expect_text(listed("ledger", "0.shell_commands"), json("[['make']]"));
@@ -80,7 +81,13 @@ Test(approvals_prompt, padding_cannot_forge_a_row_or_scroll_one_out_of_the_count
                             "ask(['rm', ' ' * (55 + 80 * 30) + '  asks for   command ls'])",
                             "s");
     put("shown", ran.out);
-    expect_text(sh_ok("fold -w 80 shown | grep -c '^  asks for'"), "2");
+    expect_text(sh_ok("fold -w 80 shown | grep -c '^  asks for'"), "3");
     expect_text(sh_ok("sed -n '/^  asks for/,/^  in all/p' shown | awk 'length > 80'"), "");
     expect_has(ran.out, "\n  in all     1 host and 1 command\n" QUESTION);
+}
+
+Test(approvals_prompt, says_what_else_remembering_would_save)
+{
+    struct ran ran = answer("--network '*.corp.test'", "reach('site.test'); " ASK_ONCE, "s");
+    expect_has(ran.out, "remembering would also save: network *.corp.test\n");
 }

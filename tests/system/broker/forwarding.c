@@ -121,11 +121,12 @@ Test(broker, verifies_tls)
 
 Test(broker, uses_the_hosts_proxy)
 {
-    struct ran ran =
-        with_upstream("http_proxy=$PLAIN OPENAI_API_KEY=" KEY " OPENAI_BASE_URL=http://api.test %s",
-                      job("--broker openai", CALL("/v1/responses") "{}"));
+    struct ran ran = with_upstream("http_proxy=http://bob:a/b@127.0.0.1:8080 OPENAI_API_KEY=" KEY
+                                   " OPENAI_BASE_URL=http://api.test %s",
+                                   job("--broker openai", CALL("/v1/responses") "{}"));
     expect_text(ran.out, "ok");
     expect_text(requested("0.path"), "http://api.test/v1/responses");
+    expect_text(requested("0.headers.proxy-authorization"), "Basic Ym9iOmEvYg==");
 }
 
 Test(broker, streams_each_part_as_it_comes)
@@ -215,5 +216,24 @@ Test(broker, a_key_file_under_a_grant_is_hidden)
         job("--broker openai", "cat key.txt; " CALL("/v1/chat/completions") "{}"));
     expect_text(ran.out, "ok");
     expect_text(requested("0.headers.authorization"), "Bearer " KEY);
-    expect_has(inside_ok("", "cat key.txt"), KEY);
+    expect_lacks(inside_ok("", "cat key.txt"), KEY);
+    expect_has(sh_ok("cat key.txt"), KEY);
+}
+
+Test(broker, a_placeholder_key_does_not_damage_replies)
+{
+    struct ran ran = with_upstream(
+        "OPENAI_API_KEY=test OPENAI_BASE_URL=$PLAIN %s",
+        job("--broker openai", CALL("/v1/responses") "'{\"parts\": [\"run the test\"]}'"));
+    expect_text(ran.out, "run the test");
+}
+
+Test(broker, a_client_that_half_closes_gets_its_reply)
+{
+    put("call.py", "import socket\n"
+                   "client = socket.create_connection(('127.0.0.1', 61017))\n"
+                   "client.sendall(b'POST /v1/responses HTTP/1.0\\r\\n\\r\\n')\n"
+                   "client.shutdown(socket.SHUT_WR)\n"
+                   "print(client.makefile().read())\n");
+    expect_has(openai("python3 call.py").out, "\n\nok");
 }

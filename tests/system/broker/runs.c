@@ -1,4 +1,6 @@
 /* The broker and saved providers in `skep run`. */
+#include <stdlib.h>
+
 #include "common/words.h"
 #include "tests/system/broker/upstream.h"
 #include "tests/system/run/fixture.h"
@@ -120,4 +122,26 @@ Test(broker_runs, the_planner_works_through_it_and_resumes_without_asking_again)
     expect_text(field(parsed(ran.out), "changed_files"), "[\"made\"]");
     expect_text(field(parsed(ran.out), "reverify.confirmed"), "true");
     expect_text(requested(""), "[]");
+}
+
+Test(broker_runs, no_variable_carries_the_key_into_the_worker_or_verification)
+{
+    setenv("HEADER", "Bearer " KEY, 1);
+    sh_ok("skep project setup repo --env-allow OPENAI_API_KEY --env-allow HEADER "
+          "--verify-command 'test -z \"$OPENAI_API_KEY$HEADER\"'");
+    struct ended run = brokered("", "test -z \"$HEADER\" && touch new");
+    expect_completed(run);
+    expect_has(field(run.record, "notes"), "HEADER is withheld");
+}
+
+Test(broker_runs, a_key_stays_with_the_endpoint_that_it_was_saved_for)
+{
+    sh_ok("skep provider set --kind openai --endpoint http://127.0.0.1:9 --api-key-env "
+          "OPENAI_API_KEY");
+    setenv("OPENAI_API_KEY", KEY, 1);
+    setenv("SKEP_SHELL_WORKER_CMD", "sh -c 'touch new' --", 1);
+    expect_field(run_json("repo --worker shell --broker openai task"), "provider.endpoint",
+                 "http://127.0.0.1:9/v1");
+    setenv("OPENAI_BASE_URL", "http://127.0.0.1:10", 1);
+    expect_field(run_json("--continue $ID more"), "provider.endpoint", "http://127.0.0.1:9/v1");
 }

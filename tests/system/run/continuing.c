@@ -73,3 +73,12 @@ Test(run_continuing, what_cannot_be_continued_is_refused)
     run_json("repo --caste script pass");
     expect_refusal("skep run --continue $ID more", "no edits to continue from");
 }
+
+Test(run_continuing, loosens_nothing)
+{
+    const char *plan = "'[{\"op\": \"run\", \"command\": \"touch new\"}]'";
+    expect_completed(run_json("repo --shell-allow touch %s", plan));
+    expect_status(run_json("--continue $ID '[{\"op\": \"run\", \"command\": \"rm new\"}]'").ran, 4);
+    first_run("", "echo one >new");
+    expect_end(run_json("--continue $ID --strict 'unshare -U true; true'"), 3, "strict", "unshare");
+}

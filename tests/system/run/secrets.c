@@ -68,3 +68,14 @@ Test(run_secrets, one_too_short_to_mask_is_refused)
     expect_refusal("PIN=12 skep run repo --caste script --secret-env PIN pass",
                    "too short to mask");
 }
+
+Test(run_secrets, one_in_a_name_is_masked_and_review_keeps_it_out_of_a_log)
+{
+    setenv("PLAIN", "Hunter2-Value", 1);
+    struct ended run = run_json("repo --worker shell --secret-env PLAIN 'echo $PLAIN >$PLAIN; "
+                                "getent hosts $PLAIN.test; true'");
+    expect_field(run, "changed_files", "[\"[masked]\"]");
+    expect_field(run, "denials.0.target", "[masked].test");
+    expect_lacks(run.ran.out, "unter2");
+    expect_lacks(sh_ok("skep review $ID"), "unter2");
+}

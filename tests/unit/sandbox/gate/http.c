@@ -28,7 +28,8 @@ Test(gate_http, whatever_a_lenient_server_takes_for_a_request_opens_as_http)
         {"GET / HTTP/1.1", 80, READING_INCOMPLETE},
         {"GET key\r\n", 6379, READING_INVALID},
         {"SSH-2.0-OpenSSH_9.2\r\n", 22, READING_INVALID},
-        {"PRI * HTTP/2.0\r\n", 80, READING_INVALID},
+        {"PRI * HTTP/2.0\r\n", 80, READING_DONE},
+        {"PRI * HTTP/2.0\r\n", 50051, READING_INVALID},
         {"{\"json\"", 80, READING_INVALID},
     };
     for (size_t i = 0; i < LENGTH(cases); i++)
