@@ -6,6 +6,7 @@
 #include <string.h>
 
 #define LARGEST_NUMBER 1000000000
+#define LARGEST_SIZE (1024.0 * 1024 * GIB)
 
 static size_t edit_distance(const char *from, const char *to)
 {
@@ -46,8 +47,6 @@ static void print_help(const struct command_line *command)
            command->options->name ? " [OPTIONS]" : "", *command->operands ? " " : "",
            command->operands, command->about);
     for (const struct option_row *row = command->options; row->name; row++) {
-        if (row->unbuilt)
-            continue;
         auto_free char *label = format("--%s %s", row->name, row->argument ? row->argument : "");
         printf("%s  %-31s %s\n", row == command->options ? "\n" : "", label, row->help);
     }
@@ -78,12 +77,42 @@ static int read_duration(const struct option_row *row, const char *value, struct
     return 0;
 }
 
+/* Every spelling of a unit is a power of 1024. Gives 0 for one that is unknown. */
+static double unit_bytes(const char *unit)
+{
+    static const char letters[] = "kmgt";
+    if (!*unit || strcasecmp(unit, "b") == 0)
+        return 1;
+    const char *letter = strchr(letters, tolower((unsigned char)*unit)), *rest = unit + 1;
+    if (!letter || (*rest && strcasecmp(rest, "b") != 0 && strcasecmp(rest, "i") != 0 &&
+                    strcasecmp(rest, "ib") != 0))
+        return 0;
+    return (double)(KIB << (10 * (letter - letters)));
+}
+
+static int read_size(const struct option_row *row, const char *value, struct error *err)
+{
+    char *unit;
+    double bytes = strtod(value, &unit);
+    bool plain = unit > value && strspn(value, "0123456789.") == (size_t)(unit - value);
+    bytes *= unit_bytes(unit + (*unit == ' '));
+    if (plain && bytes >= MIB && bytes <= LARGEST_SIZE) {
+        *row->bytes = (int64_t)bytes;
+        return 0;
+    }
+    error_usage(err, "--%s takes a size from 1M to 1024T, not \"%s\"", row->name, value);
+    return error_fix(err, "give a number and a unit, as in --%s 512M or --%s 1.5G", row->name,
+                     row->name);
+}
+
 static int store_value(const struct option_row *row, const char *value, struct error *err)
 {
     if (row->count)
         return read_count(row, value, err);
     if (row->duration_ms)
         return read_duration(row, value, err);
+    if (row->bytes)
+        return read_size(row, value, err);
     if (row->list)
         strings_add(row->list, value);
     else
@@ -113,10 +142,6 @@ static int read_option(const struct command_line *command, char *const *argv, st
         row++;
     if (!row->name)
         return refuse_option(command, name, err);
-    if (row->unbuilt) {
-        error_usage(err, "%s is not built yet", name);
-        return error_fix(err, "in this release, %s", row->unbuilt);
-    }
     if (row->flag) {
         *row->flag = true;
         return *equals ? error_usage(err, "%s takes no value", name) : 1;

@@ -18,7 +18,7 @@ struct option_row {
     struct strings *list; /* the option may be repeated */
     int64_t *count;       /* a whole number */
     int64_t *duration_ms; /* seconds, with an optional fraction and unit */
-    const char *unbuilt;  /* the option is reserved: refuse it, with this advice */
+    int64_t *bytes;       /* a size, with an optional fraction and unit */
 };
 
 struct command_line {

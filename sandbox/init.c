@@ -11,6 +11,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/places.h"
 #include "common/process.h"
 #include "sandbox/identity.h"
@@ -25,6 +26,7 @@ struct init {
     struct overlays overlays;
     struct network network;
     pid_t command;
+    int64_t check_due;
 };
 
 static int await_start(int control, struct error *err)
@@ -51,7 +53,10 @@ static int confine(struct init *init, struct error *err)
 {
     struct sandbox *sandbox = init->sandbox;
     struct progress *progress = init->progress;
-    struct root root = {.view = &sandbox->view, .overlays = &init->overlays, .progress = progress};
+    struct root root = {.view = &sandbox->view,
+                        .overlays = &init->overlays,
+                        .progress = progress,
+                        .stage_bytes = limits_scratch_size(&sandbox->limiter)};
 
     if (await_start(sandbox->control, err) < 0)
         return -1;
@@ -119,6 +124,8 @@ static int start_command(struct init *init, struct error *err)
     struct rlimit core;
     if (getrlimit(RLIMIT_CORE, &core) == 0)
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, core.rlim_max});
+    if (limits_restrict(&init->sandbox->limiter, err) < 0)
+        return -1;
     if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
         return error_errno(err, "cannot close inherited descriptors");
     init->command = (pid_t)syscall(SYS_clone, CLONE_VFORK | CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
@@ -166,6 +173,22 @@ static bool obey(const struct init *init)
     return true;
 }
 
+static void check_limits(struct init *init)
+{
+    int64_t began = clock_steady_ms();
+    if (limits_check_inside(&init->sandbox->limiter, 0))
+        kill(-1, SIGKILL);
+    init->check_due = limits_next_check(began);
+}
+
+/* A command that the kernel refused something may give up before the next check. */
+static void check_limits_at_end(const struct init *init)
+{
+    const struct limits *asked = &init->sandbox->job->grants.limits;
+    if (init->progress->exit_code != 0 || asked->memory || asked->pids || asked->disk)
+        limits_check_inside(&init->sandbox->limiter, 1);
+}
+
 static int supervise(struct init *init, int children, struct error *err)
 {
     struct pollfd fds[] = {
@@ -173,8 +196,9 @@ static int supervise(struct init *init, int children, struct error *err)
         {init->sandbox->control, POLLIN, 0},
         {init->progress->listener, POLLIN, 0},
     };
+    init->check_due = clock_steady_ms() + CHECK_INTERVAL_MS;
     for (;;) {
-        if (TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), -1)) < 0)
+        if (TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), clock_until(init->check_due))) < 0)
             return error_errno(err, "pid 1 cannot wait");
         if (fds[2].revents & POLLIN)
             filter_answer(fds[2].fd, &init->overlays, init->progress->denials);
@@ -184,6 +208,8 @@ static int supervise(struct init *init, int children, struct error *err)
             return 0;
         if (fds[1].revents && !obey(init))
             return error_set(err, "the monitor is gone");
+        if (clock_steady_ms() >= init->check_due)
+            check_limits(init);
     }
 }
 
@@ -198,6 +224,7 @@ static int run(struct init *init, struct error *err)
     if (confine(init, err) < 0 || check_access(init->sandbox, err) < 0 ||
         start_command(init, err) < 0 || supervise(init, children, err) < 0)
         return -1;
+    check_limits_at_end(init);
     kill(-1, SIGKILL);
     while (waitpid(-1, NULL, __WALL) > 0)
         continue;

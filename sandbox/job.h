@@ -29,6 +29,17 @@
 #define EXIT_SANDBOX 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
+#define EXIT_LIMIT (128 + SIGKILL)
+
+/* The most that a job may use; 0 stands for the default. */
+struct limits {
+    int64_t memory; /* bytes */
+    int64_t pids;   /* processes and threads */
+    int64_t disk;   /* bytes */
+};
+
+/* Takes each limit that `newer` sets. */
+void limits_override(struct limits *limits, const struct limits *newer);
 
 /* What the operator lets a job have. Paths keep their host names inside. */
 struct grants {
@@ -38,6 +49,7 @@ struct grants {
     struct strings secret_env; /* those of env_allow that the supervisor masks */
     struct strings network;    /* see policy/hosts.h */
     struct strings resolve;
+    struct limits limits;
     bool strict;
 };
 
@@ -50,10 +62,11 @@ struct grants {
         {"network", "HOST[:PORT]", "let the job reach a host, *.SUFFIX or @PRESET",                \
          .list = &(grants)->network},                                                              \
         {"resolve", "NAME=ADDRESS", "where a granted name leads", .list = &(grants)->resolve},     \
-        {"memory", "SIZE", .unbuilt = "run skep itself under a cgroup limit"},                     \
-        {"pids", "N", .unbuilt = "run skep itself under a cgroup limit"},                          \
+        {"memory", "SIZE", "end the job if it uses more memory",                                   \
+         .bytes = &(grants)->limits.memory},                                                       \
+        {"pids", "N", "or more processes and threads", .count = &(grants)->limits.pids},           \
     {                                                                                              \
-        "disk", "SIZE", .unbuilt = "keep the state directory on a filesystem of its own"           \
+        "disk", "SIZE", "or more workspace and scratch space", .bytes = &(grants)->limits.disk     \
     }
 
 #define SECRET_OPTION(grants)                                                                      \
@@ -118,6 +131,8 @@ int job_identity(struct identity *identity, struct error *err);
 /* What a report holds:
  *   exit_code   as `skep exec` exits
  *   timed_out   the timeout, or JOB_STOP_SIGNAL, ended the job
+ *   ended_by    the target of the `limit` denial that ended the job, or null
+ *   limits      {memory, pids, disk}, each {limit, mechanism}
  *   denials     [{kind, target, count, hint}]
  *               and for a network denial `grant`, the --network value to offer, or null
  *   connections [{host, port, count, bytes_sent, bytes_received, error}]
@@ -130,6 +145,9 @@ int job_identity(struct identity *identity, struct error *err);
 
 /* Why denied syscalls could not be recorded, or NULL if they could. */
 const char *report_blind_spot(const cJSON *report);
+
+/* The hint of the limit that ended the job, or NULL if none did. */
+const char *report_excess(const cJSON *report);
 
 /* Copies a report's error, if it has one, and then returns -1. */
 int report_error(const cJSON *report, struct error *err);

@@ -29,7 +29,8 @@ struct monitor {
     int signals;
     int supervisor;
     int64_t deadline;
-    int ending; /* the signal that the job was last sent, once its grace has begun */
+    int64_t check_due; /* of the limits */
+    int ending;        /* the signal that the job was last sent, once its grace has begun */
 };
 
 static void tell(const struct monitor *monitor, int order)
@@ -114,6 +115,7 @@ static int start_init(struct monitor *monitor, struct error *err)
         sandbox->progress->step = STEP_IDENTITY;
         return -1;
     }
+    limits_enter_cgroups(&sandbox->limiter, monitor->init);
     tell(monitor, CONTROL_START);
     return 0;
 }
@@ -161,9 +163,19 @@ static bool on_control(struct sandbox *sandbox, struct error *err)
     return tap >= 0 && egress_add_tap(&sandbox->egress, tap, err) == 0;
 }
 
+static void check_limits(struct monitor *monitor)
+{
+    int64_t began = clock_steady_ms();
+    /* Pid 1 ends the rest of the job when its command dies. */
+    if (limits_check_outside(&monitor->sandbox->limiter))
+        tell(monitor, SIGKILL);
+    monitor->check_due = limits_next_check(began);
+}
+
 static void watch(struct monitor *monitor, struct error *err)
 {
     struct sandbox *sandbox = monitor->sandbox;
+    monitor->check_due = clock_steady_ms() + CHECK_INTERVAL_MS;
     for (bool waiting = true; waiting;) {
         struct pollfd fds[] = {
             {monitor->supervisor, 0, 0},
@@ -171,7 +183,9 @@ static void watch(struct monitor *monitor, struct error *err)
             {monitor->signals, POLLIN, 0},
             {sandbox->egress.stirring, POLLIN, 0},
         };
-        int ready = TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), clock_until(monitor->deadline)));
+        int64_t due =
+            monitor->check_due < monitor->deadline ? monitor->check_due : monitor->deadline;
+        int ready = TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), clock_until(due)));
         if (ready < 0 || fds[0].revents)
             waiting = false;
         else if (fds[1].revents)
@@ -182,6 +196,8 @@ static void watch(struct monitor *monitor, struct error *err)
             waiting = egress_stir(&sandbox->egress, err) == 0;
         else if (clock_steady_ms() >= monitor->deadline)
             waiting = on_deadline(monitor);
+        if (waiting && clock_steady_ms() >= monitor->check_due)
+            check_limits(monitor);
     }
 }
 
@@ -200,6 +216,9 @@ static void run(struct monitor *monitor, struct error *err)
     process_wait(monitor->init);
     sandbox->wall_ms = clock_steady_ms() - start;
     egress_finish(&sandbox->egress, err);
+    /* Out of memory, the kernel may have chosen pid 1 to kill. */
+    if (limits_check_outside(&sandbox->limiter))
+        sandbox->progress->finished = true;
     if (monitor->ending && !sandbox->progress->finished) {
         sandbox->progress->finished = true;
         sandbox->progress->exit_code = 128 + monitor->ending;
@@ -214,6 +233,7 @@ cJSON *sandbox_run(const struct job *job, int supervisor)
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sandbox.progress = must(shared == MAP_FAILED ? NULL : shared);
     sandbox.progress->listener = -1;
+    limits_plan(&sandbox.limiter, job, &sandbox.progress->gauges);
 
     struct monitor monitor = {.sandbox = &sandbox, .signals = -1, .supervisor = supervisor};
     run(&monitor, &sandbox.failure);
@@ -225,6 +245,7 @@ cJSON *sandbox_run(const struct job *job, int supervisor)
     close_at(&monitor.signals);
     close_at(&sandbox.control);
     munmap(shared, sizeof(struct progress));
+    limits_free(&sandbox.limiter);
     egress_free(&sandbox.egress);
     view_free(&sandbox.view);
     strings_free(&sandbox.environment);

@@ -5,6 +5,7 @@
 #include <sys/resource.h>
 
 #include "common/error.h"
+#include "sandbox/limits/limits.h"
 #include "sandbox/seccomp/filter.h"
 
 /* In the order in which they are taken. */
@@ -34,6 +35,7 @@ struct progress {
     bool finished;        /* pid 1 saw the command end, and every other process */
     int exit_code;
     struct rusage usage;
+    struct gauges gauges;
     uint64_t denials[REFUSALS_MAX]; /* counts, by index into `refusals` */
 };
 

@@ -161,6 +161,8 @@ static int exit_code(const struct sandbox *sandbox, bool failed)
     const struct progress *progress = sandbox->progress;
     if (failed && progress->step == STEP_EXEC)
         return progress->error_number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+    if (!failed && progress->gauges.exceeded)
+        return EXIT_LIMIT;
     return failed ? EXIT_SANDBOX : sandbox->timed_out ? EXIT_TIMEOUT : progress->exit_code;
 }
 
@@ -175,5 +177,6 @@ cJSON *report_build(const struct sandbox *sandbox)
     json_set(report, "error", error ? error : json_string(NULL));
     json_set(report, "layers", build_layers(sandbox, error));
     json_set(report, "policy", build_policy(sandbox));
+    limits_report(&sandbox->limiter, report);
     return report;
 }

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <string.h>
 #include <sys/mount.h>
 #include <sys/syscall.h>
@@ -210,7 +211,8 @@ static int add_mount(struct root *root, struct mount *item, struct error *err)
 
 static int make_top(struct root *root, struct error *err)
 {
-    root->stage = new_filesystem("tmpfs", (const char *[]){"mode=0755", NULL});
+    auto_free char *size = format("size=%" PRId64, root->stage_bytes);
+    root->stage = new_filesystem("tmpfs", (const char *[]){"mode=0755", size, NULL});
     if (root->stage < 0 || attach(root->stage, AT_FDCWD, STAGE_POINT) < 0 ||
         mkdirat(root->stage, "top", 0755) < 0 ||
         (root->top = open_tree(root->stage, "top", CLONE_TREE)) < 0 ||

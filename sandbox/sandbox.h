@@ -23,6 +23,7 @@ struct sandbox {
     struct strings environment;
     struct streams streams;
     struct egress egress;
+    struct limiter limiter;
     struct progress *progress;
     struct error failure;    /* one that the monitor itself met */
     struct error unborrowed; /* why granted paths lack their owner's rights, if they do */

@@ -110,6 +110,8 @@ static bool judge_interruption(struct dispatch *dispatch, const cJSON *report,
     } else if (report_error(report, &err) < 0) {
         run_fail(run, report_failed_at(report, "exec") ? "worker_not_started" : "sandbox_failed",
                  &err);
+    } else if (report_excess(report)) {
+        run_end(run, STATE_FAILED, "limit_exceeded", "%s", report_excess(report));
     } else if (dispatch->fault.number == EPROTONOSUPPORT) {
         run_end(run, STATE_REJECTED, "version_skew", "%s", dispatch->fault.cause);
     } else if (dispatch->fault.cause) {

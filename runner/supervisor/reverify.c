@@ -46,6 +46,10 @@ static enum outcome judge(struct run *run, const cJSON *report, const char *last
     int64_t status = json_integer(report, "exit_code", EXIT_SANDBOX);
     if (!report || report_error(report, why) < 0)
         return OUTCOME_UNAVAILABLE;
+    if (report_excess(report)) {
+        error_set(why, "%s", report_excess(report));
+        return OUTCOME_FAILED;
+    }
     if (json_flag(report, "timed_out")) {
         error_set(why, "it ran past its time limit of %g s",
                   (double)run->plan->verify_timeout_ms / 1000);

@@ -46,6 +46,8 @@ static void keep_output(struct watcher *watcher, const char *bytes, size_t lengt
         watcher->log_error = errno;
         stop(watcher);
     }
+    if (watcher->printed > OUTPUT_CEILING)
+        stop(watcher);
     if (watcher->display.stream && kept)
         display_stream_add(&watcher->display, bytes, kept);
     size_t last = length < TAIL_LENGTH ? length : TAIL_LENGTH;
@@ -122,6 +124,21 @@ static char *last_line(const struct buffer *tail)
     return text_headline(line ? line : text, 200);
 }
 
+/* The sandbox does not count output, so its report lacks this limit. */
+static void report_output(cJSON *report, size_t printed)
+{
+    if (printed <= OUTPUT_LIMIT)
+        return;
+    bool endless = printed > OUTPUT_CEILING;
+    auto_free char *limit = size_text(endless ? OUTPUT_CEILING : OUTPUT_LIMIT);
+    auto_free char *hint = endless
+                               ? format("the job printed more than %s; no flag raises this", limit)
+                               : format("only the first %s is kept; write more to a file", limit);
+    json_append(json_get(report, "denials"), denial_new("limit", "output", 1, hint));
+    if (endless)
+        json_set_text(report, "ended_by", "output");
+}
+
 static cJSON *run_job(struct run *run, struct stage *stage, const struct job *job, int log,
                       struct error *err)
 {
@@ -136,12 +153,9 @@ static cJSON *run_job(struct run *run, struct stage *stage, const struct job *jo
     display_stream_end(&watcher.display);
     replace_text(&stage->last_line, last_line(&watcher.tail));
     buffer_free(&watcher.tail);
-    if (watcher.printed > OUTPUT_LIMIT) {
-        auto_free char *limit = size_text(OUTPUT_LIMIT);
-        auto_free char *hint = format("only the first %s is kept; write more to a file", limit);
-        run_add_denial(run, "limit", "output", 1, hint);
-    }
     auto_json cJSON *report = launch_finish(&watcher.launch, err);
+    if (report)
+        report_output(report, watcher.printed);
     if (!(errno = watcher.log_error))
         return take(report);
     error_errno(err, "cannot write %s/%s", run->evidence_path, stage->log);
@@ -159,6 +173,7 @@ static cJSON *attempt(struct run *run, struct stage *stage, struct workspace *wo
     cleanup(job_free) struct job job = {.state_directory = copy_text(run->store->path)};
     strings_add_all(&job.grants.ro, &run->plan->grants.ro);
     strings_add_all(&job.grants.hide, &run->plan->grants.hide);
+    job.grants.limits = run->plan->grants.limits;
     workspace_attach(workspace, &job);
     stage->describe(stage->context, &job);
     return run_job(run, stage, &job, log, err);
@@ -197,6 +212,8 @@ static void record_report(struct run *run, const struct stage *stage, const cJSO
         bool peak = text_starts(figure->string, "peak_");
         json_set_integer(usage, figure->string, !peak ? before + now : now > before ? now : before);
     }
+    if (!json_get(run->record, "limits"))
+        json_set(run->record, "limits", json_copy(json_get(report, "limits")));
     cJSON *policy = json_set(run->policy, stage->name, json_copy(json_get(report, "policy")));
     json_set(policy, "layers", json_copy(json_get(report, "layers")));
 }

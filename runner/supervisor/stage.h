@@ -4,7 +4,9 @@
 
 #include "runner/supervisor/run.h"
 
+/* How much output is kept, and how much ends the job. */
 #define OUTPUT_LIMIT (64 * MIB)
+#define OUTPUT_CEILING (2 * GIB)
 
 struct stage {
     const char *name; /* its key in the policy */

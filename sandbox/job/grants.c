@@ -131,6 +131,13 @@ int grants_check(struct grants *grants, struct error *err)
     return grants_check_paths(&grants->ro, "--ro", err);
 }
 
+void limits_override(struct limits *limits, const struct limits *newer)
+{
+    limits->memory = newer->memory ? newer->memory : limits->memory;
+    limits->pids = newer->pids ? newer->pids : limits->pids;
+    limits->disk = newer->disk ? newer->disk : limits->disk;
+}
+
 void grants_merge(struct grants *grants, const struct grants *more)
 {
     strings_merge(&grants->ro, &more->ro);
@@ -139,6 +146,7 @@ void grants_merge(struct grants *grants, const struct grants *more)
     strings_merge(&grants->network, &more->network);
     strings_merge(&grants->resolve, &more->resolve);
     strings_merge(&grants->secret_env, &more->secret_env);
+    limits_override(&grants->limits, &more->limits);
     grants->strict |= more->strict;
 }
 
@@ -151,6 +159,9 @@ cJSON *grants_to_json(const struct grants *grants)
     json_set_strings(json, "secret_env", &grants->secret_env);
     json_set_strings(json, "network", &grants->network);
     json_set_strings(json, "resolve", &grants->resolve);
+    json_set_integer(json, "memory", grants->limits.memory);
+    json_set_integer(json, "pids", grants->limits.pids);
+    json_set_integer(json, "disk", grants->limits.disk);
     json_set_flag(json, "strict", grants->strict);
     return json;
 }
@@ -163,6 +174,10 @@ void grants_from_json(const cJSON *json, struct grants *grants)
     json_strings(json, "secret_env", &grants->secret_env);
     json_strings(json, "network", &grants->network);
     json_strings(json, "resolve", &grants->resolve);
+    struct limits stored = {json_integer(json, "memory", 0), json_integer(json, "pids", 0),
+                            json_integer(json, "disk", 0)};
+    limits_override(&stored, &grants->limits);
+    grants->limits = stored;
     grants->strict |= json_flag(json, "strict");
 }
 

@@ -11,6 +11,17 @@ const char *report_blind_spot(const cJSON *report)
     return NULL;
 }
 
+const char *report_excess(const cJSON *report)
+{
+    const char *limit = json_text(report, "ended_by", NULL);
+    json_each (denial, json_get(report, "denials")) {
+        if (text_is(json_text(denial, "kind", NULL), "limit") &&
+            text_is(limit, json_text(denial, "target", "")))
+            return json_text(denial, "hint", "");
+    }
+    return NULL;
+}
+
 int report_error(const cJSON *report, struct error *err)
 {
     const cJSON *error = json_get(report, "error");

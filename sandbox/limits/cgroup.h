@@ -1,0 +1,24 @@
+/* A cgroup that holds one job to one limit. It is always a child of the cgroup that skep is in, so
+ * whatever limits skep also limits the job. No existing cgroup's settings are changed. */
+#pragma once
+
+#include "sandbox/job.h"
+
+/* Owns its directory. A zeroed struct is no cgroup, and is safe to pass to each function. */
+struct cgroup {
+    char *path;
+    const struct controller *controller;
+};
+
+/* A name for the cgroups of this process's job. The caller frees it. */
+char *cgroup_new_name(void);
+/* Makes the cgroup and moves `pid` there; if the host does not allow that, `cgroup` stays zeroed.
+ * `controller` is "memory" or "pids". Removes what a killed skep left in the same place. */
+void cgroup_enter(struct cgroup *cgroup, const char *controller, const char *name, int64_t most,
+                  pid_t pid);
+/* Whether the kernel has killed or refused a process to keep the limit. */
+bool cgroup_was_hit(const struct cgroup *cgroup);
+/* "cgroup-v1", "cgroup-v2" or NULL. */
+const char *cgroup_mechanism(const struct cgroup *cgroup);
+/* Its processes must be gone. */
+void cgroup_remove(struct cgroup *cgroup);

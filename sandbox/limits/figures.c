@@ -1,0 +1,25 @@
+#include "sandbox/limits/figures.h"
+
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/path.h"
+
+char *figures_read(const char *directory, const char *file)
+{
+    auto_free char *path = path_join(directory, file);
+    auto_buffer struct buffer text = {0};
+    return file_read(AT_FDCWD, path, MIB, &text) < 0 ? NULL : copy_text(buffer_text(&text));
+}
+
+int64_t figures_get(const char *text, const char *label)
+{
+    for (const char *line = text; line; line = strchr(line, '\n')) {
+        line += *line == '\n';
+        if (text_starts(line, label))
+            return strtoll(line + strlen(label), NULL, 10);
+    }
+    return 0;
+}

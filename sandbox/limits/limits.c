@@ -1,0 +1,129 @@
+#include "sandbox/limits/limits.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <sys/sysinfo.h>
+#include <sys/utsname.h>
+
+#include "common/beneath.h"
+#include "common/clock.h"
+
+#define DEFAULT_PIDS 4096
+/* A watcher rests for this many times as long as it worked. */
+#define REST_FACTOR 20
+
+static const char *const names[] = {
+    [LIMIT_MEMORY] = "memory", [LIMIT_PIDS] = "pids", [LIMIT_DISK] = "disk"};
+
+/* Before Linux 5.14, RLIMIT_NPROC also counts the user's processes outside the sandbox. */
+static bool counts_tasks_by_namespace(void)
+{
+    struct utsname system;
+    return uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0;
+}
+
+void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *gauges)
+{
+    struct sysinfo host = {0};
+    sysinfo(&host);
+    *limiter = (struct limiter){.job = job,
+                                .gauges = gauges,
+                                .has_rlimit = counts_tasks_by_namespace(),
+                                .free_at_start = footprint_free_space(job)};
+    limiter->most = (struct limits){.memory = (int64_t)host.totalram * host.mem_unit / 4 * 3,
+                                    .pids = DEFAULT_PIDS,
+                                    .disk = limiter->free_at_start / 10 * 9};
+    limits_override(&limiter->most, &job->grants.limits);
+    int64_t present = job->grants.limits.disk ? footprint_measure(job) : 0;
+    limiter->workspace_at_start = present > 0 ? present : 0;
+}
+
+void limits_enter_cgroups(struct limiter *limiter, pid_t init)
+{
+    const struct limits *asked = &limiter->job->grants.limits;
+    if (!asked->memory && !asked->pids)
+        return;
+    auto_free char *name = cgroup_new_name();
+    if (asked->memory)
+        cgroup_enter(&limiter->memory, "memory", name, asked->memory, init);
+    if (asked->pids) /* Pid 1 is not one of the job's tasks. */
+        cgroup_enter(&limiter->pids, "pids", name, asked->pids + 1, init);
+    limiter->gauges->memory_in_cgroup = limiter->memory.path != NULL;
+}
+
+static bool exceeds_disk(const struct limiter *limiter)
+{
+    if (!limiter->most.disk)
+        return false;
+    bool asked = limiter->job->grants.limits.disk != 0;
+    /* Others write to the filesystem too, so its growth is only a cheap bound on the job's share.
+     */
+    int64_t growth = limiter->free_at_start - footprint_free_space(limiter->job);
+    if (!asked && growth <= limiter->most.disk)
+        return false;
+    int64_t size = footprint_measure(limiter->job);
+    int64_t written = size < 0 ? growth : size - limiter->workspace_at_start;
+    return written + (asked ? limiter->gauges->scratch_bytes : 0) > limiter->most.disk;
+}
+
+bool limits_check_outside(const struct limiter *limiter)
+{
+    if (limiter->gauges->exceeded)
+        return true;
+    enum limit passed = cgroup_was_hit(&limiter->memory) ? LIMIT_MEMORY
+                        : cgroup_was_hit(&limiter->pids) ? LIMIT_PIDS
+                        : exceeds_disk(limiter)          ? LIMIT_DISK
+                                                         : LIMIT_NONE;
+    if (passed)
+        limiter->gauges->exceeded = passed;
+    return passed != LIMIT_NONE;
+}
+
+int64_t limits_next_check(int64_t began_ms)
+{
+    int64_t now = clock_steady_ms(), rest = (now - began_ms) * REST_FACTOR;
+    return now + (rest > CHECK_INTERVAL_MS ? rest : CHECK_INTERVAL_MS);
+}
+
+static void add_limit(cJSON *limits, enum limit limit, int64_t most, const char *mechanism)
+{
+    cJSON *entry = json_set(limits, names[limit], json_object());
+    json_set_integer(entry, "limit", most);
+    json_set_text(entry, "mechanism", mechanism);
+}
+
+static char *describe_excess(const struct limits *most, enum limit limit)
+{
+    if (limit == LIMIT_PIDS)
+        return format("the job wanted more than %" PRId64 " processes and threads; raise --pids",
+                      most->pids);
+    auto_free char *size = size_text((size_t)(limit == LIMIT_MEMORY ? most->memory : most->disk));
+    return format("the job used more than %s of %s; raise --%s", size, names[limit], names[limit]);
+}
+
+void limits_report(const struct limiter *limiter, cJSON *report)
+{
+    const struct limits *most = &limiter->most;
+    const char *memory = cgroup_mechanism(&limiter->memory);
+    const char *pids = cgroup_mechanism(&limiter->pids);
+    cJSON *limits = json_set(report, "limits", json_object());
+    add_limit(limits, LIMIT_MEMORY, most->memory, memory ? memory : "watcher");
+    add_limit(limits, LIMIT_PIDS, most->pids,
+              pids                  ? pids
+              : limiter->has_rlimit ? "rlimit"
+                                    : "watcher");
+    add_limit(limits, LIMIT_DISK, most->disk, most->disk ? "watcher" : "none");
+
+    enum limit exceeded = limiter->gauges->exceeded;
+    json_set_text(report, "ended_by", names[exceeded]);
+    if (exceeded) {
+        auto_free char *hint = describe_excess(most, exceeded);
+        json_append(json_get(report, "denials"), denial_new("limit", names[exceeded], 1, hint));
+    }
+}
+
+void limits_free(struct limiter *limiter)
+{
+    cgroup_remove(&limiter->memory);
+    cgroup_remove(&limiter->pids);
+}
