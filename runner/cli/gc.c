@@ -13,7 +13,7 @@ static bool awaits_decision(const cJSON *record)
 {
     enum state state = record_state(record);
     return !approval_verdict(record) && (state == STATE_PENDING_APPROVAL ||
-                                         (state == STATE_COMPLETED && json_get(record, "patch")));
+                                         (state == STATE_COMPLETED && json_get(record, "tree")));
 }
 
 static int delete_old_runs(const struct store *store, int64_t days, struct error *err)

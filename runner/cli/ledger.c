@@ -26,6 +26,9 @@ static void show_entry(const cJSON *entry)
     if (resumed)
         display_line(stdout, COLOUR_NONE, "    resumed as %s: %s", id_short(resumed),
                      json_text(entry, "outcome", ""));
+    else if (json_get(entry, "remote"))
+        display_line(stdout, COLOUR_NONE, "    %s to %s", json_text(entry, "branch", ""),
+                     json_text(entry, "remote", ""));
     else if (json_get(entry, "branch"))
         display_line(stdout, COLOUR_NONE, "    landed on %s", json_text(entry, "branch", ""));
 }

@@ -1,6 +1,7 @@
-/* `skep project setup` and `skep project show` */
+/* `skep project setup`, `show` and `list` */
 #include <string.h>
 
+#include "common/beneath.h"
 #include "common/display.h"
 #include "common/places.h"
 #include "common/words.h"
@@ -13,6 +14,18 @@ static void show_list(const char *label, const struct strings *list)
 {
     strings_each (item, list)
         display_line(stdout, COLOUR_NONE, "  %-16s%s", label, item);
+}
+
+static void show_limits(const struct limits *limits)
+{
+    auto_free char *memory = size_text((size_t)limits->memory);
+    auto_free char *disk = size_text((size_t)limits->disk);
+    if (limits->memory)
+        printf("  memory          %s\n", memory);
+    if (limits->pids)
+        printf("  pids            %d\n", (int)limits->pids);
+    if (limits->disk)
+        printf("  disk            %s\n", disk);
 }
 
 static void show_project(const struct project *project, const char *typed, bool json)
@@ -41,6 +54,7 @@ static void show_project(const struct project *project, const char *typed, bool 
     show_list("secret-env", &project->grants.secret_env);
     show_list("network", &project->grants.network);
     show_list("resolve", &project->grants.resolve);
+    show_limits(&project->grants.limits);
     show_list("auto-approve", &project->auto_approve_paths);
     if (project->auto_template)
         puts("  auto-template");
@@ -147,18 +161,47 @@ static int show(char *const *argv, struct error *err)
     return run_on_project(&command, argv, NULL, &json, err);
 }
 
+static int list(char *const *argv, struct error *err)
+{
+    bool json = false;
+    const struct option_row options[] = {JSON_OPTION(json), {0}};
+    const struct command_line command = {"project list", "",
+                                         "Lists the repositories that are set up, with their pins.",
+                                         options, .most = 0};
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, &command, argv, err);
+    if (status <= 0)
+        return status;
+    auto_json cJSON *projects = projects_list(&prelude.store, err);
+    if (!projects)
+        return -1;
+    if (json)
+        json_show(stdout, projects);
+    else if (!json_first(projects))
+        puts("No projects yet.");
+    json_each (project, json ? NULL : projects) {
+        display_line(stdout, COLOUR_BOLD, "%s", json_text(project, "repo", ""));
+        display_line(stdout, COLOUR_NONE, "  verify-command  %s",
+                     json_text(project, "verify_command", "none"));
+    }
+    return 0;
+}
+
 int command_project(char *const *argv, struct error *err)
 {
     static const char usage[] = "skep project setup REPO [--verify-command CMD] [OPTIONS]\n"
-                                "       skep project show REPO [--json]";
+                                "       skep project show REPO [--json]\n"
+                                "       skep project list [--json]";
     if (text_is(argv[0], "setup"))
         return setup(argv + 1, err);
     if (text_is(argv[0], "show"))
         return show(argv + 1, err);
+    if (text_is(argv[0], "list"))
+        return list(argv + 1, err);
     if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
         printf("usage: %s\n\nSee: skep project setup --help\n", usage);
         return 0;
     }
-    error_usage(err, "project needs setup or show");
+    error_usage(err, "project needs list, setup or show");
     return error_fix(err, "usage: %s", usage);
 }

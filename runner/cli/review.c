@@ -1,13 +1,16 @@
 /* `skep review` */
 #include <signal.h>
+#include <string.h>
 
 #include "common/id.h"
 #include "runner/cli/ask.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/markdown.h"
 #include "runner/cli/prelude.h"
 #include "runner/cli/show.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/request.h"
+#include "runner/workspace/land.h"
 
 static void show_decision(const cJSON *record, const struct decision *decision)
 {
@@ -27,8 +30,47 @@ static void show_decision(const cJSON *record, const struct decision *decision)
 
 struct review {
     struct decision decision;
-    bool approve, remember, deny, quiet, json;
+    const char *remote;
+    bool approve, remember, deny, quiet, json, markdown;
 };
+
+/* The first option given that only a landing can use, or NULL. */
+static const char *landing_option(const struct review *review)
+{
+    const struct decision *decision = &review->decision;
+    return decision->branch    ? "--branch"
+           : decision->message ? "--message"
+           : decision->author  ? "--author"
+           : review->remote    ? "--push"
+                               : NULL;
+}
+
+static int check_options(const struct review *review, struct error *err)
+{
+    const struct decision *decision = &review->decision;
+    const char *needs_approve = decision->force ? "--force" : landing_option(review);
+    if ((review->approve || review->remember) && review->deny)
+        return error_usage(err, "give --%s or --deny, not both",
+                           review->approve ? "approve" : "allow-command");
+    if (needs_approve && !review->approve)
+        return error_usage(err, "%s goes with --approve", needs_approve);
+    if (review->markdown && review->json)
+        return error_usage(err, "give --markdown or --json, not both");
+    if (decision->message && !decision->message[strspn(decision->message, " \t\r\n")])
+        return error_usage(err, "--message is empty");
+    if (decision->branch && land_check_branch(decision->branch, err) < 0)
+        return -1;
+    return decision->author ? land_check_author(decision->author, err) : 0;
+}
+
+static cJSON *approve(const struct store *store, struct review *review, const char *id,
+                      struct error *err)
+{
+    auto_json cJSON *landed = approval_grant(store, id, &review->decision, err);
+    if (!landed || !review->remote)
+        return take(landed);
+    return approval_publish(store, landed, review->remote, review->decision.actor, err);
+}
 
 static int resume(const struct store *store, const struct review *review, const cJSON *record,
                   struct error *err)
@@ -48,6 +90,11 @@ static int act(const struct store *store, struct review *review, const char *id,
         return -1;
     enum state state = record_state(found);
     bool approving = review->approve || review->remember;
+    const char *unusable = review->markdown ? "--markdown" : landing_option(review);
+    if (approving && unusable && (state == STATE_PENDING_APPROVAL || state == STATE_SUPERSEDED)) {
+        error_usage(err, "this run is %s, so approving it lands nothing", state_names[state]);
+        return error_fix(err, "keep %s for the run that resumes it", unusable);
+    }
     if (approving && state == STATE_PENDING_APPROVAL)
         return resume(store, review, found, err);
     if (review->remember && state != STATE_SUPERSEDED) {
@@ -59,17 +106,21 @@ static int act(const struct store *store, struct review *review, const char *id,
     bool deciding = review->deny || (approving && state != STATE_SUPERSEDED);
     auto_json cJSON *record = !deciding      ? take(found)
                               : review->deny ? approval_deny(store, id, &review->decision, err)
-                                             : approval_grant(store, id, &review->decision, err);
+                                             : approve(store, review, id, err);
     if (!record)
         return -1;
     if (review->json) {
         json_show(stdout, record);
         return 0;
     }
+    if (review->markdown)
+        return markdown_show(record, err);
     if (deciding)
         show_decision(record, &review->decision);
     else
         show_verdict(record, !approving);
+    if (review->remote)
+        display_line(stdout, COLOUR_GREEN, "pushed: the branch is on %s", review->remote);
     if (!deciding && !approving && show_patch(record, err) < 0)
         return -1;
     show_next(record, true);
@@ -85,11 +136,18 @@ int command_review(char *const *argv, struct error *err)
          .flag = &review.approve},
         {"force", NULL, "land a run that failed or was denied; recorded",
          .flag = &review.decision.force},
+        {"branch", "NAME", "land on this new branch", .text = &review.decision.branch},
+        {"message", "TEXT", "the commit's message", .text = &review.decision.message},
+        {"author", "'NAME <MAIL>'", "the commit's author", .text = &review.decision.author},
+        {"push", "REMOTE", "push the branch there; never forced, never the default branch",
+         .text = &review.remote},
         {"allow-command", NULL, "approve a pending run, and remember that if it succeeds",
          .flag = &review.remember},
         {"deny", NULL, "refuse the patch, or what the run asks", .flag = &review.deny},
         {"actor", "NAME", "who decides; your user name by default", .text = &review.decision.actor},
         {"quiet", NULL, "show no progress of a resumed run", .flag = &review.quiet},
+        {"markdown", NULL, "print a summary for a CI page or a pull request",
+         .flag = &review.markdown},
         JSON_OPTION(review.json),
         {0},
     };
@@ -104,11 +162,8 @@ int command_review(char *const *argv, struct error *err)
     int status = prelude_open(&prelude, &command, argv, err);
     if (status <= 0)
         return status;
-    if ((review.approve || review.remember) && review.deny)
-        return error_usage(err, "give --%s or --deny, not both",
-                           review.approve ? "approve" : "allow-command");
-    if (review.decision.force && !review.approve)
-        return error_usage(err, "--force goes with --approve");
+    if (check_options(&review, err) < 0)
+        return -1;
     auto_free char *actor = actor_name(review.decision.actor);
     review.decision.actor = actor;
     return act(&prelude.store, &review, prelude.operands.items[0], err);

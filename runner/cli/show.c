@@ -65,6 +65,10 @@ static void show_origin(const cJSON *record)
         worker ? worker : "", json_text(record, "created", ""));
     row("base", COLOUR_NONE, "%.12s (%s) in %s", json_text(record, "base", ""),
         json_text(record, "ref", ""), json_text(record, "repo", ""));
+    const cJSON *diff_base = json_get(record, "diff_base");
+    if (diff_base)
+        row("diff from", COLOUR_NONE, "%.12s, the merge base with %s",
+            json_text(diff_base, "commit", ""), json_text(diff_base, "ref", ""));
     row("continues", COLOUR_NONE, "%s", json_text(record, "continues", ""));
     row("resumes", COLOUR_NONE, "%s", json_text(record, "resume_of", ""));
 }
@@ -240,6 +244,9 @@ void show_verdict(const cJSON *record, bool full)
             json_text(approval, "decided_by", json_text(approval, "actor", "")),
             json_text(approval, "ts", ""), json_flag(approval, "forced") ? ", with --force" : "");
     row("branch", COLOUR_NONE, "%s", json_text(record, "branch", ""));
+    json_each (push, json_get(record, "pushes"))
+        row("pushed", COLOUR_NONE, "to %s by %s at %s", json_text(push, "remote", ""),
+            json_text(push, "actor", ""), json_text(push, "ts", ""));
     if (full)
         row("evidence", COLOUR_NONE, "%s", json_text(record, "evidence", ""));
 }
@@ -297,8 +304,10 @@ void show_next(const cJSON *record, bool reviewed)
     auto_free char *repo = words_quote(json_text(record, "repo", ""));
     const char *id = id_short(json_text(record, "task_id", ""));
     enum state state = record_state(record);
+    auto_free char *branch = words_quote(json_text(record, "branch", ""));
+    bool landable = state == STATE_COMPLETED && json_get(record, "tree");
     if (json_get(record, "branch"))
-        row("next", COLOUR_BOLD, "git -C %s merge %s", repo, json_text(record, "branch", ""));
+        row("next", COLOUR_BOLD, "git -C %s merge %s", repo, branch);
     else if (state == STATE_SUPERSEDED)
         row("next", COLOUR_BOLD, "%s review %s    # the run that resumed this one", skep,
             id_short(json_text(record, "superseded_by", "")));
@@ -311,8 +320,8 @@ void show_next(const cJSON *record, bool reviewed)
         row("next", COLOUR_BOLD, "%s logs %s --follow", skep, id);
     else if (json_get(record, "patch") && !reviewed)
         row("next", COLOUR_BOLD, "%s review %s%s", skep, id,
-            state == STATE_COMPLETED ? "    # then add --approve to land it" : "");
-    else if (json_get(record, "patch") && state == STATE_COMPLETED)
+            landable ? "    # then add --approve to land it" : "");
+    else if (landable)
         row("next", COLOUR_BOLD, "%s review %s --approve    # or --deny", skep, id);
     else if (text_is(json_text(record, "reason", NULL), "sandbox_failed"))
         row("next", COLOUR_BOLD, "%s doctor", skep);

@@ -17,7 +17,7 @@ static void show_row(const cJSON *record)
     auto_free char *repo = text_headline(path_name(json_text(record, "repo", "")), 11);
     bool over = state_is_final(record_state(record));
     auto_free char *about = text_headline(json_text(record, over ? "summary" : "title", ""), 60);
-    bool waiting = record_state(record) == STATE_COMPLETED && json_get(record, "patch");
+    bool waiting = record_state(record) == STATE_COMPLETED && json_get(record, "tree");
     display_line(stdout,
                  record_state(record) == STATE_COMPLETED ? COLOUR_NONE : state_colour(record),
                  COLUMNS, id_short(json_text(record, "task_id", "")),

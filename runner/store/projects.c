@@ -17,6 +17,15 @@ int projects_load(const struct store *store, const char *repository, struct proj
     return 0;
 }
 
+cJSON *projects_list(const struct store *store, struct error *err)
+{
+    auto_json cJSON *rows = json_list();
+    if (store_query(store, "SELECT settings FROM projects ORDER BY repository", VALUES(NULL), rows,
+                    err) < 0)
+        return NULL;
+    return take(rows);
+}
+
 cJSON *project_to_json(const struct project *project)
 {
     cJSON *settings = json_object();

@@ -20,5 +20,8 @@ int projects_load(const struct store *store, const char *repository, struct proj
 int projects_save(const struct store *store, const char *repository, const struct project *project,
                   struct error *err);
 
+/* The settings of every project, by path, for the caller to free. */
+cJSON *projects_list(const struct store *store, struct error *err);
+
 cJSON *project_to_json(const struct project *project);
 void project_free(struct project *project);

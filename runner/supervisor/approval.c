@@ -49,14 +49,19 @@ static void add_line(struct buffer *message, const char *lead, const char *text,
 }
 
 /* The subject is the operator's own words, unless those were a diff or a plan. */
-static char *commit_message(const cJSON *record, const struct decision *decision, bool forced)
+static char *commit_message(const cJSON *record, const struct decision *decision, const char *given,
+                            bool forced)
 {
     const cJSON *reverify = json_get(record, "reverify");
     bool prose = !text_is(json_text(record, "worker", NULL), DEFAULT_WORKER);
     const char *subject = json_text(record, prose ? "title" : "summary", "");
     struct buffer message = {0};
-    add_line(&message, "", *subject && (prose || !forced) ? subject : "Apply a skep run's change",
-             69);
+    auto_free char *own = given ? text_trim(given) : NULL;
+    if (own)
+        buffer_format(&message, "%s\n", own);
+    else
+        add_line(&message, "",
+                 *subject && (prose || !forced) ? subject : "Apply a skep run's change", 69);
     buffer_format(&message, "\nSkep-Run: %s\nSkep-Reverify: %s (%s)\n",
                   json_text(record, "task_id", ""), json_text(reverify, "outcome", ""),
                   json_flag(reverify, "pinned") ? "pinned" : "no pin");
@@ -82,6 +87,8 @@ static int check_landable(const cJSON *record, bool force, struct error *err)
     if (record_state(record) == STATE_PENDING_APPROVAL || record_state(record) == STATE_SUPERSEDED)
         return error_set(err, "run %s is %s, so it is the resumed run that can land", id,
                          json_text(record, "state", ""));
+    if (json_get(record, "diff_base"))
+        return error_set(err, "run %s only checked a commit, so it has nothing to land", id);
     if (!json_get(record, "tree"))
         return error_set(err, "run %s has no patch to land", id);
     if (text_is(approval_verdict(record), "denied"))
@@ -100,6 +107,36 @@ static int check_landable(const cJSON *record, bool force, struct error *err)
                      id);
 }
 
+/* A copy of what the operator asks for now, or else of what the record has; or NULL. */
+static char *choose(const char *given, const cJSON *earlier, const char *key)
+{
+    return given ? copy_text(given) : json_copy_text(earlier, key);
+}
+
+static int land_record(const struct repository *repository, cJSON *record,
+                       const struct decision *decision, bool forced, struct error *err)
+{
+    auto_free char *branch = choose(decision->branch, record, "branch");
+    auto_free char *author = choose(decision->author, json_get(record, "approval"), "author");
+    auto_free char *words = choose(decision->message, json_get(record, "approval"), "message");
+    if (!branch)
+        branch = format("skep/%s", json_text(record, "task_id", ""));
+    auto_free char *objects = path_join(json_text(record, "evidence", ""), EVIDENCE_OBJECTS);
+    auto_free char *message = commit_message(record, decision, words, forced);
+    struct landing landing = {
+        objects, json_text(record, "base", ""), json_text(record, "tree", ""), branch, message,
+        author};
+    struct id_text commit;
+    if (land(repository, &landing, &commit, err) < 0)
+        return -1;
+    cJSON *approval = approval_set_verdict(record, "approved", decision, forced);
+    json_set_text(approval, "commit", commit.hex);
+    json_set_text(approval, "author", author);
+    json_set_text(approval, "message", words);
+    json_set_text(record, "branch", branch);
+    return 0;
+}
+
 static int grant(cJSON *record, struct decision *decision, struct error *err)
 {
     bool approved = text_is(approval_verdict(record), "approved");
@@ -110,20 +147,13 @@ static int grant(cJSON *record, struct decision *decision, struct error *err)
     if (forced < 0 || git_start(err) < 0 || git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1) < 0 ||
         repository_open(&repository, json_text(record, "repository", ""), err) < 0)
         return -1;
-    auto_free char *branch = format("skep/%s", json_text(record, "task_id", ""));
-    if ((decision->repeated = approved && repository_has_branch(&repository, branch)))
+    const char *landed = json_text(record, "branch", "");
+    if (!(decision->repeated = approved && repository_has_branch(&repository, landed)))
+        return land_record(&repository, record, decision, forced, err);
+    if (!decision->branch || text_is(decision->branch, landed))
         return 0;
-
-    auto_free char *objects = path_join(json_text(record, "evidence", ""), EVIDENCE_OBJECTS);
-    auto_free char *message = commit_message(record, decision, forced);
-    struct landing landing = {objects, json_text(record, "base", ""), json_text(record, "tree", ""),
-                              branch, message};
-    struct id_text commit;
-    if (land(&repository, &landing, &commit, err) < 0)
-        return -1;
-    json_set_text(approval_set_verdict(record, "approved", decision, forced), "commit", commit.hex);
-    json_set_text(record, "branch", branch);
-    return 0;
+    error_set(err, "run %s has already landed on %s", short_id(record), landed);
+    return error_fix(err, "to land it on %s instead, delete that branch first", decision->branch);
 }
 
 static int deny(cJSON *record, struct decision *decision, struct error *err)

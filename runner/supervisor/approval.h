@@ -7,15 +7,23 @@
 struct decision {
     const char *actor;
     const char *decided_by; /* the rule, if no person decided */
+    /* For a landing. Where one is NULL, an earlier landing's stands, or else the default. */
+    const char *branch;
+    const char *message;
+    const char *author;
     bool force;
     bool repeated;
 };
 
-/* Lands the run's tree on skep/ID. */
+/* Lands the run's tree on a branch, skep/ID by default. */
 cJSON *approval_grant(const struct store *store, const char *id, struct decision *decision,
                       struct error *err);
 cJSON *approval_deny(const struct store *store, const char *id, struct decision *decision,
                      struct error *err);
+
+/* publish.c: pushes a landed run's commit. A failure leaves the approval as it is. */
+cJSON *approval_publish(const struct store *store, const cJSON *landed, const char *remote,
+                        const char *actor, struct error *err);
 
 /* Writes a verdict into a record, and gives the object that holds it. */
 cJSON *approval_set_verdict(cJSON *record, const char *verdict, const struct decision *decision,

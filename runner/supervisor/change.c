@@ -48,14 +48,22 @@ static int capture(struct run *run, const struct workspace *workspace, struct de
     return 0;
 }
 
-static void record_risks(struct run *run, struct risks *risks, const struct strings *changed)
+static void record_risks(struct run *run, const struct risks *risks)
 {
-    auto_strings struct strings claimed = {0};
-    json_strings(run->result, "changed_files", &claimed);
-    if (run->result)
-        risks_compare_claim(risks, &claimed, changed);
     array_each (risk, risks)
         run_add_risk(run, risk->kind->name, risk->path, risk->kind->meaning);
+}
+
+static void check_claim(struct run *run)
+{
+    auto_strings struct strings claimed = {0};
+    auto_strings struct strings changed = {0};
+    cleanup(risks_free) struct risks risks = {0};
+    json_strings(run->result, "changed_files", &claimed);
+    json_strings(run->record, "changed_files", &changed);
+    if (run->result)
+        risks_compare_claim(&risks, &claimed, &changed);
+    record_risks(run, &risks);
 }
 
 /* The patch itself is never masked: it has to be exactly the change. */
@@ -69,47 +77,57 @@ static void observe(void *context, const struct change *change)
     autoland_observe(run, change);
 }
 
-static int describe(struct run *run, struct deadline *deadline, const git_oid *tree,
-                    struct strings *changed, struct risks *risks, struct error *err)
+static int describe(struct run *run, git_repository *objects, const git_oid *old,
+                    const git_oid *new, struct deadline *deadline, struct error *err)
 {
+    auto_strings struct strings changed = {0};
+    cleanup(risks_free) struct risks risks = {0};
     auto_close int fd = evidence_create(run, EVIDENCE_PATCH, err);
     struct patch_output output = {.fd = fd,
-                                  .changed = changed,
-                                  .risks = risks,
+                                  .changed = &changed,
+                                  .risks = &risks,
                                   .deadline = deadline,
                                   .observe = observe,
                                   .context = run,
                                   .pin = run->plan->pin};
-    if (fd < 0 || patch_write(run->objects, &run->snapshot.tree, tree, &output, err) < 0 ||
+    if (fd < 0 || patch_write(objects, old, new, &output, err) < 0 ||
         evidence_finish(run, EVIDENCE_PATCH, fd, err) < 0)
         return -1;
     auto_free char *patch = path_join(run->evidence_path, EVIDENCE_PATCH);
-    run->tree = *tree;
-    json_set_text(run->record, "tree", git_id_text(tree).hex);
     json_set_text(run->record, "patch", patch);
-    json_set_strings(run->record, "changed_files", changed);
+    json_set_strings(run->record, "changed_files", &changed);
     json_set_integer(run->record, "lines_added", (int64_t)output.added);
     json_set_integer(run->record, "lines_removed", (int64_t)output.removed);
+    record_risks(run, &risks);
     return 0;
+}
+
+int change_describe(struct run *run, git_repository *objects, const git_oid *old,
+                    const git_oid *new, struct error *err)
+{
+    struct deadline deadline = deadline_start(run->signals, run->control);
+    return describe(run, objects, old, new, &deadline, err);
 }
 
 void change_capture(struct run *run, const struct workspace *workspace)
 {
     auto_error struct error err = {0};
-    auto_strings struct strings changed = {0};
-    cleanup(risks_free) struct risks risks = {0};
     struct deadline deadline = deadline_start(run->signals, run->control);
+    const git_oid *base = &run->snapshot.tree;
     git_oid tree;
     if (capture(run, workspace, &deadline, &tree, &err) < 0 ||
-        (!git_oid_equal(&tree, &run->snapshot.tree) &&
-         describe(run, &deadline, &tree, &changed, &risks, &err) < 0)) {
+        (!git_oid_equal(&tree, base) &&
+         describe(run, run->objects, base, &tree, &deadline, &err) < 0)) {
         run_notice_cancellation(run);
         error_context(&err, "cannot capture the change");
         run_fail(run, "capture_failed", &err);
         return;
     }
-    record_risks(run, &risks, &changed);
-    if (changed.count == 0 && run->state == STATE_COMPLETED)
+    run->tree = tree;
+    if (!git_oid_equal(&tree, base))
+        json_set_text(run->record, "tree", git_id_text(&tree).hex);
+    check_claim(run);
+    if (!json_first(json_get(run->record, "changed_files")) && run->state == STATE_COMPLETED)
         run_end(run, STATE_FAILED, "no_change",
                 "the worker made no change: the tree is the same as the base, ignored files aside");
 }

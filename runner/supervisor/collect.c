@@ -8,6 +8,7 @@
 #include "common/contract/message.h"
 #include "common/mask.h"
 #include "common/path.h"
+#include "policy/landing.h"
 #include "runner/supervisor/evidence.h"
 
 #define MOST_ARTIFACTS 1000
@@ -170,14 +171,29 @@ void collect_result(struct run *run, const struct workspace *workspace, int out,
     run->result = take(result);
 }
 
+static void note_unmatched(struct run *run, const struct strings *made)
+{
+    strings_each (pattern, &run->request->artifacts) {
+        bool matched = false;
+        strings_each (path, made)
+            matched |= landing_pattern_matches(pattern, path);
+        if (!matched)
+            run_note(run, "--artifact %s matches no file that the job made", pattern);
+    }
+}
+
 void collect_made_files(struct run *run, const struct workspace *workspace)
 {
     auto_error struct error err = {0};
     auto_error struct error unlisted = {0};
     auto_strings struct strings made = {0};
     auto_strings struct strings skipped = {0};
+    const struct strings *patterns =
+        run->plan->caste->returns_files ? NULL : &run->request->artifacts;
+    if (patterns && !patterns->count)
+        return;
     /* Even past a limit, what was found up to there is kept. */
-    workspace_list_made(workspace, MOST_ARTIFACTS, &made, &skipped, &unlisted);
+    workspace_list_made(workspace, patterns, MOST_ARTIFACTS, &made, &skipped, &unlisted);
     strings_each (path, &made) {
         if (!keep_artifact(run, workspace, "file", path, &err))
             break;
@@ -186,6 +202,8 @@ void collect_made_files(struct run *run, const struct workspace *workspace)
     if (failure->cause) {
         error_context(failure, "cannot keep the job's files");
         run_fail(run, "invalid_artifact", failure);
+    } else {
+        note_unmatched(run, &made);
     }
     run_note_skipped(run, &skipped, "only regular files come back");
 }

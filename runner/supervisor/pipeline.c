@@ -130,8 +130,7 @@ static void do_job(struct run *run)
         run_fail(run, "git_replaced", &err);
     if (run->plan->caste->lands_patch)
         change_capture(run, &workspace);
-    if (run->plan->caste->returns_files)
-        collect_made_files(run, &workspace);
+    collect_made_files(run, &workspace);
     collect_worker_flags(run);
 }
 
@@ -237,9 +236,11 @@ cJSON *pipeline_run(const struct store *store, const struct request *request, st
         return NULL;
     do_job(&run);
     enforce_call_budget(&run);
+    proposal_describe(&run);
     if (!run_notice_cancellation(&run))
         reverify(&run);
     enforce_strict(&run);
     pending_decide(&run);
+    proposal_enforce_risks(&run);
     return finish(&run, err) < 0 ? NULL : take(run.record);
 }

@@ -5,6 +5,7 @@
 #include "common/path.h"
 #include "common/places.h"
 #include "common/words.h"
+#include "policy/landing.h"
 
 static int choose_caste(struct plan *plan, const char *name, struct error *err)
 {
@@ -44,6 +45,27 @@ static int choose_pin(struct plan *plan, const struct request *request, struct e
     auto_free char *skep = places_invocation();
     error_usage(err, "the %s has no command to run for %s", plan->caste->name, request->repo);
     return error_fix(err, "pin one: %s project setup %s --verify-command 'make test'", skep, repo);
+}
+
+static int choose_merge_base(struct plan *plan, const char *target, struct error *err)
+{
+    if (!target)
+        return 0;
+    if (!plan->caste->runs_pin)
+        return error_usage(err, "--diff-base goes with --caste verifier");
+    return repository_merge_base(&plan->repository, target, &plan->commit, &plan->merge_base,
+                                 &plan->merge_base_tree, err);
+}
+
+static int check_artifacts(const struct strings *patterns, struct error *err)
+{
+    strings_each (pattern, patterns) {
+        if (landing_pattern_check(pattern, err) == 0)
+            continue;
+        error_usage(err, "cannot use \"%s\" for --artifact", pattern);
+        return error_fix(err, "write it from the top of the repository: 'out/', '*.xml'");
+    }
+    return 0;
 }
 
 int plan_check_grants(struct grants *grants, const struct repository *repository, struct error *err)
@@ -96,9 +118,12 @@ static int merge_grants(struct plan *plan, const struct request *request, struct
     }
     grants_merge(&plan->grants, &plan->own_grants);
     /* What the project takes away holds even under --minimal. Its --resolve grants nothing. */
-    const struct grants limits = {
-        .hide = project->hide, .resolve = project->resolve, .strict = project->strict};
+    const struct grants limits = {.hide = project->hide,
+                                  .resolve = project->resolve,
+                                  .limits = project->limits,
+                                  .strict = project->strict};
     grants_merge(&plan->grants, request->minimal ? &limits : project);
+    limits_override(&plan->grants.limits, &plan->own_grants.limits);
     find_hidden(plan);
     return 0;
 }
@@ -110,6 +135,8 @@ int plan_make(struct plan *plan, const struct store *store, const struct request
         choose_mode(plan, request->execution_mode, err) < 0 ||
         repository_open(&plan->repository, request->repo, err) < 0 ||
         repository_resolve(&plan->repository, request->ref, &plan->commit, &plan->tree, err) < 0 ||
+        choose_merge_base(plan, request->diff_base, err) < 0 ||
+        check_artifacts(&request->artifacts, err) < 0 ||
         projects_load(store, plan->repository.common, &plan->project, err) < 0 ||
         choose_pin(plan, request, err) < 0 || merge_grants(plan, request, err) < 0)
         return -1;
@@ -125,6 +152,7 @@ void request_free(struct request *request)
 {
     grants_free(&request->grants);
     strings_free(&request->shell_allow);
+    strings_free(&request->artifacts);
 }
 
 void plan_free(struct plan *plan)

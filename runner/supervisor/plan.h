@@ -27,6 +27,8 @@ struct plan {
     struct project project;
     git_oid commit;
     git_oid tree;
+    git_oid merge_base; /* with the request's `diff_base`, if it has one */
+    git_oid merge_base_tree;
     char *pin;                  /* or NULL */
     struct grants own_grants;   /* the request's, checked */
     struct grants grants;       /* with the project's. For the network, see `allowance` */

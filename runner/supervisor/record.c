@@ -12,13 +12,23 @@
 /* For each flag, the record names this many paths. */
 #define MOST_RISK_PATHS 50
 
+static cJSON *describe_diff_base(const struct run *run)
+{
+    if (!run->request->diff_base)
+        return json_string(NULL);
+    cJSON *base = json_object();
+    json_set_text(base, "ref", run->request->diff_base);
+    json_set_text(base, "commit", git_id_text(&run->plan->merge_base).hex);
+    return base;
+}
+
 cJSON *record_new(const struct run *run)
 {
-    static const char *const unset[] = {"reason",  "tree",          "patch",
-                                        "branch",  "approval",      "decided_by",
-                                        "pending", "superseded_by", "finished"};
+    static const char *const unset[] = {"reason",   "tree",       "patch",   "branch",
+                                        "approval", "decided_by", "pending", "superseded_by",
+                                        "finished", "limits"};
     static const char *const lists[] = {"changed_files", "artifacts", "denials", "connections",
-                                        "risk_flags",    "risks",     "notes"};
+                                        "risk_flags",    "risks",     "notes",   "pushes"};
     const struct plan *plan = run->plan;
     auto_free char *now = clock_text(clock_wall_ms());
     auto_free char *instructions = mask_text(&plan->secrets, run->task.instructions);
@@ -35,6 +45,7 @@ cJSON *record_new(const struct run *run)
     json_set_text(record, "repository", plan->repository.common);
     json_set_text(record, "ref", run->request->ref ? run->request->ref : "HEAD");
     json_set_text(record, "base", git_id_text(&plan->commit).hex);
+    json_set(record, "diff_base", describe_diff_base(run));
     json_set_text(record, "execution_mode", run->overlay ? "sandbox" : "workspace");
     json_set_text(record, "evidence", run->evidence_path);
     json_set(record, "provider", provider_to_json(&plan->provider));

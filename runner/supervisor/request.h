@@ -26,7 +26,8 @@ struct request {
     /* Each of these may be NULL. */
     const char *caste;
     const char *ref;
-    const char *verify; /* in place of the project's pin; "" for none */
+    const char *diff_base; /* the branch that `ref` is proposed for */
+    const char *verify;    /* in place of the project's pin; "" for none */
     const char *worker;
     const char *worker_command;
     const char *adapter_command; /* in place of the adapter's variable */
@@ -45,6 +46,8 @@ struct request {
 
     struct budget budget;
     int64_t verify_timeout_ms; /* 0 for the project's */
+    struct strings artifacts;  /* patterns */
+    bool fail_on_risk;
     bool no_ask;
     bool auto_approve;
     FILE *progress; /* NULL for silence */

@@ -30,6 +30,8 @@ int resume_save_request(struct run *run, struct error *err)
     json_set_text(json, "verify", plan->pin ? plan->pin : "");
     json_set_integer(json, "verify_timeout_ms", plan->verify_timeout_ms);
     json_set_flag(json, "minimal", run->request->minimal);
+    json_set_flag(json, "fail_on_risk", run->request->fail_on_risk);
+    json_set_strings(json, "artifacts", &run->request->artifacts);
     json_set(json, "grants", grants_to_json(&plan->own_grants));
     allowance_to_json(&plan->asked, json_set(json, "asked", json_object()));
     allowance_to_json(resumption ? &resumption->granted : &none,
@@ -74,6 +76,9 @@ void request_inherit(struct request *request, const cJSON *earlier, const cJSON 
     if (!request->verify_timeout_ms)
         request->verify_timeout_ms = json_integer(saved, "verify_timeout_ms", 0);
     request->minimal |= json_flag(saved, "minimal");
+    request->fail_on_risk |= json_flag(saved, "fail_on_risk");
+    if (!request->artifacts.count)
+        json_strings(saved, "artifacts", &request->artifacts);
     grants_from_json(json_get(saved, "grants"), &request->grants);
     request->earlier_allowance = json_get(saved, "asked");
 }

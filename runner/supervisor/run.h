@@ -82,6 +82,14 @@ void reverify(struct run *run);
 /* change.c: makes the run start from the edits of `request->earlier`. */
 int change_inherit(struct run *run, struct error *err);
 
+/* change.c: records the patch between two trees, with its files and risk flags. */
+int change_describe(struct run *run, git_repository *objects, const git_oid *old,
+                    const git_oid *new, struct error *err);
+
+/* proposal.c */
+void proposal_describe(struct run *run);
+void proposal_enforce_risks(struct run *run);
+
 /* pending.c */
 void pending_note_request(struct run *run, const cJSON *payload);
 void pending_note_denial(struct run *run, const char *grant);

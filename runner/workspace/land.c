@@ -1,10 +1,13 @@
 #include "runner/workspace/land.h"
 
+#include <fcntl.h>
 #include <git2/sys/commit.h>
+#include <string.h>
 #include <sys/fsuid.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "runner/workspace/objects.h"
 
 struct lander {
@@ -88,28 +91,62 @@ static int fetch_base_trees(const struct lander *lander, const struct repository
                      git_id_text(git_commit_id(base)).hex);
 }
 
+static int parse_author(git_signature **author, const char *text, struct error *err)
+{
+    const char *open = strchr(text, '<');
+    if (open && text_ends(open, ">") && !strpbrk(text, "\r\n")) {
+        auto_free char *name = copy_span(text, (size_t)(open - text));
+        auto_free char *mail = copy_span(open + 1, strlen(open) - strlen("<>"));
+        if (git_signature_now(author, name, mail) == 0)
+            return 0;
+    }
+    return error_usage(err, "--author takes 'Name <mail>', not \"%s\"", text);
+}
+
+int land_check_author(const char *author, struct error *err)
+{
+    auto_git(signature) *parsed = NULL;
+    return git_start(err) < 0 ? -1 : parse_author(&parsed, author, err);
+}
+
+int land_check_branch(const char *branch, struct error *err)
+{
+    int valid = 0;
+    if (git_start(err) < 0)
+        return -1;
+    /* Git would take the last two, and then read them as something else. */
+    if (git_branch_name_is_valid(&valid, branch) == 0 && valid && !text_is(branch, "@") &&
+        !text_starts(branch, "refs/"))
+        return 0;
+    return error_usage(err, "\"%s\" cannot be the name of a branch", branch);
+}
+
 static int write_commit(const struct lander *lander, const struct landing *landing,
                         const git_commit *base, const git_oid *tree, const char *reference,
                         git_oid *commit, struct error *err)
 {
+    auto_git(signature) *committer = NULL;
     auto_git(signature) *author = NULL;
     auto_git(reference) *branch = NULL;
     const git_oid *parents[] = {git_commit_id(base)};
-    if ((git_signature_default(&author, lander->target) < 0 &&
-         git_signature_now(&author, "skep", "skep@skep.invalid") < 0) ||
-        git_repository_set_ident(lander->target, author->name, author->email) < 0)
+    if ((git_signature_default(&committer, lander->target) < 0 &&
+         git_signature_now(&committer, "skep", "skep@skep.invalid") < 0) ||
+        git_repository_set_ident(lander->target, committer->name, committer->email) < 0)
         return error_git(err, "cannot name the commit's author");
+    if (landing->author && parse_author(&author, landing->author, err) < 0)
+        return -1;
     act_as_owner(lander, true);
     bool failed =
-        git_commit_create_from_ids(commit, lander->target, NULL, author, author, NULL,
-                                   landing->message, tree, 1, parents) < 0 ||
+        git_commit_create_from_ids(commit, lander->target, NULL, author ? author : committer,
+                                   committer, NULL, landing->message, tree, 1, parents) < 0 ||
         git_reference_create(&branch, lander->target, reference, commit, 0, "skep: approved") < 0;
     act_as_owner(lander, false);
     if (!failed)
         return 0;
     error_git(err, "cannot create the branch %s", landing->branch);
     git_oid taken;
-    if (git_reference_name_to_id(&taken, lander->target, "refs/heads/skep") == 0)
+    if (text_starts(landing->branch, "skep/") &&
+        git_reference_name_to_id(&taken, lander->target, "refs/heads/skep") == 0)
         return error_fix(err, "a branch called skep is in the way: git branch -m skep NEW-NAME");
     return -1;
 }
@@ -123,7 +160,8 @@ static int check_existing(git_repository *target, const git_oid *tip, const git_
         git_oid_equal(git_commit_tree_id(commit), tree))
         return 0;
     error_set(err, "the branch %s exists, and holds something else", branch);
-    return error_fix(err, "rename it, and approve again: git branch -m %s NEW-NAME", branch);
+    return error_fix(err, "name another with --branch, or rename it: git branch -m %s NEW-NAME",
+                     branch);
 }
 
 static int add_branch(const struct repository *repository, const struct landing *landing,
@@ -154,6 +192,26 @@ static int add_branch(const struct repository *repository, const struct landing 
     return write_commit(&lander, landing, base, tree, reference, commit, err);
 }
 
+/* A branch with no commit yet can be checked out too, and creating it would change that checkout.
+ */
+static bool is_checked_out(const struct repository *repository, const char *reference)
+{
+    auto_close int common = directory_open(AT_FDCWD, repository->common);
+    auto_free char *wanted = format("ref: %s\n", reference);
+    auto_strings struct strings worktrees = {0};
+    auto_strings struct strings heads = {0};
+    directory_list(common, "worktrees", TREE_MOST_ENTRIES, &worktrees);
+    strings_add(&heads, "HEAD");
+    strings_each (name, &worktrees)
+        strings_adopt(&heads, format("worktrees/%s/HEAD", name));
+    strings_each (head, &heads) {
+        auto_buffer struct buffer text = {0};
+        if (file_read(common, head, 8 * KIB, &text) == 0 && text_is(buffer_text(&text), wanted))
+            return true;
+    }
+    return false;
+}
+
 int land(const struct repository *repository, const struct landing *landing, struct id_text *commit,
          struct error *err)
 {
@@ -161,6 +219,10 @@ int land(const struct repository *repository, const struct landing *landing, str
     git_oid base, tree, tip;
     if (git_oid_fromstr(&base, landing->base) < 0 || git_oid_fromstr(&tree, landing->tree) < 0)
         return error_git(err, "the run's record is damaged");
+    if (is_checked_out(repository, reference)) {
+        error_set(err, "the branch %s is checked out", landing->branch);
+        return error_fix(err, "name another with --branch");
+    }
     int status = git_reference_name_to_id(&tip, repository->git, reference) == 0
                      ? check_existing(repository->git, &tip, &base, &tree, landing->branch, err)
                      : add_branch(repository, landing, &base, &tree, reference, &tip, err);

@@ -11,10 +11,15 @@ struct landing {
     const char *tree;
     const char *branch;
     const char *message;
+    const char *author; /* "Name <mail>", or NULL for the committer */
 };
 
 /* Commits the tree on top of the base. A branch that already holds just that is left as it is. */
 int land(const struct repository *repository, const struct landing *landing, struct id_text *commit,
          struct error *err);
+
+/* Each refuses, as a usage error, what a landing could not use. */
+int land_check_branch(const char *branch, struct error *err);
+int land_check_author(const char *author, struct error *err);
 
 bool repository_has_branch(const struct repository *repository, const char *branch);

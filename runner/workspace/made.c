@@ -1,14 +1,16 @@
-/* Finding the files that a job made, for castes that hand them back instead of a patch. */
+/* Finding the files that a job made, to hand them back as artifacts. */
 #include <fcntl.h>
 
 #include "common/beneath.h"
 #include "common/contract/contract.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "policy/landing.h"
 #include "runner/workspace/workspace.h"
 
 struct search {
     const struct workspace *workspace;
+    const struct strings *patterns;
     size_t limit;
     size_t entries;
     struct strings *made;
@@ -19,6 +21,17 @@ static bool is_ours(const char *path)
 {
     return text_is(path, ".git") ||
            (text_among(path, contract_bookkeeping) && !text_is(path, ARTIFACTS_DIRECTORY));
+}
+
+static bool is_wanted(const struct search *search, const char *path)
+{
+    if (!search->patterns)
+        return true;
+    strings_each (pattern, search->patterns) {
+        if (landing_pattern_matches(pattern, path))
+            return true;
+    }
+    return false;
 }
 
 static bool is_old_link(const struct workspace *workspace, int directory, const char *name,
@@ -49,13 +62,15 @@ static int search_directory(struct search *search, int fd, const char *directory
             (S_ISLNK(status.st_mode) && is_old_link(workspace, fd, name, path)))
             continue;
         /* A job's .git among the evidence would be obeyed by a git that is run there. */
-        if (!git_name_is_valid(name, GIT_FILEMODE_BLOB) ||
-            !(S_ISREG(status.st_mode) || S_ISDIR(status.st_mode))) {
-            strings_add(search->skipped, path);
-        } else if (S_ISDIR(status.st_mode)) {
+        bool valid = git_name_is_valid(name, GIT_FILEMODE_BLOB);
+        if (valid && S_ISDIR(status.st_mode)) {
             auto_close int child = open_beneath(fd, name, O_RDONLY | O_DIRECTORY);
             if (search_directory(search, child, path, depth + 1, err) < 0)
                 return -1;
+        } else if (!is_wanted(search, path)) {
+            continue;
+        } else if (!valid || !S_ISREG(status.st_mode)) {
+            strings_add(search->skipped, path);
         } else if (search->made->count < search->limit) {
             strings_add(search->made, path);
         } else {
@@ -66,9 +81,10 @@ static int search_directory(struct search *search, int fd, const char *directory
     return 0;
 }
 
-int workspace_list_made(const struct workspace *workspace, size_t limit, struct strings *made,
-                        struct strings *skipped, struct error *err)
+int workspace_list_made(const struct workspace *workspace, const struct strings *patterns,
+                        size_t limit, struct strings *made, struct strings *skipped,
+                        struct error *err)
 {
-    struct search search = {workspace, limit, 0, made, skipped};
+    struct search search = {workspace, patterns, limit, 0, made, skipped};
     return search_directory(&search, workspace->files, "", 0, err);
 }

@@ -2,11 +2,9 @@
  * git program has the user's credentials, so this runs git with a second object directory. */
 #include <fcntl.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/file.h"
-#include "common/process.h"
-#include "runner/workspace/repository.h"
+#include "runner/workspace/program.h"
 
 /* Each round can reveal one more level: the commit's trees, then their blobs. */
 #define MOST_ROUNDS 4
@@ -32,45 +30,15 @@ char *repository_promisor(const struct repository *repository)
     return remote;
 }
 
-/* With no `directory`, git uses the repository's own. */
-static void build_environment(const struct repository *repository, const char *directory,
-                              struct strings *environment)
+static int list_missing(const struct repository *repository, const char *commit, const char *filter,
+                        const char *directory, struct buffer *missing, struct error *err)
 {
-    static const char *const replaced[] = {"GIT_DIR=", "GIT_COMMON_DIR=", "GIT_OBJECT_DIRECTORY=",
-                                           "GIT_ALTERNATE_OBJECT_DIRECTORIES="};
-    for (char **entry = environ; *entry; entry++) {
-        bool keep = true;
-        for (size_t i = 0; i < LENGTH(replaced); i++)
-            keep &= !text_starts(*entry, replaced[i]);
-        if (keep)
-            strings_add(environment, *entry);
-    }
-    if (!directory)
-        return;
-    strings_adopt(environment, format("GIT_OBJECT_DIRECTORY=%s", directory));
-    strings_adopt(environment,
-                  format("GIT_ALTERNATE_OBJECT_DIRECTORIES=%s/objects", repository->common));
-}
-
-static int run_git(char *const *argv, const struct strings *environment, const struct buffer *input,
-                   struct buffer *out, struct error *err)
-{
-    auto_buffer struct buffer complaint = {0};
-    int status = process_run(argv, environment->items, input, out, &complaint, err);
-    auto_free char *reason = text_trim(buffer_text(&complaint));
-    return status > 0 ? error_set(err, "git says: %s", reason) : status;
-}
-
-static int list_missing(char *path, char *commit, char *filter, const struct strings *environment,
-                        struct buffer *missing, struct error *err)
-{
-    char *argv[] = {"git",       "-C",   path,   "rev-list", "--objects", "--missing=print",
-                    "--no-walk", filter, commit, NULL};
-    auto_buffer struct buffer out = {0};
+    const struct git_call call = {
+        .words = GIT_WORDS("rev-list", "--objects", "--missing=print", "--no-walk", filter, commit),
+        .objects = directory};
     auto_strings struct strings lines = {0};
-    if (run_git(argv, environment, NULL, &out, err) < 0)
+    if (git_program_run(repository, &call, &lines, err) < 0)
         return -1;
-    strings_split(&lines, buffer_text(&out), '\n');
     strings_each (line, &lines) {
         if (*line == '?')
             buffer_format(missing, "%s\n", line + 1);
@@ -78,31 +46,28 @@ static int list_missing(char *path, char *commit, char *filter, const struct str
     return 0;
 }
 
-static int fetch(const struct repository *repository, char *remote, char *commit, char *filter,
-                 const struct strings *environment, struct error *err)
+static int fetch(const struct repository *repository, const char *remote, const char *commit,
+                 const char *filter, const char *directory, struct error *err)
 {
-    /* clang-format off */
-    char *argv[] = {
-        "git", "-C", repository->path, "-c", "fetch.negotiationAlgorithm=noop", "-c", "gc.auto=0",
-        "-c", "maintenance.auto=false", "-c", "core.hooksPath=/dev/null", "fetch", "--no-tags",
-        "--no-write-fetch-head", "--recurse-submodules=no", "--filter=blob:none", "--stdin", "--",
-        remote, NULL};
-    /* clang-format on */
+    const char *const *words =
+        GIT_WORDS("-c", "fetch.negotiationAlgorithm=noop", "-c", "gc.auto=0", "-c",
+                  "maintenance.auto=false", "fetch", "--no-tags", "--no-write-fetch-head",
+                  "--recurse-submodules=no", "--filter=blob:none", "--stdin", "--", remote);
     for (int round = 0; round < MOST_ROUNDS; round++) {
         auto_buffer struct buffer missing = {0};
-        auto_buffer struct buffer out = {0};
-        if (list_missing(repository->path, commit, filter, environment, &missing, err) < 0)
+        if (list_missing(repository, commit, filter, directory, &missing, err) < 0)
             return -1;
         if (missing.length == 0)
             return 0;
-        if (run_git(argv, environment, &missing, &out, err) < 0)
+        if (git_program_run(repository, &(struct git_call){words, directory, &missing}, NULL, err) <
+            0)
             return -1;
     }
     return error_set(err, "the remote did not send them");
 }
 
 /* `filter` tells rev-list which objects matter. */
-static int complete(const struct repository *repository, const git_oid *commit, char *filter,
+static int complete(const struct repository *repository, const git_oid *commit, const char *filter,
                     const char *directory, struct error *err)
 {
     auto_free char *remote = repository_promisor(repository);
@@ -110,10 +75,8 @@ static int complete(const struct repository *repository, const git_oid *commit, 
         return 0;
     if (directory && directory_make(AT_FDCWD, directory, 0755) < 0)
         return error_errno(err, "cannot create %s", directory);
-    auto_strings struct strings environment = {0};
-    build_environment(repository, directory, &environment);
     struct id_text id = git_id_text(commit);
-    if (fetch(repository, remote, id.hex, filter, &environment, err) == 0)
+    if (fetch(repository, remote, id.hex, filter, directory, err) == 0)
         return 0;
     error_context(err, "%s is a partial clone, and the missing files of %.12s cannot be fetched",
                   repository->path, id.hex);

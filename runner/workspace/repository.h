@@ -20,6 +20,10 @@ void repository_close(struct repository *repository);
 int repository_resolve(const struct repository *repository, const char *ref, git_oid *commit,
                        git_oid *tree, struct error *err);
 
+/* ancestry.c: the commit, and its tree, at which `commit` left the history of `ref`. */
+int repository_merge_base(const struct repository *repository, const char *ref,
+                          const git_oid *commit, git_oid *base, git_oid *tree, struct error *err);
+
 /* dirty.c: whether checking for uncommitted changes is too quick to notice. */
 bool repository_is_small(const struct repository *repository);
 /* 1 if the checkout has changes that HEAD lacks, 0 if not, -1 if libgit2 cannot tell. */

@@ -50,6 +50,8 @@ bool workspace_is_complete(const struct workspace *workspace, int directory);
 int workspace_check_git(const struct workspace *workspace, struct error *err);
 
 /* Appends the path of every regular file that the job made or changed, ignored ones included.
- * `skipped` gains the links, special files and repositories among them. */
-int workspace_list_made(const struct workspace *workspace, size_t limit, struct strings *made,
-                        struct strings *skipped, struct error *err);
+ * `skipped` gains the links, special files and repositories among them. Unless `patterns` is NULL,
+ * only paths that match one of them count. */
+int workspace_list_made(const struct workspace *workspace, const struct strings *patterns,
+                        size_t limit, struct strings *made, struct strings *skipped,
+                        struct error *err);
