@@ -188,12 +188,13 @@ void collect_made_files(struct run *run, const struct workspace *workspace)
     auto_error struct error unlisted = {0};
     auto_strings struct strings made = {0};
     auto_strings struct strings skipped = {0};
-    const struct strings *patterns =
-        run->plan->caste->returns_files ? NULL : &run->request->artifacts;
-    if (patterns && !patterns->count)
+    const struct strings *patterns = &run->request->artifacts;
+    bool all = run->plan->caste->returns_files;
+    if (!all && !patterns->count)
         return;
     /* Even past a limit, what was found up to there is kept. */
-    workspace_list_made(workspace, patterns, MOST_ARTIFACTS, &made, &skipped, &unlisted);
+    workspace_list_made(workspace, all ? NULL : patterns, MOST_ARTIFACTS, &made, &skipped,
+                        &unlisted);
     strings_each (path, &made) {
         if (!keep_artifact(run, workspace, "file", path, &err))
             break;
