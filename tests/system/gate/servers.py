@@ -2,6 +2,7 @@
 
 Whatever reaches one of them becomes a line of $SCRATCH/seen.
 """
+import contextlib
 import hashlib
 import os
 import socket
@@ -93,6 +94,9 @@ def serve_http(peer):
         if "expect" in headers:
             peer.sendall(b"HTTP/1.1 100 Continue\r\n\r\n")
         body = read_body(stream, headers)
+        closing = headers.get("connection") == "close"
+        # Or a client would race to reuse the connection.
+        warning = "Connection: close\r\n" if closing else ""
         if target.startswith("/repo/"):
             serve_git(peer, method, target, headers, body)
         elif target == "/away":
@@ -100,10 +104,11 @@ def serve_http(peer):
         elif target == "/digest":
             respond(peer, "200 OK", hashlib.sha256(body).hexdigest().encode())
         elif target == "/headers":
-            respond(peer, "200 OK", " ".join(headers).encode())
+            respond(peer, "200 OK", " ".join(headers).encode(), warning)
         else:
-            respond(peer, "200 OK", "hello from {} {}\n".format(*peer.getsockname()).encode())
-        if headers.get("connection") == "close":
+            greeting = "hello from {} {}\n".format(*peer.getsockname())
+            respond(peer, "200 OK", greeting.encode(), warning)
+        if closing:
             return
 
 
@@ -124,9 +129,10 @@ def copy(source, sink):
     try:
         while data := source.recv(1 << 16):
             sink.sendall(data)
-        sink.shutdown(socket.SHUT_WR)
     except OSError:
         pass  # Tests end connections rudely on purpose.
+    with contextlib.suppress(OSError):
+        sink.shutdown(socket.SHUT_WR)
 
 
 def serve_echo(peer):
