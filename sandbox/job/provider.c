@@ -125,8 +125,11 @@ char *provider_read_key(const struct provider *provider, struct error *err)
 
 static const char *first_set(const char *const *variables)
 {
-    while (*variables && !(getenv(*variables) && *getenv(*variables)))
-        variables++;
+    for (; *variables; variables++) {
+        const char *value = getenv(*variables);
+        if (value && *value)
+            break;
+    }
     return *variables;
 }
 
