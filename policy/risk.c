@@ -59,10 +59,9 @@ static bool spans_equal(struct span left, struct span right)
            (left.length == 0 || memcmp(left.start, right.start, left.length) == 0);
 }
 
-static bool is_binary(struct span content)
+bool content_is_binary(const char *bytes, size_t length)
 {
-    size_t window = content.length < BINARY_WINDOW ? content.length : BINARY_WINDOW;
-    return window && memchr(content.start, '\0', window);
+    return length && memchr(bytes, '\0', length < BINARY_WINDOW ? length : BINARY_WINDOW);
 }
 
 static const char *find_bidi_control(struct span text)
@@ -117,6 +116,7 @@ void risks_assess(struct risks *risks, const struct change *change, const char *
     struct span new_text = {change->new_content, change->new_length};
     struct span path = {change->path, strlen(change->path)};
     struct path_roles roles = risk_path_roles(change->path);
+    bool binary = content_is_binary(new_text.start, new_text.length);
     bool existed = change->old_mode != 0, exists = change->new_mode != 0;
     bool rewritten = !spans_equal(old_text, new_text);
     bool mode_changed = change->new_mode != change->old_mode;
@@ -130,15 +130,15 @@ void risks_assess(struct risks *risks, const struct change *change, const char *
         [NEW_SYMLINK] = change->new_mode == MODE_SYMLINK && (mode_changed || rewritten),
         [NEW_EXECUTABLE] = change->new_mode == MODE_EXECUTABLE && mode_changed,
         /* Git shows no diff if either side is binary. */
-        [BINARY] = exists && rewritten && (is_binary(new_text) || is_binary(old_text)),
+        [BINARY] =
+            exists && rewritten && (binary || content_is_binary(old_text.start, old_text.length)),
         [TEST_DELETED] = roles.has[PATH_TEST] && !exists,
         [TEST_CHANGED] = roles.has[PATH_TEST_CONFIG] || (roles.has[PATH_TEST] && existed && exists),
         /* A manifest whose versions alone have changed still runs the same checks. */
         [PIN_FILE] =
             pin && risk_pin_names(pin, change->path) && !change_only_bumps_versions(change),
         /* Binary content has those bytes by chance, and a flag of its own. */
-        [BIDI_CONTROL] =
-            find_bidi_control(path) || (!is_binary(new_text) && adds_bidi_line(old_text, new_text)),
+        [BIDI_CONTROL] = find_bidi_control(path) || (!binary && adds_bidi_line(old_text, new_text)),
     };
     for (enum flag flag = 0; flag < FLAG_COUNT; flag++) {
         if (raised[flag])

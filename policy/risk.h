@@ -33,6 +33,9 @@ struct risks {
     size_t count;
 };
 
+/* Whether git would show no diff of it. `bytes` may be NULL if `length` is 0. */
+bool content_is_binary(const char *bytes, size_t length);
+
 /* Appends the flags that one change raises. `pin` is the verification command, or NULL. */
 void risks_assess(struct risks *risks, const struct change *change, const char *pin);
 

@@ -78,6 +78,8 @@ struct grants {
 /* Gives paths and hosts their one spelling, and refuses what could never be granted. */
 int grants_check(struct grants *grants, struct error *err);
 int grants_check_paths(struct strings *paths, const char *option, struct error *err);
+/* Whether a path lies in a system directory, and so needs no grant. */
+bool job_always_sees(const char *path);
 /* Refuses a path that a link in a checkout takes out of that checkout. */
 int grants_check_links(const char *path, const char *option, struct error *err);
 void grants_merge(struct grants *grants, const struct grants *more);

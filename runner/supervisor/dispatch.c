@@ -106,7 +106,7 @@ static bool judge_interruption(struct dispatch *dispatch, const cJSON *report,
     struct run *run = dispatch->run;
     auto_error struct error err = {0};
     if (run->cancelled) {
-        run_end(run, STATE_FAILED, "cancelled", "the run was cancelled");
+        run_end_cancelled(run);
     } else if (report_error(report, &err) < 0) {
         run_fail(run, report_failed_at(report, "exec") ? "worker_not_started" : "sandbox_failed",
                  &err);
@@ -190,7 +190,7 @@ void dispatch_worker(struct run *run, struct workspace *workspace)
     auto_error struct error err = {0};
     if (prepare(&dispatch, &err) < 0 || follow_worker(&dispatch, workspace, &err) < 0) {
         if (run->cancelled)
-            run_end(run, STATE_FAILED, "cancelled", "the run was cancelled");
+            run_end_cancelled(run);
         else
             run_fail(run, "supervisor_error", &err);
     }

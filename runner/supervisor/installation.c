@@ -28,16 +28,6 @@ struct search {
 
 static void add_program(struct search *search, const char *path);
 
-bool installation_is_system(const char *path)
-{
-    static const char *const system[] = {JOB_SYSTEM_DIRECTORIES};
-    for (size_t i = 0; i < LENGTH(system); i++) {
-        if (path_within(path, system[i]))
-            return true;
-    }
-    return false;
-}
-
 static bool is_shim(const char *path)
 {
     auto_free char *directory = path_parent(path);
@@ -78,7 +68,7 @@ static bool first_visit(struct search *search, const char *path)
 
 static void expose(struct search *search, const char *path)
 {
-    if (!installation_is_system(path) && !path_within_any(path, search->paths))
+    if (!job_always_sees(path) && !path_within_any(path, search->paths))
         strings_add(search->paths, path);
 }
 

@@ -3,9 +3,6 @@
 
 #include "common/text.h"
 
-/* Whether every job can read a path anyway. */
-bool installation_is_system(const char *path);
-
 /* The first program of that name on the operator's PATH, or NULL. The caller frees it.
  * A version manager's shim is passed over: it needs the manager's whole setup. */
 char *installation_locate(const char *name);

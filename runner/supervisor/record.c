@@ -97,6 +97,11 @@ void run_end(struct run *run, enum state state, const char *reason, const char *
     json_set_text(run->record, "summary", summary);
 }
 
+void run_end_cancelled(struct run *run)
+{
+    run_end(run, STATE_FAILED, "cancelled", "the run was cancelled");
+}
+
 void run_fail(struct run *run, const char *reason, struct error *err)
 {
     auto_free char *text = error_text(err);

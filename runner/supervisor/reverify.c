@@ -81,7 +81,7 @@ static void run_commands(struct verification *verification)
     auto_free char *last_line = stage.last_line;
     if (run->cancelled) {
         record_outcome(run, &verification->commands, OUTCOME_UNAVAILABLE, "it was cancelled");
-        run_end(run, STATE_FAILED, "cancelled", "the run was cancelled");
+        run_end_cancelled(run);
         return;
     }
     enum outcome outcome = judge(run, report, last_line, &why);

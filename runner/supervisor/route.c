@@ -22,7 +22,7 @@ static bool is_host_file(const struct route *route, const char *path)
 
 static bool is_visible(const char *path, const struct grants *grants)
 {
-    return installation_is_system(path) || path_within_any(path, &grants->ro);
+    return job_always_sees(path) || path_within_any(path, &grants->ro);
 }
 
 /* Gives a word the absolute name that it will also have inside. */

@@ -56,6 +56,7 @@ PRINTF(4, 5)
 void run_end(struct run *run, enum state state, const char *reason, const char *pattern, ...);
 /* The same, as `failed`, for an error, which it clears. */
 void run_fail(struct run *run, const char *reason, struct error *err);
+void run_end_cancelled(struct run *run);
 
 /* Something that the operator should know. It is shown at once, and kept in the record. */
 PRINTF(2, 3) void run_note(struct run *run, const char *pattern, ...);

@@ -87,7 +87,7 @@ bool run_notice_cancellation(struct run *run)
     struct pollfd fds[] = {{run->signals, POLLIN, 0}, {run->control, POLLIN, 0}};
     if (!run->cancelled && poll(fds, LENGTH(fds), 0) > 0) {
         run->cancelled = true;
-        run_end(run, STATE_FAILED, "cancelled", "the run was cancelled");
+        run_end_cancelled(run);
     }
     return run->cancelled;
 }

@@ -8,8 +8,6 @@
 #define KIND_BITS 0170000
 /* Comparing costs about 100 bytes a line. */
 #define MOST_LINES_COMPARED 500000
-/* Where git looks for a NUL. */
-#define BINARY_PROBE 8000
 
 struct differ {
     git_repository *objects;
@@ -68,12 +66,6 @@ static size_t count_lines(const struct buffer *content)
     return lines;
 }
 
-static bool is_binary(const struct buffer *content)
-{
-    return memchr(buffer_text(content), '\0',
-                  content->length < BINARY_PROBE ? content->length : BINARY_PROBE);
-}
-
 static void add_lines(struct buffer *body, char mark, const struct buffer *content)
 {
     for (size_t at = 0; at < content->length;) {
@@ -91,7 +83,8 @@ static bool add_replacement(struct buffer *body, const struct buffer *old, const
                             struct patch_output *output)
 {
     size_t removed = count_lines(old), added = count_lines(new);
-    if (removed + added <= MOST_LINES_COMPARED || is_binary(old) || is_binary(new))
+    if (removed + added <= MOST_LINES_COMPARED || content_is_binary(old->data, old->length) ||
+        content_is_binary(new->data, new->length))
         return false;
     buffer_format(body, "@@ -%d,%zu +%d,%zu @@\n", removed > 0, removed, added > 0, added);
     add_lines(body, '-', old);

@@ -36,9 +36,18 @@ static char *find_checkout(const char *directory, const struct strings *homes)
     return file_exists(AT_FDCWD, dot_git) ? copy_text(directory) : find_checkout(parent, homes);
 }
 
-int grants_check_links(const char *path, const char *option, struct error *err)
+bool job_always_sees(const char *path)
 {
     static const char *const system[] = {JOB_SYSTEM_DIRECTORIES};
+    for (size_t i = 0; i < LENGTH(system); i++) {
+        if (path_within(path, system[i]))
+            return true;
+    }
+    return false;
+}
+
+int grants_check_links(const char *path, const char *option, struct error *err)
+{
     auto_strings struct strings steps = {0};
     auto_strings struct strings homes = {0};
     auto_free char *reached = path_resolve(*path == '/' ? "/" : ".");
@@ -53,9 +62,8 @@ int grants_check_links(const char *path, const char *option, struct error *err)
             replace_text(&target, path_join(*target == '/' ? "" : reached, target));
         }
         replace_text(&reached, path_resolve(target ? target : spelled));
-        bool harmless = !checkout || path_within(reached, checkout);
-        for (size_t i = 0; i < LENGTH(system); i++)
-            harmless |= text_is(option, "--ro") && path_within(reached, system[i]);
+        bool harmless = !checkout || path_within(reached, checkout) ||
+                        (text_is(option, "--ro") && job_always_sees(reached));
         if (!harmless) {
             error_usage(err,
                         "cannot use %s %s: the link %s leads out of its checkout, and a commit can "
