@@ -1,7 +1,9 @@
 #include "common/buffer.h"
 
 #include <assert.h>
+#include <errno.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -47,8 +49,15 @@ void buffer_add_byte(struct buffer *buffer, char byte)
 
 void buffer_format(struct buffer *buffer, const char *pattern, ...)
 {
-    auto_free char *text = FORMAT_ARGUMENTS(pattern);
-    buffer_add_text(buffer, text);
+    va_list arguments;
+    va_start(arguments, pattern);
+    int saved = errno;
+    char *made;
+    int length = vasprintf(&made, pattern, arguments);
+    va_end(arguments);
+    auto_free char *text = must(length < 0 ? NULL : made);
+    buffer_add(buffer, text, (size_t)length);
+    errno = saved;
 }
 
 void buffer_drop_front(struct buffer *buffer, size_t length)

@@ -15,6 +15,7 @@ struct buffer {
 void buffer_add(struct buffer *buffer, const void *bytes, size_t length);
 void buffer_add_text(struct buffer *buffer, const char *text);
 void buffer_add_byte(struct buffer *buffer, char byte);
+/* Keeps a NUL that %c gives. */
 PRINTF(2, 3) void buffer_format(struct buffer *buffer, const char *pattern, ...);
 
 /* Makes room for `length` more bytes and gives their address. Follow with buffer_resize. */

@@ -2,6 +2,7 @@
  * say what the file was for. Paths here are trusted: for a job's files, see beneath.h. */
 #pragma once
 
+#include <stdint.h>
 #include <sys/types.h>
 
 #include "common/buffer.h"
@@ -29,3 +30,5 @@ int directory_list(int directory, const char *path, size_t limit, struct strings
 /* Removes a file or a tree that a job may have made: of any depth and any modes, following no
  * link. An absent path is no error. */
 int tree_remove(int directory, const char *path);
+/* Adds the space that a file or tree takes to `bytes`. False if some of it is hidden from us. */
+bool tree_measure(int directory, const char *path, int64_t *bytes);

@@ -21,6 +21,9 @@ enum json_text {
 
 /* Refuses, with line and column, all that RFC 8259 does, and repeated keys. Skips a BOM. */
 cJSON *json_parse(const char *text, size_t length, enum json_text mode, struct error *err);
+/* The same, but an object may repeat a key. For a reader that looks at every member. */
+cJSON *json_parse_with_repeats(const char *text, size_t length, enum json_text mode,
+                               struct error *err);
 
 /* Appends valid UTF-8 that is safe on a terminal and in a CI log, whatever the strings hold. */
 void json_print(struct buffer *out, const cJSON *value, bool indented);

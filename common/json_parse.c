@@ -4,7 +4,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/json.h"
+#include "common/json_line.h"
 #include "common/utf8.h"
 
 struct scanner {
@@ -149,29 +149,29 @@ static bool scan_value(struct scanner *scanner, int depth)
            scan_number(scanner);
 }
 
-static int check_keys(const cJSON *value, struct error *err)
+/* A member whose key its object has had before, or NULL. */
+static const cJSON *find_repeat(const cJSON *value)
 {
     auto_strings struct strings keys = {0};
     json_each (member, value) {
-        if (check_keys(member, err) < 0)
-            return -1;
+        const cJSON *repeat = find_repeat(member);
+        if (repeat)
+            return repeat;
         if (member->string)
             strings_add(&keys, member->string);
     }
     size_t count = keys.count;
     strings_sort(&keys);
     if (keys.count == count)
-        return 0;
+        return NULL;
     auto_free bool *seen = allocate(keys.count, sizeof(bool));
     json_each (member, value) {
         size_t place = strings_place(&keys, member->string);
-        if (seen[place]) {
-            auto_free char *key = text_headline(member->string, 60);
-            return error_set(err, "invalid JSON: the key \"%s\" appears twice in one object", key);
-        }
+        if (seen[place])
+            return member;
         seen[place] = true;
     }
-    return 0;
+    return NULL;
 }
 
 static void report_fault(const struct scanner *scanner, const char *start, struct error *err)
@@ -184,7 +184,8 @@ static void report_fault(const struct scanner *scanner, const char *start, struc
     error_set(err, "invalid JSON at line %zu, column %zu: %s", line, column, scanner->fault);
 }
 
-cJSON *json_parse(const char *text, size_t length, enum json_text mode, struct error *err)
+cJSON *json_parse_with_repeats(const char *text, size_t length, enum json_text mode,
+                               struct error *err)
 {
     auto_buffer struct buffer copy = {0};
     size_t bom = utf8_bom_length(text, length);
@@ -196,6 +197,17 @@ cJSON *json_parse(const char *text, size_t length, enum json_text mode, struct e
         report_fault(&scanner, copy.data, err);
         return NULL;
     }
-    auto_json cJSON *value = json_unpack(copy.data, err);
-    return value && check_keys(value, err) == 0 ? take(value) : NULL;
+    return json_unpack(copy.data, err);
+}
+
+cJSON *json_parse(const char *text, size_t length, enum json_text mode, struct error *err)
+{
+    auto_json cJSON *value = json_parse_with_repeats(text, length, mode, err);
+    const cJSON *repeat = value ? find_repeat(value) : NULL;
+    if (!repeat)
+        return take(value);
+    auto_free char *key = text_headline(repeat->string, 60);
+    error_set(err, "invalid JSON at line %zu: the key \"%s\" appears twice in one object",
+              json_line(text, length, value, repeat), key);
+    return NULL;
 }

@@ -90,19 +90,26 @@ static double unit_bytes(const char *unit)
     return (double)(KIB << (10 * (letter - letters)));
 }
 
-static int read_size(const struct option_row *row, const char *value, struct error *err)
+int size_parse(const char *setting, const char *value, int64_t *size, struct error *err)
 {
     char *unit;
     double bytes = strtod(value, &unit);
     bool plain = unit > value && strspn(value, "0123456789.") == (size_t)(unit - value);
     bytes *= unit_bytes(unit + (*unit == ' '));
     if (plain && bytes >= MIB && bytes <= LARGEST_SIZE) {
-        *row->bytes = (int64_t)bytes;
+        *size = (int64_t)bytes;
         return 0;
     }
-    error_usage(err, "--%s takes a size from 1M to 1024T, not \"%s\"", row->name, value);
-    return error_fix(err, "give a number and a unit, as in --%s 512M or --%s 1.5G", row->name,
-                     row->name);
+    error_usage(err, "%s takes a size from 1M to 1024T, not \"%s\"", setting, value);
+    char joint = *setting == '-' ? ' ' : '=';
+    return error_fix(err, "give a number and a unit, as in %s%c512M or %s%c1.5G", setting, joint,
+                     setting, joint);
+}
+
+static int read_size(const struct option_row *row, const char *value, struct error *err)
+{
+    auto_free char *option = format("--%s", row->name);
+    return size_parse(option, value, row->bytes, err);
 }
 
 static int store_value(const struct option_row *row, const char *value, struct error *err)
@@ -185,4 +192,10 @@ int options_parse(const struct command_line *command, char *const *argv, struct 
     else
         return 0;
     return error_fix(err, "see: skep %s --help", command->name);
+}
+
+const char *setting_or(const char *variable, const char *fallback)
+{
+    const char *value = getenv(variable);
+    return value && *value ? value : fallback;
 }

@@ -35,5 +35,11 @@ struct command_line {
 int options_parse(const struct command_line *command, char *const *argv, struct strings *operands,
                   struct error *err);
 
+/* A variable of the environment; `fallback` if it is unset or empty. */
+const char *setting_or(const char *variable, const char *fallback);
+
+/* Reads a size such as 1.5G. `setting` is the option or variable that it was given for. */
+int size_parse(const char *setting, const char *value, int64_t *size, struct error *err);
+
 /* The candidate that `word` is most likely a slip for, or NULL. */
 const char *closest_word(const char *word, const struct strings *candidates);

@@ -6,6 +6,7 @@
 
 #define JOB_ROOT "/skep"
 #define JOB_HOME JOB_ROOT "/home"
+#define JOB_OUT JOB_ROOT "/out"
 #define JOB_WORKSPACE JOB_ROOT "/workspace"
 
 /* One of skep's programs, found relative to the running one so that any prefix works. */

@@ -2,10 +2,12 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <sched.h>
 #include <signal.h>
 #include <spawn.h>
 #include <stdint.h>
 #include <sys/mman.h>
+#include <sys/prctl.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -57,6 +59,47 @@ pid_t process_start(const struct spawn *spawn, struct error *err)
     return failure ? error_errno(err, "cannot run %s", spawn->argv[0]) : pid;
 }
 
+/* In the child. Returns only if it fails. */
+static void become(const struct spawn *spawn, pid_t parent)
+{
+    sigset_t none;
+    sigemptyset(&none);
+    for (int number = 1; number < NSIG; number++)
+        signal(number, SIG_DFL);
+    if (sigprocmask(SIG_SETMASK, &none, NULL) < 0 || prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 ||
+        getppid() != parent)
+        return;
+    for (int fd = 0; fd <= STDERR_FILENO; fd++) {
+        if (dup2(spawn->fds[fd], fd) < 0)
+            return;
+    }
+    closefrom(STDERR_FILENO + 1);
+    execvpe(spawn->argv[0], spawn->argv, spawn->environment ? spawn->environment : environ);
+}
+
+/* posix_spawn cannot tie a child's life to ours. */
+static pid_t start_tied(const struct spawn *spawn, struct error *err)
+{
+    int *failure =
+        mmap(NULL, sizeof(int), PROT_READ | PROT_WRITE, MAP_SHARED | MAP_ANONYMOUS, -1, 0);
+    pid_t parent = getpid();
+    /* Like fork, but it returns only once the child has started the program, or failed to. */
+    pid_t pid =
+        failure == MAP_FAILED ? -1 : (pid_t)syscall(SYS_clone, CLONE_VFORK | SIGCHLD, 0, 0, 0, 0);
+    if (pid == 0) {
+        become(spawn, parent);
+        *failure = errno;
+        _exit(1);
+    }
+    int cause = pid < 0 ? errno : *failure;
+    if (failure != MAP_FAILED)
+        munmap(failure, sizeof(int));
+    if (pid > 0 && cause)
+        process_wait(pid);
+    errno = cause;
+    return cause ? error_errno(err, "cannot run %s", spawn->argv[0]) : pid;
+}
+
 int process_exit_code(int wait_status)
 {
     return WIFSIGNALED(wait_status) ? 128 + WTERMSIG(wait_status) : WEXITSTATUS(wait_status);
@@ -86,8 +129,9 @@ static int read_from_start(int fd, struct buffer *out)
     return lseek(fd, 0, SEEK_SET) < 0 ? -1 : read_all(fd, SIZE_MAX, out);
 }
 
-int process_run(char *const *argv, char *const *environment, const struct buffer *input,
-                struct buffer *out, struct buffer *diagnostics, struct error *err)
+static int run(pid_t (*start)(const struct spawn *, struct error *), char *const *argv,
+               char *const *environment, const struct buffer *input, struct buffer *out,
+               struct buffer *diagnostics, struct error *err)
 {
     /* Files rather than pipes: neither side can stall on the other. */
     auto_close int in = memory_file(input ? input->data : NULL, input ? input->length : 0);
@@ -97,7 +141,7 @@ int process_run(char *const *argv, char *const *environment, const struct buffer
         return error_errno(err, "cannot prepare to run %s", argv[0]);
     struct spawn spawn = {
         .argv = argv, .environment = environment, .fds = {in, output, errors}, .fd_count = 3};
-    pid_t pid = process_start(&spawn, err);
+    pid_t pid = start(&spawn, err);
     if (pid < 0)
         return -1;
     int status = process_wait(pid);
@@ -105,6 +149,18 @@ int process_run(char *const *argv, char *const *environment, const struct buffer
         (diagnostics != out && read_from_start(errors, diagnostics) < 0))
         return error_errno(err, "cannot collect the output of %s", argv[0]);
     return status;
+}
+
+int process_run(char *const *argv, char *const *environment, const struct buffer *input,
+                struct buffer *out, struct buffer *diagnostics, struct error *err)
+{
+    return run(process_start, argv, environment, input, out, diagnostics, err);
+}
+
+int process_run_tied(char *const *argv, char *const *environment, const struct buffer *input,
+                     struct buffer *out, struct buffer *diagnostics, struct error *err)
+{
+    return run(start_tied, argv, environment, input, out, diagnostics, err);
 }
 
 void process_secure_stdio(void)

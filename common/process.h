@@ -32,6 +32,9 @@ int process_watch(pid_t pid);
  * Standard output and error are appended to `out` and `diagnostics`, which may be one buffer. */
 int process_run(char *const *argv, char *const *environment, const struct buffer *input,
                 struct buffer *out, struct buffer *diagnostics, struct error *err);
+/* The same, but the program gets SIGTERM if we are killed. Follow process_secure_stdio. */
+int process_run_tied(char *const *argv, char *const *environment, const struct buffer *input,
+                     struct buffer *out, struct buffer *diagnostics, struct error *err);
 
 /* An anonymous file that holds `bytes`, positioned at its start; or -1 with errno set. */
 int memory_file(const void *bytes, size_t length);

@@ -1,5 +1,6 @@
 #include "common/contract/task.h"
 
+#include "common/path.h"
 #include "common/words.h"
 
 static const struct json_field permission_fields[] = {
@@ -22,6 +23,7 @@ static const struct json_field task_fields[] = {
     {.key = "trace_id"},
     {.key = "worker_kind", .choices = contract_worker_kinds},
     {.key = "workspace"},
+    {.key = "working_directory", .optional = true},
     {.key = "instructions"},
     {.key = "permissions", .kind = JSON_OBJECT, .fields = permission_fields},
     {.key = "budget", .kind = JSON_OBJECT, .fields = budget_fields},
@@ -121,8 +123,12 @@ cJSON *task_to_json(const struct task *task)
     json_set_text(json, "instructions", task->instructions);
     json_set_text(json, "verify_command", task->verify_command ? task->verify_command : "");
 
+    if (task->working_directory)
+        json_set_text(json, "working_directory", task->working_directory);
     if (task->planning_protocol)
         json_set_text(json, "planning_protocol", task->planning_protocol);
+    if (task->memory_items)
+        json_set(json, "memory", json_copy(task->memory_items));
 
     cJSON *permissions = json_set(json, "permissions", json_object());
     json_append(json_set(permissions, "read", json_list()), json_string("workspace"));
@@ -157,6 +163,16 @@ static int read_budget(const cJSON *json, struct budget *budget, struct error *e
     return 0;
 }
 
+static int read_directory(const cJSON *json, struct task *task, struct error *err)
+{
+    auto_free char *tidy = path_tidy(json_text(json, "working_directory", ""));
+    if (*tidy == '/' || path_within(tidy, ".."))
+        return error_set(err, "working_directory must be a relative path inside the workspace");
+    if (*tidy)
+        task->working_directory = take(tidy);
+    return 0;
+}
+
 int task_from_json(const cJSON *json, struct task *task, struct error *err)
 {
     *task = (struct task){
@@ -185,6 +201,8 @@ int task_from_json(const cJSON *json, struct task *task, struct error *err)
     task->shell_limited = json_get(permissions, "shell_allowlist") != NULL;
     commands_from_json(json_get(permissions, "shell_allowlist"), &task->shell_allowlist);
     read_resumption(json, task);
+    if (read_directory(json, task, err) < 0)
+        return -1;
     return read_budget(json_get(json, "budget"), &task->budget, err);
 }
 
@@ -199,10 +217,12 @@ void task_free(struct task *task)
     free_at(&task->trace_id);
     free_at(&task->worker_kind);
     free_at(&task->workspace);
+    free_at(&task->working_directory);
     free_at(&task->instructions);
     free_at(&task->verify_command);
     free_at(&task->planning_protocol);
     strings_free(&task->memory);
+    json_free(&task->memory_items);
     strings_free(&task->env_allowlist);
     strings_free(&task->network);
     strings_free(&task->shell_allowlist);

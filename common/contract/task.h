@@ -19,10 +19,12 @@ struct task {
     char *trace_id;
     char *worker_kind;
     char *workspace;
+    char *working_directory; /* where commands run, from the workspace; NULL for its top */
     char *instructions;
     char *verify_command;    /* the pin; NULL for none */
     char *planning_protocol; /* "plan" or "react"; NULL for the worker's choice */
     struct strings memory;   /* the content of each item: context, never authority */
+    cJSON *memory_items;     /* those items whole, as the supervisor writes them; NULL for none */
     struct strings env_allowlist;
     struct strings network;
     struct budget budget;

@@ -1,0 +1,37 @@
+/* What the supervisor hands to a caste beside its task and its workspace. All of it is read-only.
+ */
+#pragma once
+
+#include "common/places.h"
+
+#define JOB_INPUT JOB_ROOT "/input"
+
+/* For the reviewer: the patch from its repository's HEAD to its workspace. */
+#define INPUT_DIFF "reviewed.patch"
+/* For the curator, in place of the workspace's: {"project_id", "origin", "items"}. */
+#define INPUT_INBOX "inbox.json"
+
+/* For audit. The variable names a file or a folder under JOB_ADVISORIES. */
+#define JOB_ADVISORIES JOB_ROOT "/advisories"
+#define ADVISORIES_VARIABLE "SKEP_AUDIT_ADVISORIES"
+/* Where `skep advisories update` keeps its exports, in the state directory. */
+#define STATE_ADVISORIES "advisories"
+
+/* A project with a lock command is audited in three steps. `skep-worker --audit-bump FILE` edits
+ * the manifests and describes its edits in FILE; the lock command runs; and the worker, given that
+ * description as INPUT_BUMPS, edits nothing more and reports on the result. */
+#define AUDIT_BUMP_OPTION "--audit-bump"
+#define INPUT_BUMPS "bumps.json"
+
+/* The reviewer's flag for its worst verdict. */
+#define RISK_DO_NOT_SHIP "do_not_ship"
+/* And for a review that left some of the diff unread. */
+#define RISK_REVIEW_INCOMPLETE "review_incomplete"
+
+/* For the skill worker: Claude Code's tools, separated by commas; whether the workspace is
+ * read-only; and the file in JOB_OUT that is to get all that the program prints. */
+#define SKILL_TOOLS_VARIABLE "SKEP_SKILL_TOOLS"
+#define SKILL_READ_ONLY_VARIABLE "SKEP_SKILL_READ_ONLY"
+#define SKILL_RESPONSES "responses.jsonl"
+/* The folder that a phase's telemetry goes in, which no commit may gain. */
+#define TELEMETRY_FOLDER ".farmercode"
