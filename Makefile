@@ -28,7 +28,7 @@ LINK = $(CC) $(HARDENING) $(CFLAGS) $(PIE) -Wl,-z,relro,-z,now,-z,noexecstack \
 sources = $(sort $(shell find $(1) -name '*.c' 2>/dev/null))
 objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
-MAINS := runner/front.c runner/main.c sandbox/main.c castes/main.c castes/main_web.c \
+MAINS := runner/front.c $(wildcard runner/main*.c castes/main*.c) sandbox/main.c \
 	sandbox/gate/main.c sandbox/seccomp/generate.c
 library = $(call objects,$(filter-out $(MAINS),$(call sources,$(1))))
 archives = $(patsubst %,$(BUILD)/obj/%.a,$(1))
@@ -36,13 +36,15 @@ archives = $(patsubst %,$(BUILD)/obj/%.a,$(1))
 FOLDERS := runner castes workers sandbox policy common
 LIBEXEC := $(BUILD)/libexec/skep
 PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner \
-	$(LIBEXEC)/skep-gate $(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web
+	$(LIBEXEC)/skep-gate $(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web $(LIBEXEC)/skep-remote \
+	$(LIBEXEC)/skep-server
 TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
 
-# Of libnl we use only the message builder, which is not worth loading a library for.
-SANDBOX_LIBS := -lcap -l:libnl-3.a -lcjson
-RUNNER_LIBS := -lgit2 -lsqlite3 -lsodium -lcjson
-WORKER_LIBS := -lsodium -lcjson
+# We use too little of libcap and libnl for either to be worth loading at each start.
+SANDBOX_LIBS := -l:libcap.a -l:libnl-3.a -lcjson
+RUNNER_LIBS := -lgit2 -lnettle -lsqlite3 -lsodium -lcjson -lz
+REMOTE_LIBS := -lcurl -lyaml -lpcre2-8 -lprotobuf-c -lz -lm
+WORKER_LIBS := -lsodium -lcjson -l:libz.a
 WEB_LIBS := -lcurl -lgumbo -lm
 
 .PHONY: all objects tests fuzzers clean print-flags
@@ -66,6 +68,13 @@ $(LIBEXEC)/skep-gate: $(call objects,sandbox/gate/main.c) $(call archives,sandbo
 $(LIBEXEC)/skep-runner: LIBS := $(RUNNER_LIBS)
 $(LIBEXEC)/skep-runner: $(call objects,runner/main.c) $(call archives,$(FOLDERS))
 
+$(LIBEXEC)/skep-remote: LIBS := $(REMOTE_LIBS) $(RUNNER_LIBS)
+$(LIBEXEC)/skep-remote: $(call objects,runner/main_remote.c) $(call archives,$(FOLDERS))
+
+$(LIBEXEC)/skep-server: LIBS := -lmicrohttpd $(RUNNER_LIBS)
+$(LIBEXEC)/skep-server: $(call objects,runner/main_server.c) $(call archives,$(FOLDERS))
+$(call objects,runner/serve/assets.c): docs/openapi.json $(wildcard runner/serve/page/*)
+
 $(LIBEXEC)/skep-worker: LIBS := $(WORKER_LIBS)
 $(LIBEXEC)/skep-worker: $(call objects,castes/main.c) $(call archives,castes workers policy common)
 
@@ -80,31 +89,50 @@ SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 # Nothing refers to the section that lists the tests: collected, they would pass by running none.
 $(BUILD)/tests/unit $(BUILD)/tests/system: private LINK += -Wl,--no-gc-sections
 $(BUILD)/tests/unit $(BUILD)/tests/system: LIBS := -lcriterion $(RUNNER_LIBS) $(SANDBOX_LIBS) \
-	$(WEB_LIBS)
+	$(WEB_LIBS) $(REMOTE_LIBS)
 $(BUILD)/tests/unit: $(call library,$(UNIT)) $(SUPPORT) $(call archives,$(FOLDERS))
 $(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SUPPORT) $(call archives,common)
 # scripts/test-integration installs the programs that this one needs.
 $(BUILD)/tests/integration: private LINK += -Wl,--no-gc-sections
 $(BUILD)/tests/integration: LIBS := -lcriterion $(WORKER_LIBS)
 $(BUILD)/tests/integration: $(call library,tests/integration) $(SUPPORT) \
-	$(call objects,tests/system/run/fixture.c tests/system/agents/model.c) $(call archives,common)
+	$(call objects,tests/system/run/fixture.c tests/system/agents/model.c) \
+	$(call objects,tests/system/serve/client.c tests/system/serve/conform.c) \
+	$(call objects,tests/system/spawn/spawn.c tests/system/phase/scene.c) $(call archives,common)
 $(BUILD)/tests/probe: $(call library,tests/support/probe)
 
 $(BUILD)/interleave: $(call objects,scripts/interleave.c) $(call archives,common)
+$(BUILD)/parse-json: LIBS := -lcjson -lz
+$(BUILD)/parse-json: $(call objects,scripts/parse-json.c) $(call archives,common)
 
 # These need the compiler and flags that scripts/fuzz gives.
 FUZZED := dns tls http inspector
-FUZZERS := $(FUZZED:%=$(BUILD)/fuzzers/%)
-fuzzers: $(FUZZERS) $(BUILD)/write-seeds
+AUDIT_FUZZERS := $(addprefix $(BUILD)/fuzzers/,versions manifests osv zip)
+WORKER_FUZZERS := $(addprefix $(BUILD)/fuzzers/,markers diff_parts model_reply agent_reply progress)
+PARSER_FUZZERS := $(patsubst tests/fuzz/parsers/%.c,$(BUILD)/fuzzers/%,$(call sources,tests/fuzz/parsers))
+FUZZERS := $(FUZZED:%=$(BUILD)/fuzzers/%) $(AUDIT_FUZZERS) $(WORKER_FUZZERS)
+SERVE_FUZZERS := $(addprefix $(BUILD)/fuzzers/,order request)
+FUZZERS += $(SERVE_FUZZERS)
+fuzzers: $(FUZZERS) $(PARSER_FUZZERS) $(BUILD)/write-seeds
 $(FUZZERS): LIBS := -fsanitize=fuzzer
 $(FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o \
 	$(call objects,$(FUZZED:%=sandbox/gate/%.c) policy/hosts.c policy/address.c) \
 	$(call archives,common)
+$(AUDIT_FUZZERS): LIBS = $(call archives,common) -lcjson -lz -fsanitize=fuzzer
+$(AUDIT_FUZZERS): $(call library,policy/versions policy/advisories) $(call objects,$(addprefix \
+	castes/audit/,$(addsuffix .c,bounds cargo formats go manifest npm python requirements tree tree_toml)))
+$(WORKER_FUZZERS): LIBS = $(call archives,common) $(WEB_LIBS) $(WORKER_LIBS) -fsanitize=fuzzer
+$(WORKER_FUZZERS): $(call archives,castes workers policy)
+$(SERVE_FUZZERS): LIBS = $(call archives,$(FOLDERS)) $(RUNNER_LIBS) -fsanitize=fuzzer
+$(SERVE_FUZZERS): $(call archives,$(FOLDERS))
+$(PARSER_FUZZERS): LIBS := $(WEB_LIBS) $(REMOTE_LIBS) $(RUNNER_LIBS) -fsanitize=fuzzer
+$(PARSER_FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/parsers/%.o \
+	$(call archives,$(FOLDERS))
 $(BUILD)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/unit/sandbox/gate/samples.c) \
 	$(call archives,common)
 
-$(PROGRAMS) $(TEST_PROGRAMS) $(FUZZERS) $(BUILD)/write-seeds $(BUILD)/interleave \
-	$(BUILD)/tests/integration:
+$(PROGRAMS) $(TEST_PROGRAMS) $(FUZZERS) $(PARSER_FUZZERS) $(BUILD)/write-seeds $(BUILD)/interleave \
+	$(BUILD)/parse-json $(BUILD)/tests/integration:
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
 
@@ -123,8 +151,17 @@ $(BUILD)/generated/filters.inc: sandbox/seccomp/generate.c sandbox/seccomp/rules
 	$(BUILD_CC) $(PREPROCESS) $(WARNINGS) -o $(@D)/generate $< -lseccomp
 	$(@D)/generate $(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) > $@
 
-# Tests embed these scripts, which -MMD does not see.
-$(call objects,$(shell grep -rls --include='*.c' '^EMBED' tests)): $(wildcard tests/*/*/*.py)
+$(BUILD)/obj/runner.a: $(BUILD)/obj/wire.pb-c.o
+$(BUILD)/obj/runner/temporal/service.o: $(BUILD)/generated/wire.pb-c.c
+$(BUILD)/obj/wire.pb-c.o: $(BUILD)/generated/wire.pb-c.c
+	$(COMPILE) -c -o $@ $<
+$(BUILD)/generated/wire.pb-c.c: runner/temporal/wire.proto
+	@mkdir -p $(@D) $(BUILD)/obj
+	protoc-c --c_out=$(@D) -I$(<D) $<
+
+# Tests embed these scripts and pages, which -MMD does not see.
+$(call objects,$(shell grep -rls --include='*.c' '^EMBED' tests)): $(wildcard tests/*/*/*.py tests/*/*/*.json man/*) \
+	docs/openapi.json
 
 print-flags:
 	@echo $(PREPROCESS)

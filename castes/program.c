@@ -105,7 +105,7 @@ static int answer(const struct invocation *invocation, const struct task *task,
     if (work_begin(&work, task, worker_name, err) < 0)
         return -1;
     bool completed =
-        !failure->cause &&
+        !failure->cause && work_enter_directory(&work, failure) == 0 &&
         heartbeat_start(&work.heartbeat, &work.journal, HEARTBEAT_INTERVAL_MS, failure) == 0 &&
         caste_perform(invocation->program, &work, failure) == 0;
     return work_finish(&work, completed ? NULL : failure, invocation->result_path, err);

@@ -6,6 +6,8 @@
 static const struct performer performers[] = {
     {"coding", coding_web_perform},
     {"researcher", researcher_perform},
+    {"reviewer", reviewer_perform},
+    {"document", document_perform},
     {0},
 };
 

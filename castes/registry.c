@@ -9,24 +9,42 @@ const struct caste castes[] = {
      .lands_patch = true,
      .calls_model = true,
      .takes_network = true,
+     .runs_project = true,
      .has_workers = true},
     {.name = "script",
      .summary = "One inline script; output and files, never a patch",
      .program = "skep-worker",
+     .runs_project = true,
      .returns_files = true},
     {.name = "verifier",
      .summary = "Runs the pinned command and nothing else",
      .program = "skep-worker",
+     .runs_project = true,
      .runs_pin = true},
-    {.name = "audit", .summary = "Bumps unsafe dependency pins", .lands_patch = true},
+    {.name = "audit",
+     .summary = "Bumps unsafe dependency pins",
+     .program = "skep-worker",
+     .lands_patch = true,
+     .runs_project = true,
+     .reads = READS_ADVISORIES},
     {.name = "researcher",
      .summary = "Answers a question from listed sources",
      .program = "skep-worker-web",
      .fetches = true,
      .takes_network = true},
-    {.name = "reviewer", .summary = "Reviews a diff and gives a verdict", .calls_model = true},
-    {.name = "document", .summary = "Drafts a document from listed files", .calls_model = true},
-    {.name = "curator", .summary = "Turns notes into memory proposals"},
+    {.name = "reviewer",
+     .summary = "Reviews a diff and gives a verdict",
+     .program = "skep-worker-web",
+     .calls_model = true,
+     .reads = READS_DIFF},
+    {.name = "document",
+     .summary = "Drafts a document from listed files",
+     .program = "skep-worker-web",
+     .calls_model = true},
+    {.name = "curator",
+     .summary = "Turns notes into memory proposals",
+     .program = "skep-worker",
+     .reads = READS_INBOX},
     {0},
 };
 
@@ -37,4 +55,9 @@ const struct caste *caste_named(const char *name)
             return caste;
     }
     return NULL;
+}
+
+bool caste_needs_instructions(const struct caste *caste)
+{
+    return caste->reads == READS_INSTRUCTIONS && !caste->runs_pin;
 }

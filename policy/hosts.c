@@ -118,6 +118,12 @@ char *hosts_grant_for(const char *host, int port)
     return bare ? copy_text(host) : host_with_port(host, port);
 }
 
+void hosts_presets(struct strings *names)
+{
+    for (size_t i = 0; i < LENGTH(presets); i++)
+        strings_add(names, presets[i].name);
+}
+
 static int add_preset(const char *text, struct strings *grants, struct error *err)
 {
     auto_buffer struct buffer known = {0};

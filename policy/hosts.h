@@ -21,6 +21,8 @@ char *host_split(const char *text, int *port);
 
 /* Appends the grants that one --network value stands for. */
 int hosts_parse(const char *text, struct strings *grants, struct error *err);
+/* Adds the name of each preset, with its "@". */
+void hosts_presets(struct strings *names);
 
 enum host_match {
     HOST_DENIED,

@@ -36,7 +36,7 @@ enum flag {
 const struct risk_kind risk_kinds[FLAG_COUNT + 1] = {
     [CI_CONFIG] = {"ci_config", "changes what CI runs, or who must review"},
     [HOOKS] = {"hooks", "changes what git, an editor or an agent runs unasked"},
-    [GIT_ATTRIBUTES] = {"git_attributes", "changes how git converts and shows files"},
+    [GIT_ATTRIBUTES] = {"git_attributes", "changes how git stores, converts and shows files"},
     [GIT_MODULES] = {"git_modules", "changes where submodules come from"},
     [NEW_SYMLINK] = {"new_symlink", "adds or retargets a symbolic link"},
     [NEW_EXECUTABLE] = {"new_executable", "adds an executable, or makes a file one"},
@@ -62,6 +62,12 @@ static bool spans_equal(struct span left, struct span right)
 bool content_is_binary(const char *bytes, size_t length)
 {
     return length && memchr(bytes, '\0', length < BINARY_WINDOW ? length : BINARY_WINDOW);
+}
+
+bool content_is_pointer(const char *bytes, size_t length)
+{
+    return length >= strlen(LFS_POINTER_START) && length < KIB &&
+           memcmp(bytes, LFS_POINTER_START, strlen(LFS_POINTER_START)) == 0;
 }
 
 static const char *find_bidi_control(struct span text)
@@ -110,7 +116,7 @@ static void add_risk(struct risks *risks, enum flag flag, const char *path)
     *array_add(risks) = (struct risk){&risk_kinds[flag], copy_text(path)};
 }
 
-void risks_assess(struct risks *risks, const struct change *change, const char *pin)
+void risks_assess(struct risks *risks, const struct change *change, struct pin pin)
 {
     struct span old_text = {change->old_content, change->old_length};
     struct span new_text = {change->new_content, change->new_length};
@@ -129,14 +135,15 @@ void risks_assess(struct risks *risks, const struct change *change, const char *
                         change->new_mode == MODE_SUBMODULE,
         [NEW_SYMLINK] = change->new_mode == MODE_SYMLINK && (mode_changed || rewritten),
         [NEW_EXECUTABLE] = change->new_mode == MODE_EXECUTABLE && mode_changed,
-        /* Git shows no diff if either side is binary. */
-        [BINARY] =
-            exists && rewritten && (binary || content_is_binary(old_text.start, old_text.length)),
+        /* Git shows no diff if either side is binary, and that of a pointer shows no content. */
+        [BINARY] = exists && rewritten &&
+                   (binary || content_is_binary(old_text.start, old_text.length) ||
+                    content_is_pointer(new_text.start, new_text.length)),
         [TEST_DELETED] = roles.has[PATH_TEST] && !exists,
         [TEST_CHANGED] = roles.has[PATH_TEST_CONFIG] || (roles.has[PATH_TEST] && existed && exists),
         /* A manifest whose versions alone have changed still runs the same checks. */
-        [PIN_FILE] =
-            pin && risk_pin_names(pin, change->path) && !change_only_bumps_versions(change),
+        [PIN_FILE] = pin.command && risk_pin_names(pin.command, pin.directory, change->path) &&
+                     !change_only_bumps_versions(change),
         /* Binary content has those bytes by chance, and a flag of its own. */
         [BIDI_CONTROL] = find_bidi_control(path) || (!binary && adds_bidi_line(old_text, new_text)),
     };

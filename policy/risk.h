@@ -14,6 +14,12 @@ struct change {
     size_t new_length;
 };
 
+/* The verification command, or NULL; and where it runs, from the top. */
+struct pin {
+    const char *command;
+    const char *directory;
+};
+
 struct risk_kind {
     const char *name; /* as it appears in a record's risk_flags */
     const char *meaning;
@@ -36,8 +42,12 @@ struct risks {
 /* Whether git would show no diff of it. `bytes` may be NULL if `length` is 0. */
 bool content_is_binary(const char *bytes, size_t length);
 
-/* Appends the flags that one change raises. `pin` is the verification command, or NULL. */
-void risks_assess(struct risks *risks, const struct change *change, const char *pin);
+#define LFS_POINTER_START "version https://git-lfs.github.com/spec/"
+/* Whether it presents itself as a Git LFS pointer, well-formed or not. */
+bool content_is_pointer(const char *bytes, size_t length);
+
+/* Appends the flags that one change raises. */
+void risks_assess(struct risks *risks, const struct change *change, struct pin pin);
 
 /* Appends "claim_mismatch" for each path that only the worker's claim or only our capture has. */
 void risks_compare_claim(struct risks *risks, const struct strings *claimed,

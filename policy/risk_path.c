@@ -56,7 +56,7 @@ static const char *const hooks[] = {
 };
 
 /* With the short names that NTFS gives them. */
-static const char *const git_attributes[] = {".gitattributes", "gitatt~[1-4]", NULL};
+static const char *const git_attributes[] = {".gitattributes", "gitatt~[1-4]", "/.lfsconfig", NULL};
 static const char *const git_modules[] = {"/.gitmodules", "/gitmod~[1-4]", NULL};
 
 static const char *const tests[] = {

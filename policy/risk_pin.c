@@ -55,6 +55,7 @@ static const char *const directory_options[] = {
 /* A walk through the words of a pin, in search of one path. */
 struct search {
     const char *path;
+    const char *start;          /* the directory that the pin starts in */
     bool returns;               /* the pin may come back from a `cd`, as at the end of a subshell */
     struct strings directories; /* where the current command may run; the likeliest is last */
     const struct tool *tool;    /* the latest one, or NULL */
@@ -63,11 +64,13 @@ struct search {
 };
 
 /* The word as a path from the root. The caller frees it. */
-static char *resolve(const char *directory, const char *word)
+static char *resolve(const struct search *search, const char *directory, const char *word)
 {
     for (const char *const *root = LIST("$PWD", "${PWD}", JOB_WORKSPACE); *root; root++) {
         const char *rest = path_within(word, *root);
         word = rest ? rest : word;
+        if (rest && **root == '/' && *search->start)
+            directory = "";
     }
     auto_free char *joined = path_join(*word == '/' ? "" : directory, word);
     return path_tidy(joined);
@@ -76,7 +79,7 @@ static char *resolve(const char *directory, const char *word)
 static bool names_file(const struct search *search, const char *word)
 {
     strings_each (directory, &search->directories) {
-        auto_free char *named = resolve(directory, word);
+        auto_free char *named = resolve(search, directory, word);
         if (strcasecmp(named, search->path) == 0 ||
             fnmatch(named, search->path, FNM_PATHNAME | FNM_PERIOD | FNM_CASEFOLD) == 0)
             return true;
@@ -101,10 +104,26 @@ static bool names_module(const struct search *search, const char *word)
     return false;
 }
 
+/* Most tools also look upwards, for the workspace that a package belongs to. */
+static bool names_file_above(const struct search *search, const char *file)
+{
+    auto_free char *directory = copy_text(search->start);
+    if (text_among(search->tool->names[0], LIST("make", "ninja", "ant")))
+        return false;
+    while (*directory) {
+        replace_text(&directory, path_parent(directory));
+        const struct search above = {search->path, "",
+                                     .directories = {(char *[]){directory, NULL}, 1}};
+        if (names_file(&above, file))
+            return true;
+    }
+    return false;
+}
+
 static bool tool_reads_file(const struct search *search)
 {
     for (const char *const *file = search->tool->files; *file; file++) {
-        if (names_file(search, *file))
+        if (names_file(search, *file) || names_file_above(search, *file))
             return true;
     }
     return false;
@@ -122,11 +141,11 @@ static const struct tool *find_tool(const char *name)
 static void enter_directory(struct search *search, const char *word, bool for_good)
 {
     struct strings *directories = &search->directories;
-    char *entered = resolve(directories->items[directories->count - 1], word);
+    char *entered = resolve(search, directories->items[directories->count - 1], word);
     if (for_good)
         strings_free(directories);
     else
-        strings_adopt(directories, resolve("", word));
+        strings_adopt(directories, resolve(search, search->start, word));
     strings_adopt(directories, entered);
 }
 
@@ -154,7 +173,7 @@ static bool words_name(struct search search, const char *const *texts, const cha
 {
     bool named = false;
     auto_free char *previous = NULL;
-    strings_add(&search.directories, "");
+    strings_add(&search.directories, search.start);
     for (; *texts && !named; texts++) {
         for (const char *at = *texts; !named && *(at += strspn(at, separators));) {
             char *word = copy_span(at, strcspn(at, separators));
@@ -167,10 +186,11 @@ static bool words_name(struct search search, const char *const *texts, const cha
     return named;
 }
 
-bool risk_pin_names(const char *pin, const char *path)
+bool risk_pin_names(const char *pin, const char *directory, const char *path)
 {
     struct search search = {
         .path = path,
+        .start = directory,
         .returns = strpbrk(pin, "(`$") || strstr(pin, "sh -") || strstr(pin, "cd -") ||
                    strstr(pin, "popd"),
     };

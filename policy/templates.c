@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/buffer.h"
+#include "common/contract/task.h"
 
 #define LOWER "abcdefghijklmnopqrstuvwxyz"
 #define LETTERS LOWER "ABCDEFGHIJKLMNOPQRSTUVWXYZ"
@@ -297,8 +298,15 @@ char *template_fill(const char *text, const struct strings *parameters, struct e
     template_parameters(text, &names);
     if (check_parameters(parameters, &names, err) < 0)
         return NULL;
-    struct buffer filled = {0};
-    for (char *name; (name = next_parameter(&text, &filled)); free(name))
+    auto_buffer struct buffer filled = {0};
+    /* A short text can name a long value any number of times. */
+    for (char *name;
+         filled.length <= TASK_INSTRUCTIONS_LIMIT && (name = next_parameter(&text, &filled));
+         free(name))
         buffer_add_text(&filled, value_of(parameters, name));
-    return buffer_take(&filled);
+    if (filled.length <= TASK_INSTRUCTIONS_LIMIT)
+        return buffer_take(&filled);
+    error_usage(err, "with their parameters, the instructions are longer than %zu MiB",
+                TASK_INSTRUCTIONS_LIMIT / MIB);
+    return NULL;
 }

@@ -15,5 +15,5 @@ int template_check_name(const char *name, struct error *err);
 /* Appends the name of each {{NAME}} in `text`, once. */
 void template_parameters(const char *text, struct strings *names);
 /* Replaces each {{NAME}} from a list of NAME=VALUE. One that is missing, unknown, repeated or
- * malformed is a usage error. */
+ * malformed is a usage error, and so is a result that is too long for a task. */
 char *template_fill(const char *text, const struct strings *parameters, struct error *err);

@@ -6,19 +6,25 @@
 
 #include "castes/registry.h"
 #include "common/contract/contract.h"
+#include "common/contract/progress.h"
 #include "common/options.h"
 #include "common/places.h"
 #include "common/version.h"
 #include "runner/cli/commands.h"
 
 #define ROUTE_TO_RUNNER(name, summary) {#name, summary, "skep-runner"},
+#define ROUTE_TO_REMOTE(name, summary) {#name, summary, "skep-remote"},
+#define ROUTE_TO_SERVER(name, summary) {#name, summary, "skep-server"},
 
 static const struct {
     const char *name;
     const char *summary;
-    const char *program;
+    const char *program; /* NULL for heartbeat: a job has only the front */
 } routes[] = {{"exec", "Run one command in the sandbox", "skep-sandbox"},
-              RUNNER_COMMANDS(ROUTE_TO_RUNNER)};
+              RUNNER_COMMANDS(ROUTE_TO_RUNNER) REMOTE_COMMANDS(ROUTE_TO_REMOTE)
+                  SERVER_COMMANDS(ROUTE_TO_SERVER){
+                      "temporal-worker", "Serve jobs from a Temporal task queue", "skep-remote"},
+              {"heartbeat", "Inside a spawned agent's job: report progress", NULL}};
 
 static void print_help(FILE *stream)
 {
@@ -27,11 +33,10 @@ static void print_help(FILE *stream)
           "\nCommands:\n",
           stream);
     for (size_t i = 0; i < LENGTH(routes); i++)
-        fprintf(stream, "  %-11s %s\n", routes[i].name, routes[i].summary);
+        fprintf(stream, "  %-15s %s\n", routes[i].name, routes[i].summary);
     fputs("\nCastes, for run --caste:\n", stream);
     for (const struct caste *caste = castes; caste->name; caste++)
-        fprintf(stream, "  %-11s %s%s\n", caste->name, caste->summary,
-                caste->program ? "" : " (not built yet)");
+        fprintf(stream, "  %-15s %s\n", caste->name, caste->summary);
     fputs("\nStart with:\n"
           "  skep project setup REPO --verify-command 'make test'\n"
           "  skep run --worker claude REPO 'Fix the failing test'\n"
@@ -48,9 +53,13 @@ static int route(char **words, struct error *err)
         strings_add(&names, routes[i].name);
         if (!text_is(words[0], routes[i].name))
             continue;
+        if (!routes[i].program)
+            return progress_command(words + 1, err);
         auto_free char *program = places_program(routes[i].program, err);
         if (!program)
             return -1;
+        if (text_starts(program, JOB_ROOT "/") && access(PROGRESS_FIFO, F_OK) == 0)
+            return error_usage(err, "a spawned agent has only one command: skep heartbeat");
         words[-1] = program;
         execv(program, words - 1);
         error_errno(err, "cannot start %s", program);

@@ -1,39 +1,10 @@
-/* skep-runner: the supervisor, the store, and every command that uses them. */
-#include <errno.h>
-#include <signal.h>
-#include <stdio.h>
-
-#include "common/contract/contract.h"
-#include "common/process.h"
+/* skep-runner: the supervisor, the store, and the commands that need nothing more. */
 #include "runner/cli/commands.h"
-
-#define COMMAND_ROW(name, summary) {#name, command_##name},
-
-static const struct {
-    const char *name;
-    int (*run)(char *const *argv, struct error *err);
-} commands[] = {RUNNER_COMMANDS(COMMAND_ROW)};
-
-static int dispatch(char *const *words, struct error *err)
-{
-    for (size_t i = 0; i < LENGTH(commands); i++) {
-        if (text_is(words[0], commands[i].name))
-            return commands[i].run(words + 1, err);
-    }
-    return error_usage(err, "skep-runner is started by skep; see: skep --help");
-}
+#include "runner/order/order.h"
 
 int main(int argc, char **argv)
 {
-    process_secure_stdio();
-    /* Inherited as ignored, this would make the kernel throw away our children's statuses. */
-    signal(SIGCHLD, SIG_DFL);
-    auto_error struct error err = {0};
-    int status = dispatch(argv + (argc > 0), &err);
-    if (status >= 0 && (fflush(stdout) != 0 || ferror(stdout)) && errno != EPIPE)
-        status = error_errno(&err, "cannot write to standard output");
-    if (status >= 0)
-        return status;
-    error_print(&err);
-    return err.usage ? EXIT_USAGE : state_exit_code(STATE_FAILED);
+    static const struct command commands[] = {RUNNER_COMMANDS(COMMAND_ROW){"order", command_order},
+                                              {0}};
+    return commands_main(commands, argc, argv);
 }

@@ -2,13 +2,10 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
 
 #include "common/file.h"
 #include "common/path.h"
-#include "common/words.h"
 
 static bool setting_has(const char *proc, const char *name, const char *part)
 {
@@ -43,7 +40,8 @@ static char *advise_namespaces(int error_number, const char *proc)
     if (setting_has(proc, "self/status", "\nSeccomp:\t2"))
         return copy_text("an outer seccomp filter forbids this. In a container, allow clone, "
                          "unshare, pivot_root and the mount calls in its profile, or start it with "
-                         "--security-opt seccomp=unconfined. A skep job cannot start another");
+                         "--security-opt seccomp=unconfined. In a skep job, it needs "
+                         "--allow-nested");
     if (setting_has(proc, "self/attr/current", "(enforce)"))
         return copy_text("an AppArmor profile forbids this. In a container, start it with "
                          "--security-opt apparmor=unconfined");
@@ -70,71 +68,4 @@ char *advice_for_step(enum step step, int error_number, const char *proc)
     default:
         return NULL;
     }
-}
-
-static char *find_program(const char *command)
-{
-    auto_strings struct strings found = {0};
-    if (strchr(command, '/'))
-        return path_absolute(command);
-    path_search(command, getenv("PATH"), &found);
-    return found.count ? copy_text(found.items[0]) : NULL;
-}
-
-/* The program that a script's "#!" line runs, looking through env(1); or NULL. */
-static char *find_interpreter(const char *script)
-{
-    char head[256] = {0};
-    auto_close int fd = open(script, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
-    if (fd < 0 || read(fd, head, sizeof(head) - 1) < 0 || !text_starts(head, "#!"))
-        return NULL;
-    head[strcspn(head, "\n")] = '\0';
-    auto_strings struct strings words = {0};
-    strings_split(&words, head + 2, ' ');
-    strings_each (word, &words) {
-        if (!text_ends(word, "/env") && *word != '-' && !strchr(word, '='))
-            return find_program(word);
-    }
-    return NULL;
-}
-
-/* What to grant for a host program: its installation, if it has one of its own. */
-static char *installation_of(const char *program)
-{
-    auto_free char *directory = path_parent(program);
-    auto_free char *prefix = path_parent(directory);
-    auto_free char *library = path_join(prefix, "lib");
-    bool installed = text_is(path_name(directory), "bin") && file_exists(AT_FDCWD, library) &&
-                     !text_is(path_name(prefix), ".local");
-    return words_quote(installed ? prefix : program);
-}
-
-/* Appends the options that would make a host program visible, if it is not. */
-static void add_grants(const char *program, const struct view *view, struct strings *grants)
-{
-    auto_free char *real = program ? realpath(program, NULL) : NULL;
-    if (!real)
-        return;
-    auto_free char *installation = installation_of(real);
-    auto_free char *spelled = words_quote(program);
-    if (!view_shows(view, real))
-        strings_add_once(grants, installation);
-    if (!text_is(real, program) && !view_shows(view, program))
-        strings_add_once(grants, spelled);
-}
-
-char *advice_for_command(const char *command, const struct view *view)
-{
-    auto_free char *program = find_program(command);
-    auto_free char *interpreter = program ? find_interpreter(program) : NULL;
-    auto_strings struct strings grants = {0};
-    add_grants(program, view, &grants);
-    const char *hidden = grants.count ? program : interpreter;
-    add_grants(interpreter, view, &grants);
-    auto_free char *options = strings_join(&grants, " --ro ");
-    if (grants.count)
-        return format("%s is hidden from the job; grant it: --ro %s", hidden, options);
-    if (interpreter && !file_exists(AT_FDCWD, interpreter))
-        return format("its interpreter, %s, does not exist", interpreter);
-    return NULL;
 }

@@ -5,6 +5,3 @@
 
 /* Reads the host's settings under `proc`, which is "/proc" outside tests. */
 char *advice_for_step(enum step step, int error_number, const char *proc);
-
-/* For a command that did not start: which path to grant, if a hidden one is the cause. */
-char *advice_for_command(const char *command, const struct view *view);

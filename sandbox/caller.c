@@ -7,21 +7,37 @@
 
 #include "common/path.h"
 
-char *caller_path(pid_t pid, struct operand operand)
+ssize_t caller_read(pid_t pid, uint64_t address, void *bytes, size_t length)
+{
+    struct iovec local = {bytes, length};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
+    struct iovec remote = {(void *)(uintptr_t)address, length};
+    return process_vm_readv(pid, &local, 1, &remote, 1, 0);
+}
+
+char *caller_text(pid_t pid, uint64_t address)
 {
     char text[PATH_MAX];
-    struct iovec local = {text, sizeof(text)};
-    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
-    struct iovec remote = {(void *)(uintptr_t)operand.address, sizeof(text)};
-    ssize_t count = process_vm_readv(pid, &local, 1, &remote, 1, 0);
-    if (count <= 0 || !memchr(text, '\0', (size_t)count))
+    ssize_t count = caller_read(pid, address, text, sizeof(text));
+    return count > 0 && memchr(text, '\0', (size_t)count) ? copy_text(text) : NULL;
+}
+
+char *caller_directory(pid_t pid, int directory)
+{
+    return directory == AT_FDCWD ? format("/proc/%d/cwd", pid)
+                                 : format("/proc/%d/fd/%d", pid, directory);
+}
+
+char *caller_path(pid_t pid, struct operand operand)
+{
+    auto_free char *text = caller_text(pid, operand.address);
+    if (!text)
         return NULL;
     const char *own = path_within(text, "/proc/self");
     if (own)
         return format("/proc/%d/%s", pid, own);
     if (*text == '/')
-        return copy_text(text);
-    return operand.directory == AT_FDCWD
-               ? format("/proc/%d/cwd/%s", pid, text)
-               : format("/proc/%d/fd/%d/%s", pid, operand.directory, text);
+        return take(text);
+    auto_free char *directory = caller_directory(pid, operand.directory);
+    return format("%s/%s", directory, text);
 }

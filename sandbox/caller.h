@@ -13,3 +13,9 @@ struct operand {
 
 /* The path as pid 1 can reach it, for the caller to free; or NULL. */
 char *caller_path(pid_t pid, struct operand operand);
+/* Its two halves: the text as it stands, or NULL, and a name for the directory. */
+char *caller_text(pid_t pid, uint64_t address);
+char *caller_directory(pid_t pid, int directory);
+
+/* Gives how many bytes could be read, or -1. */
+ssize_t caller_read(pid_t pid, uint64_t address, void *bytes, size_t length);

@@ -23,6 +23,15 @@ static void set(struct strings *environment, const char *name, const char *value
     strings_adopt(environment, entry);
 }
 
+static void set_all(struct strings *environment, const struct strings *entries)
+{
+    strings_each (entry, entries) {
+        const char *equals = strchr(entry, '=');
+        auto_free char *name = copy_span(entry, strcspn(entry, "="));
+        set(environment, name, equals ? equals + 1 : NULL);
+    }
+}
+
 /* The operator's PATH, less what the job cannot see: those names would only tell it about us. */
 static char *visible_path(const struct view *view)
 {
@@ -71,15 +80,12 @@ void environment_build(struct sandbox *sandbox)
     set(environment, "USER", "skep");
     set(environment, "LOGNAME", "skep");
     set(environment, "LANG", "C.UTF-8");
+    set_all(environment, &sandbox->view.variables);
     if (streams_want_terminal(&sandbox->streams))
         set(environment, "TERM", getenv("TERM"));
     strings_each (name, &sandbox->job->grants.env_allow)
         set(environment, name, getenv(name));
     if (sandbox->job->provider.api)
         point_at_broker(environment, &sandbox->job->provider);
-    strings_each (entry, &sandbox->job->environment) {
-        const char *equals = strchr(entry, '=');
-        auto_free char *name = copy_span(entry, strcspn(entry, "="));
-        set(environment, name, equals ? equals + 1 : NULL);
-    }
+    set_all(environment, &sandbox->job->environment);
 }

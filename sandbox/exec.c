@@ -143,14 +143,25 @@ static void show_failed_connections(const cJSON *connections)
         fprintf(stderr, "skep: --report lists all %zu that could not be reached\n", count);
 }
 
+/* We do not read the job's output, so a shell's missing command is looked for in its script. */
+static void show_hidden_command(const cJSON *report, const struct strings *argv)
+{
+    auto_free char *script = strings_join(argv, " ");
+    auto_free char *advice = job_advice_for_script(report, script);
+    if (advice)
+        display_line(stderr, COLOUR_NONE, "skep: %s", advice);
+}
+
 /* Tells the user what was refused, and gives the exit status. */
-static int explain(const cJSON *report, bool strict)
+static int explain(const cJSON *report, const struct job *job)
 {
     const cJSON *denials = json_get(report, "denials");
     int status = (int)json_integer(report, "exit_code", EXIT_SANDBOX);
     auto_error struct error failure = {0};
     if (report_error(report, &failure) < 0)
         error_print(&failure);
+    else if (status == EXIT_NOT_FOUND || status == EXIT_CANNOT_RUN)
+        show_hidden_command(report, &job->argv);
     if (json_flag(report, "timed_out"))
         fputs("skep: the time is up; --timeout sets it\n", stderr);
     show_denials(denials);
@@ -160,7 +171,7 @@ static int explain(const cJSON *report, bool strict)
         display_line(stderr, COLOUR_NONE, "skep: %s", blind);
     if (status == 0 && denials_have(denials, "limit", PROVIDER_CALLS_LIMIT))
         return EXIT_FAILURE;
-    if (!strict || status != 0 || !(json_count(denials) || blind))
+    if (!job->grants.strict || status != 0 || !(json_count(denials) || blind))
         return status;
     fputs("skep: failing because of --strict\n", stderr);
     return EXIT_FAILURE;
@@ -234,7 +245,7 @@ static int run(char *const *argv, struct error *err)
     if (report_path && report_file_open(&file, report_path, err) < 0)
         return -1;
     auto_json cJSON *report = sandbox_run(&job, -1);
-    int status = explain(report, job.grants.strict);
+    int status = explain(report, &job);
     json_set_integer(report, "exit_code", status);
     return report_path && report_file_write(&file, report, err) < 0 ? -1 : status;
 }

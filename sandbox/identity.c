@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <grp.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/capability.h>
 #include <sys/mount.h>
 #include <sys/prctl.h>
@@ -52,11 +53,12 @@ __attribute__((no_sanitize("address"))) static int hold_namespace(void *release)
 }
 
 /* A user namespace in which the owner's ids stand for the job's. It only describes a mapping:
- * its one process does nothing. */
+ * its one process does nothing. That must stay alive, as most kernels give a dead one's uid_map to
+ * the host's root, whom a container's root cannot override. */
 static int open_mapping(const struct identity *job, const struct stat *owner, struct error *err)
 {
     const size_t stack_size = 64 * KIB;
-    auto_free char *stack = allocate(stack_size, 1);
+    auto_free char *stack = must(malloc(stack_size));
     int release[2];
     if (pipe2(release, O_CLOEXEC) < 0)
         return error_errno(err, "cannot make a pipe");

@@ -4,10 +4,10 @@
 #include <poll.h>
 #include <sched.h>
 #include <sys/ioctl.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
-#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -16,9 +16,19 @@
 #include "common/process.h"
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"
+#include "sandbox/nesting.h"
 #include "sandbox/network.h"
 #include "sandbox/root.h"
 #include "sandbox/sandbox.h"
+
+/* execvp may copy the whole list of arguments there. */
+#define COMMAND_STACK (8 * MIB)
+/* Pid 1 sleeps until the exec, so its memory need not be copied. ASan cannot follow that. */
+#ifdef __SANITIZE_ADDRESS__
+#define SHARED_MEMORY 0
+#else
+#define SHARED_MEMORY CLONE_VM
+#endif
 
 struct init {
     struct sandbox *sandbox;
@@ -70,10 +80,14 @@ static int confine(struct init *init, struct error *err)
         return -1;
     progress->divert_error = init->network.taps.divert_error;
     progress->step = STEP_LANDLOCK;
-    if ((progress->landlock_abi = landlock_confine(&sandbox->view, err)) < 0)
+    /* Under Landlock, nothing can be mounted. */
+    if (!sandbox->job->grants.allow_nested &&
+        (progress->landlock_abi = landlock_confine(&sandbox->view, err)) < 0)
         return -1;
     /* Last: the steps above need the capabilities that this drops. */
     progress->step = STEP_PRIVILEGES;
+    if (progress->no_cgroups && nesting_forbid_cgroups(err) < 0)
+        return -1;
     return privileges_drop(err);
 }
 
@@ -105,7 +119,8 @@ static int exec_command(const struct init *init, struct error *err)
     sigprocmask(SIG_SETMASK, &none, NULL);
 
     init->progress->step = STEP_SECCOMP;
-    if (filter_load(init->overlays.count > 0, &init->progress->listener, err) < 0)
+    if (filter_load(init->overlays.count > 0, sandbox->job->grants.allow_nested,
+                    &init->progress->listener, err) < 0)
         return -1;
     if (init->progress->listener < 0 && sandbox->job->attachments.count && init->overlays.count) {
         init->progress->step = STEP_OVERLAY;
@@ -118,6 +133,14 @@ static int exec_command(const struct init *init, struct error *err)
     return error_errno(err, "cannot run %s", sandbox->job->argv.items[0]);
 }
 
+static int be_command(void *init)
+{
+    struct error err = {0};
+    exec_command(init, &err);
+    progress_fail(((struct init *)init)->progress, &err);
+    return EXIT_SANDBOX;
+}
+
 static int start_command(struct init *init, struct error *err)
 {
     /* A core file would land in the workspace. */
@@ -128,14 +151,12 @@ static int start_command(struct init *init, struct error *err)
         return -1;
     if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
         return error_errno(err, "cannot close inherited descriptors");
-    init->command = (pid_t)syscall(SYS_clone, CLONE_VFORK | CLONE_FILES | SIGCHLD, 0, 0, 0, 0);
-    if (init->command < 0)
+    char *stack = mmap(NULL, COMMAND_STACK, PROT_READ | PROT_WRITE,
+                       MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    if (stack == MAP_FAILED ||
+        (init->command = clone(be_command, stack + COMMAND_STACK,
+                               SHARED_MEMORY | CLONE_VFORK | CLONE_FILES | SIGCHLD, init)) < 0)
         return error_errno(err, "cannot start the command");
-    if (init->command == 0) {
-        exec_command(init, err);
-        progress_fail(init->progress, err);
-        _exit(EXIT_SANDBOX);
-    }
     if (!init->progress->failed)
         init->progress->step = STEP_RUNNING;
     /* The job alone decides when its streams end. */
@@ -229,7 +250,12 @@ static int run(struct init *init, struct error *err)
     while (waitpid(-1, NULL, __WALL) > 0)
         continue;
     getrusage(RUSAGE_CHILDREN, &init->progress->usage);
+    /* The monitor may leave as soon as `control` closes, so by then we hold nothing else. */
+    unsigned control = (unsigned)init->sandbox->control;
+    close_range(0, control - 1, 0);
+    close_range(control + 1, ~0U, 0);
     init->progress->finished = true;
+    close((int)control);
     return 0;
 }
 

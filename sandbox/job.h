@@ -38,6 +38,8 @@ struct limits {
     int64_t disk;   /* bytes */
 };
 
+/* What a job gets where none is set. `free_space` is that of its workspace's filesystem. */
+struct limits limits_default(int64_t free_space);
 /* Takes each limit that `newer` sets. */
 void limits_override(struct limits *limits, const struct limits *newer);
 
@@ -49,8 +51,10 @@ struct grants {
     struct strings secret_env; /* those of env_allow that the supervisor masks */
     struct strings network;    /* see policy/hosts.h */
     struct strings resolve;
+    struct strings carry; /* ignored directories, from the top of the repository */
     struct limits limits;
     bool strict;
+    bool allow_nested; /* the job may make namespaces and mounts of its own */
 };
 
 /* Rows for a table of options. */
@@ -59,6 +63,8 @@ struct grants {
         {"hide", "PATH", "keep a path from the job", .list = &(grants)->hide},                     \
         {"env-allow", "NAME", "pass on an environment variable", .list = &(grants)->env_allow},    \
         {"strict", NULL, "fail if anything is denied", .flag = &(grants)->strict},                 \
+        {"allow-nested", NULL, "let the job make namespaces, as browsers and sandboxes do",        \
+         .flag = &(grants)->allow_nested},                                                         \
         {"network", "HOST[:PORT]", "let the job reach a host, *.SUFFIX or @PRESET",                \
          .list = &(grants)->network},                                                              \
         {"resolve", "NAME=ADDRESS", "where a granted name leads", .list = &(grants)->resolve},     \
@@ -80,6 +86,8 @@ int grants_check(struct grants *grants, struct error *err);
 int grants_check_paths(struct strings *paths, const char *option, struct error *err);
 /* Whether a path lies in a system directory, and so needs no grant. */
 bool job_always_sees(const char *path);
+/* Whether a directory lies in a git checkout, other than a home that is kept in git. */
+bool path_in_checkout(const char *directory);
 /* Refuses a path that a link in a checkout takes out of that checkout. */
 int grants_check_links(const char *path, const char *option, struct error *err);
 void grants_merge(struct grants *grants, const struct grants *more);
@@ -93,6 +101,8 @@ struct attachment {
     char *source;
     char *upper; /* with `work`: the source is the lower layer of an overlay */
     char *work;
+    char *under; /* a second lower layer, beneath the source; may be NULL */
+    bool link;   /* no mount, but a link to `source`, if nothing else is at `target` */
     bool writable;
     bool borrowed; /* the user's files, not ours: the job reads them with their owner's rights */
 };
@@ -143,7 +153,7 @@ int job_identity(struct identity *identity, struct error *err);
  *   error       {step, cause, fix} if the command never started; `step` is "exec" if only
  *               the command was at fault, and "overlay" if a plain directory might work
  *   layers      [{name, status, detail, fix}], with a status of ok, degraded or failed
- *   policy      {uid, gid, host_uid, network, environment (names), mounts} */
+ *   policy      {uid, gid, host_uid, allow_nested, network, environment (names), mounts} */
 
 /* Why denied syscalls could not be recorded, or NULL if they could. */
 const char *report_blind_spot(const cJSON *report);
@@ -155,6 +165,22 @@ const char *report_excess(const cJSON *report);
 int report_error(const cJSON *report, struct error *err);
 /* Whether the report's error arose at the given step. */
 bool report_failed_at(const cJSON *report, const char *step);
+
+/* Each of these gives "PATH is hidden from the job; grant it: --ro PATH" to free, or NULL.
+ * For the end of what a failed job printed. That is hostile, and can only choose among the
+ * executables on the operator's PATH. */
+char *job_advice_for_output(const cJSON *report, const char *output_tail);
+/* For the text of a shell command that exited with 126 or 127. */
+char *job_advice_for_script(const cJSON *report, const char *script);
+/* For the operator's own command, given the policy's `mounts`. It may name another cause. */
+char *job_advice_for_command(const cJSON *mounts, const char *command);
+
+/* Appends text that changes when a toolchain that jobs get from HOME is updated, or is set to
+ * another version, though its programs on PATH stay the same. */
+void job_stamp_toolchains(struct buffer *stamp);
+
+/* What a script's "#!" line runs, looking through env(1); or NULL. The caller frees it. */
+char *program_interpreter(const char *script);
 
 /* Whether a list of denials has one of that kind and target. */
 bool denials_have(const cJSON *denials, const char *kind, const char *target);

@@ -5,6 +5,7 @@
 #include <sys/mman.h>
 #include <sys/signalfd.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -12,6 +13,7 @@
 #include "common/process.h"
 #include "sandbox/handover.h"
 #include "sandbox/identity.h"
+#include "sandbox/nesting.h"
 #include "sandbox/sandbox.h"
 
 /* Pid 1 makes the network namespace itself: see network.h. */
@@ -22,6 +24,8 @@
 #define TIMEOUT_GRACE_MS 2000
 #define SIGNAL_GRACE_MS 10000
 #define NEVER INT64_MAX
+/* The kernel gives it this inode. */
+#define FIRST_PID_NAMESPACE 0xEFFFFFFC
 
 struct monitor {
     struct sandbox *sandbox;
@@ -99,6 +103,11 @@ static int start_init(struct monitor *monitor, struct error *err)
         return error_errno(err, "cannot make a socket pair");
     sandbox->progress->step = STEP_NAMESPACES;
     monitor->init = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, 0, 0, 0, 0);
+    if (monitor->init < 0 && errno == ENOSPC && nesting_cgroups_are_forbidden()) {
+        sandbox->progress->shares_cgroups = true;
+        monitor->init =
+            (pid_t)syscall(SYS_clone, (NAMESPACES & ~CLONE_NEWCGROUP) | SIGCHLD, 0, 0, 0, 0);
+    }
     bool inside = monitor->init == 0;
     close_at(&ends[!inside]);
     sandbox->control = ends[inside];
@@ -116,6 +125,8 @@ static int start_init(struct monitor *monitor, struct error *err)
         return -1;
     }
     limits_enter_cgroups(&sandbox->limiter, monitor->init);
+    sandbox->progress->no_cgroups = sandbox->job->grants.allow_nested &&
+                                    nesting_exposes_cgroup(&sandbox->identity, monitor->init);
     tell(monitor, CONTROL_START);
     return 0;
 }
@@ -201,6 +212,18 @@ static void watch(struct monitor *monitor, struct error *err)
     }
 }
 
+/* A pid 1 that has seen every other process end has only its own exit left, most of which is the
+ * kernel taking down mounts. The machine's init reaps what we leave; a container's may not. A
+ * supervisor goes on to use the workspace, and a cgroup can be removed only once it is empty. */
+static bool may_leave_init(const struct monitor *monitor)
+{
+    const struct limiter *limiter = &monitor->sandbox->limiter;
+    struct stat pids;
+    return monitor->sandbox->progress->finished && monitor->supervisor < 0 &&
+           !limiter->memory.path && !limiter->pids.path && stat("/proc/self/ns/pid", &pids) == 0 &&
+           pids.st_ino == FIRST_PID_NAMESPACE;
+}
+
 static void run(struct monitor *monitor, struct error *err)
 {
     struct sandbox *sandbox = monitor->sandbox;
@@ -213,7 +236,8 @@ static void run(struct monitor *monitor, struct error *err)
         watch(monitor, err);
     /* When pid 1 dies, the kernel kills every process in its namespace, and waits for them. */
     kill(monitor->init, SIGKILL);
-    process_wait(monitor->init);
+    if (!may_leave_init(monitor))
+        process_wait(monitor->init);
     sandbox->wall_ms = clock_steady_ms() - start;
     egress_finish(&sandbox->egress, err);
     /* Out of memory, the kernel may have chosen pid 1 to kill. */

@@ -30,6 +30,8 @@ struct progress {
     int error_number;
     char cause[16 * KIB]; /* room for several paths; a longer one ends in "..." */
     int landlock_abi;     /* 0 if it is not in use */
+    bool no_cgroups;      /* the job may not make cgroup namespaces: see nesting.h */
+    bool shares_cgroups;  /* nor could we */
     int divert_error;     /* see taps.h */
     int listener;         /* pid 1's descriptor for denials, or -1 */
     bool finished;        /* pid 1 saw the command end, and every other process */

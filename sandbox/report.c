@@ -31,12 +31,31 @@ static void add_layer(cJSON *layers, const char *name, const char *detail, const
     json_append(layers, layer_new(name, fix ? "degraded" : "ok", detail, fix));
 }
 
+static void add_nesting(cJSON *layers, const struct progress *progress)
+{
+    const char *fix = "leave out --allow-nested";
+    auto_free char *detail =
+        format("the job can make namespaces%s and mounts, and so reach more of the kernel; it can "
+               "read /proc/cmdline and /proc/keys; only a cgroup counts a tmpfs of its own that it "
+               "puts out of sight",
+               progress->no_cgroups ? " (not for cgroups, as its user may write to its own)" : "");
+    add_layer(layers, "landlock",
+              "off, as it forbids mounting, so the mounts are the only wall around files", fix);
+    add_layer(layers, "nesting", detail, fix);
+}
+
 static void add_finished_step(cJSON *layers, enum step step, const struct sandbox *sandbox)
 {
     const struct progress *progress = sandbox->progress;
     const char *name = steps[step].name;
     auto_free char *abi = format("ABI %d", progress->landlock_abi);
-    if (steps[step].done)
+    if (step == STEP_NAMESPACES && progress->shares_cgroups)
+        add_layer(layers, name,
+                  "user, mount, pid, ipc and uts; cgroup namespaces are forbidden here",
+                  "run skep outside the other sandbox, or raise user.max_cgroup_namespaces");
+    else if (step == STEP_LANDLOCK && sandbox->job->grants.allow_nested)
+        add_nesting(layers, progress);
+    else if (steps[step].done)
         add_layer(layers, name, steps[step].done, NULL);
     else if (step == STEP_LANDLOCK && progress->landlock_abi)
         add_layer(layers, name, abi, NULL);
@@ -76,8 +95,10 @@ static char *find_fix(const struct sandbox *sandbox, int number)
     enum step step = sandbox->progress->step;
     if (sandbox->failure.fix)
         return copy_text(sandbox->failure.fix);
-    if (step == STEP_EXEC)
-        return advice_for_command(sandbox->job->argv.items[0], &sandbox->view);
+    if (step == STEP_EXEC) {
+        auto_json cJSON *mounts = view_to_json(&sandbox->view);
+        return job_advice_for_command(mounts, sandbox->job->argv.items[0]);
+    }
     if (step >= STEP_MOUNTS && number == EACCES && sandbox->unborrowed.cause)
         return format("%s\n" UNBORROWED_FIX, sandbox->unborrowed.cause);
     return advice_for_step(step, number, "/proc");
@@ -114,7 +135,9 @@ static cJSON *build_denials(const struct sandbox *sandbox)
     for (size_t i = 0; refusals[i].name; i++) {
         if (!progress->denials[i])
             continue;
-        auto_free char *hint = format("no flag allows this: %s", refusals[i].reason);
+        auto_free char *hint = refusals[i].nesting
+                                   ? copy_text("--allow-nested")
+                                   : format("no flag allows this: %s", refusals[i].reason);
         json_append(denials,
                     denial_new("syscall", refusals[i].name, (int64_t)progress->denials[i], hint));
     }
@@ -144,6 +167,7 @@ static cJSON *build_policy(const struct sandbox *sandbox)
     json_set_integer(policy, "gid", sandbox->identity.gid);
     json_set_integer(policy, "host_uid", sandbox->identity.host_uid);
     json_set_integer(policy, "timeout_ms", sandbox->job->timeout_ms);
+    json_set_flag(policy, "allow_nested", sandbox->job->grants.allow_nested);
     json_set_strings(policy, "network", &sandbox->job->grants.network);
     json_set_strings(policy, "resolve", &sandbox->job->grants.resolve);
     json_set(policy, "broker", provider_to_json(&sandbox->job->provider));

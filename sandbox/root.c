@@ -38,6 +38,8 @@ int root_open(struct root *root, const char *working_directory, struct error *er
             (open_layer(root, relative_to(item->upper, working_directory), err) < 0 ||
              open_layer(root, relative_to(item->work, working_directory), err) < 0))
             return -1;
+        if (item->under && open_layer(root, relative_to(item->under, working_directory), err) < 0)
+            return -1;
         if (!item->source || item->tree >= 0)
             continue;
         item->tree = open_tree(AT_FDCWD, relative_to(item->source, working_directory), CLONE_TREE);
@@ -123,13 +125,16 @@ static int new_overlay(struct root *root, struct mount *item)
     auto_close int point = stage_directory(root, 0755, OPEN_TREE_CLOEXEC);
     auto_close int upper = next_layer(root, item);
     auto_close int work = next_layer(root, item);
+    auto_close int under = item->under ? next_layer(root, item) : -1;
     if (point < 0 || upper < 0 || work < 0 ||
         restrict_tree(item->tree, MOUNT_ATTR_RDONLY, AT_RECURSIVE) < 0 ||
         attach(item->tree, point, "") < 0)
         return -1;
     /* By descriptor: no path needs escaping, and the job's user need not reach it. Without
      * "volatile", unmounting would sync the whole filesystem below. */
-    auto_free char *lower_option = format("lowerdir=/proc/self/fd/%d", item->tree);
+    auto_free char *lower_option =
+        under < 0 ? format("lowerdir=/proc/self/fd/%d", item->tree)
+                  : format("lowerdir=/proc/self/fd/%d:/proc/self/fd/%d", item->tree, under);
     auto_free char *upper_option = format("upperdir=/proc/self/fd/%d", upper);
     auto_free char *work_option = format("workdir=/proc/self/fd/%d", work);
     const char *options[] = {lower_option, upper_option, work_option,
@@ -137,6 +142,8 @@ static int new_overlay(struct root *root, struct mount *item)
     int tree = new_filesystem("overlay", options);
     if (tree >= 0)
         overlays_add(root->overlays, item->target, take_fd(&item->tree));
+    if (tree >= 0 && under >= 0)
+        overlays_add(root->overlays, item->target, take_fd(&under));
     return tree;
 }
 

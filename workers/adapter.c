@@ -11,7 +11,7 @@
 #include "workers/kit/excerpt.h"
 #include "workers/kit/pasted.h"
 
-static int read_command(const struct worker *worker, struct strings *argv, struct error *err)
+int adapter_command(const struct worker *worker, struct strings *argv, struct error *err)
 {
     const char *variable = worker->command_variable;
     const char *command = getenv(variable);
@@ -55,7 +55,7 @@ static void adapter_free(struct adapter *adapter)
 static int run_known(struct work *work, void *context, struct error *err)
 {
     const struct adapter *adapter = context;
-    return agent_run(adapter->agent, &adapter->argv, work, err);
+    return agent_run(adapter->agent, &adapter->argv, NULL, work, err);
 }
 
 /* Of any other program we have only its status and its last words. */
@@ -79,7 +79,7 @@ static int run_unknown(struct work *work, void *context, struct error *err)
 int adapter_perform(const struct worker *worker, struct work *work, struct error *err)
 {
     cleanup(adapter_free) struct adapter adapter = {.agent = agent_named(worker->name)};
-    if (read_command(worker, &adapter.argv, err) < 0 ||
+    if (adapter_command(worker, &adapter.argv, err) < 0 ||
         (!adapter.agent && add_instructions(work->task->instructions, &adapter.argv, err) < 0))
         return -1;
     struct editor editor = {.edit = adapter.agent ? run_known : run_unknown, .context = &adapter};

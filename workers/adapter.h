@@ -5,3 +5,5 @@
 #include "workers/registry.h"
 
 int adapter_perform(const struct worker *worker, struct work *work, struct error *err);
+/* Appends the words of the command in its variable, or of its default one. */
+int adapter_command(const struct worker *worker, struct strings *argv, struct error *err);

@@ -15,53 +15,57 @@
 
 /* Renames are found so that a moved file is not blamed for the faults that it always had. */
 #define GATE                                                                                       \
-    "git --no-pager -c core.whitespace=cr-at-eol diff --check --cached --no-color --no-ext-diff "  \
+    "--no-pager -c core.whitespace=cr-at-eol diff --check --cached --no-color --no-ext-diff "      \
     "--find-renames"
 #define GATE_FOUND_FAULTS 2
 
-/* Runs git off the record, for its output. */
-static int ask_git(const struct baseline *baseline, char *const *argv, struct buffer *out,
-                   struct error *err)
+/* Runs git at the top and off the record, for its output. */
+static int ask_git(const struct baseline *baseline, const struct work *work, char *const *words,
+                   struct buffer *out, struct error *err)
 {
     auto_strings struct strings environment = {0};
+    auto_strings struct strings argv = {0};
+    work_git_at_top(work, &argv);
+    for (char *const *word = words; *word; word++)
+        strings_add(&argv, *word);
     relay_environment(&baseline->settings, &environment);
     auto_buffer struct buffer diagnostics = {0};
-    int status = process_run(argv, environment.items, NULL, out, &diagnostics, err);
+    int status = process_run(argv.items, environment.items, NULL, out, &diagnostics, err);
     if (status <= 0)
         return status;
     auto_free char *complaint = text_trim(buffer_text(&diagnostics));
-    return error_set(err, "git %s failed: %s", argv[1], complaint);
+    return error_set(err, "git %s failed: %s", words[0], complaint);
 }
 
 /* The content of a loose ref, or "". */
-static char *read_ref(const char *name)
+static char *read_ref(int top, const char *name)
 {
     auto_free char *path = path_join(".git", name);
     auto_buffer struct buffer content = {0};
-    return text_trim(file_read(AT_FDCWD, path, KIB, &content) < 0 ? "" : buffer_text(&content));
+    return text_trim(file_read(top, path, KIB, &content) < 0 ? "" : buffer_text(&content));
 }
 
-static int resolve_head(struct baseline *baseline, struct error *err)
+static int resolve_head(struct baseline *baseline, const struct work *work, struct error *err)
 {
     /* Reading the usual forms ourselves saves a process. */
     char **commit = &baseline->commit;
-    *commit = read_ref("HEAD");
+    *commit = read_ref(work->top_fd, "HEAD");
     if (text_starts(*commit, SYMBOLIC_REF))
-        replace_text(commit, read_ref(*commit + strlen(SYMBOLIC_REF)));
+        replace_text(commit, read_ref(work->top_fd, *commit + strlen(SYMBOLIC_REF)));
     if (strspn(*commit, "0123456789abcdef") == COMMIT_ID_LENGTH)
         return 0;
 
     auto_buffer struct buffer out = {0};
-    if (ask_git(baseline, (char *[]){"git", "rev-parse", "--verify", "HEAD", NULL}, &out, err) < 0)
+    if (ask_git(baseline, work, (char *[]){"rev-parse", "--verify", "HEAD", NULL}, &out, err) < 0)
         return error_context(err, "cannot find the workspace's base commit");
     replace_text(commit, text_trim(buffer_text(&out)));
     return 0;
 }
 
-static int copy_index(const char *path, struct error *err)
+static int copy_index(int top, const char *path, struct error *err)
 {
     struct stat status;
-    auto_close int from = open_regular(AT_FDCWD, ".git/index", SIZE_MAX, &status, err);
+    auto_close int from = open_regular(top, ".git/index", SIZE_MAX, &status, err);
     if (from < 0)
         return -1;
     auto_close int to = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
@@ -75,11 +79,11 @@ static int copy_index(const char *path, struct error *err)
 int baseline_take(struct baseline *baseline, struct work *work, struct error *err)
 {
     auto_free char *index = work_scratch_path(work, "index", err);
-    if (!index || resolve_head(baseline, err) < 0)
+    if (!index || resolve_head(baseline, work, err) < 0)
         return -1;
     strings_adopt(&baseline->settings, format("GIT_INDEX_FILE=%s", index));
     /* A commit with no files may have been checked out with no index. */
-    return file_exists(AT_FDCWD, ".git/index") ? copy_index(index, err) : 0;
+    return file_exists(work->top_fd, ".git/index") ? copy_index(work->top_fd, index, err) : 0;
 }
 
 void baseline_free(struct baseline *baseline)
@@ -132,12 +136,12 @@ static void record_changes(struct baseline *baseline, struct work *work,
 int baseline_compare(struct baseline *baseline, struct work *work, struct error *err)
 {
     auto_strings struct strings diff = {0};
-    diff_arguments(baseline, "git diff-index --cached --name-status --no-renames -z", &diff);
+    diff_arguments(baseline, "diff-index --cached --name-status --no-renames -z", &diff);
     auto_buffer struct buffer unused = {0};
     auto_buffer struct buffer listing = {0};
     /* Staging is the one scan of the workspace: the diff and the gate read only the index. */
-    if (ask_git(baseline, (char *[]){"git", "add", "--all", NULL}, &unused, err) < 0 ||
-        ask_git(baseline, diff.items, &listing, err) < 0)
+    if (ask_git(baseline, work, (char *[]){"add", "--all", NULL}, &unused, err) < 0 ||
+        ask_git(baseline, work, diff.items, &listing, err) < 0)
         return error_context(err, "cannot list the changed files");
     record_changes(baseline, work, &listing);
     return 0;
@@ -163,9 +167,10 @@ int baseline_check_whitespace(const struct baseline *baseline, struct work *work
 {
     /* The replay starts from the base commit, and another supervisor may not stage the change. */
     auto_strings struct strings replay = {0};
-    strings_add(&replay, "git add --all && " GATE " HEAD");
+    strings_add(&replay, "git add --all && git " GATE " HEAD");
 
     auto_strings struct strings argv = {0};
+    work_git_at_top(work, &argv);
     diff_arguments(baseline, GATE, &argv);
     struct launch launch = {.argv = argv.items, .settings = &baseline->settings};
     auto_ending struct ending ending = {0};

@@ -14,7 +14,8 @@ struct worker {
     const char *program;  /* the one of ours that runs it; NULL for its caste's */
     const char *api;      /* the kind of provider that it calls, ANY_API, or NULL for none */
     bool limits_commands; /* it can be held to a shell allow-list */
-    bool built;
+    bool internal;        /* it serves `agent spawn` or `phase run`, and --worker cannot name it */
+    bool spawned;         /* it is an adapter of `agent spawn` */
 
     /* An adapter has these. How an agent program is then run is in agents/. */
     const char *command_variable; /* the environment variable that holds its command */

@@ -1,11 +1,10 @@
 #include "castes/researcher/inquiry.h"
 
 #include <string.h>
-#include <strings.h>
 
 #include "castes/markers.h"
+#include "castes/prose.h"
 #include "castes/researcher/links.h"
-#include "castes/researcher/prose.h"
 #include "workers/kit/pasted.h"
 
 #define LIST_LIMIT (64 * KIB)
@@ -17,8 +16,8 @@ static bool find_marker(const char *text, const char *name, struct marker *marke
     if (marker_find(text, name, marker))
         return true;
     bool found = false;
-    for (const char *at = text; (at = strcasestr(at, name)); at++)
-        found |= at > text && strchr(" \t", at[-1]) && marker_at(at, name, marker);
+    for (const char *at = text; *at; at++)
+        found |= marker_inside(text, at, name, marker);
     return found;
 }
 

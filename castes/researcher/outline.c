@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "castes/researcher/prose.h"
+#include "castes/prose.h"
 #include "workers/kit/pasted.h"
 
 void outline_add(struct buffer *outline, enum block_kind kind, struct buffer *block)

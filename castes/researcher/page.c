@@ -3,7 +3,7 @@
 #include <string.h>
 #include <strings.h>
 
-#include "castes/researcher/charset.h"
+#include "castes/charset.h"
 #include "castes/researcher/outline.h"
 #include "common/text.h"
 #include "common/utf8.h"

@@ -3,6 +3,7 @@
 #include <ctype.h>
 #include <string.h>
 
+#include "castes/prose.h"
 #include "castes/researcher/stem.h"
 #include "common/buffer.h"
 #include "common/utf8.h"
@@ -35,40 +36,10 @@ static const struct {
     {0x3040, 0x9fff, CLASS_UNSPACED},    /* kana and Han */
     {0xac00, 0xd7af, CLASS_UNSPACED},    /* Hangul, which joins particles to its words */
     {0xfe00, 0xfe6f, CLASS_SEPARATOR},   /* variation selectors and small punctuation */
-    {0xff00, 0xffff, CLASS_SEPARATOR},   /* what fold leaves of the full-width forms */
+    {0xff00, 0xffff, CLASS_SEPARATOR},   /* what folding leaves of the full-width forms */
     {0x1f000, 0x1faff, CLASS_SEPARATOR}, /* emoji */
     {0x20000, 0x3ffff, CLASS_UNSPACED},  /* rare Han */
 };
-
-static const struct {
-    uint32_t first, last, becomes;
-} foldings[] = {
-    {0x391, 0x3ab, 0x3b1}, /* Greek */
-    {0x3c2, 0x3c2, 0x3c3}, /* final sigma */
-    {0x400, 0x40f, 0x450}, /* Cyrillic */
-    {0x410, 0x42f, 0x430}, /* Cyrillic */
-    {0xff01, 0xff5e, '!'}, /* full-width ASCII */
-};
-
-/* What U+00C0 to U+017F are without their accents. */
-#define FIRST_ACCENTED 0xc0
-static const char unaccented[] = "aaaaaaaceeeeiiiidnooooo ouuuuyts"
-                                 "aaaaaaaceeeeiiiidnooooo ouuuuyty"
-                                 "aaaaaaccccccccddddeeeeeeeeeegggg"
-                                 "gggghhhhiiiiiiiiiiiijjkkklllllll"
-                                 "lllnnnnnnnnnoooooooorrrrrrssssss"
-                                 "ssttttttuuuuuuuuuuuuwwyyyzzzzzzs";
-
-static uint32_t fold(uint32_t character)
-{
-    if (character >= FIRST_ACCENTED && character < FIRST_ACCENTED + strlen(unaccented))
-        return (unsigned char)unaccented[character - FIRST_ACCENTED];
-    for (size_t i = 0; i < LENGTH(foldings) && character >= foldings[i].first; i++) {
-        if (character <= foldings[i].last)
-            return fold(character - foldings[i].first + foldings[i].becomes);
-    }
-    return character < 0x80 ? (uint32_t)tolower((int)character) : character;
-}
 
 static enum class class_of(uint32_t character) {
     if (character < 0x80) return isalnum((int)character) ? CLASS_LETTER : CLASS_SEPARATOR;
@@ -117,7 +88,7 @@ static void split_words(const char *text, struct strings *words)
     uint32_t character;
     for (size_t left = strlen(text), size; (size = utf8_decode(text, left, &character));
          text += size, left -= size) {
-        character = fold(character);
+        character = prose_fold(character);
         enum class class = class_of(character);
         if (class == CLASS_ACCENT)
             continue;

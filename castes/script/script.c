@@ -50,10 +50,10 @@ static void add_settings(const struct script_source *source, struct strings *set
     strings_add(settings, "PYTHONDONTWRITEBYTECODE=1");
     if (!source->language->python)
         return;
-    auto_free char *workspace = path_absolute(".");
+    auto_free char *here = path_absolute(".");
     const char *granted = getenv("PYTHONPATH");
-    strings_adopt(settings, granted && *granted ? format("PYTHONPATH=%s:%s", workspace, granted)
-                                                : format("PYTHONPATH=%s", workspace));
+    strings_adopt(settings, granted && *granted ? format("PYTHONPATH=%s:%s", here, granted)
+                                                : format("PYTHONPATH=%s", here));
 }
 
 static int run(const struct script_source *source, struct transcript *transcript, struct work *work,
@@ -98,7 +98,7 @@ int script_perform(struct work *work, struct error *err)
     cleanup(transcript_close) struct transcript transcript = {0};
     auto_ending struct ending ending = {0};
     if (script_source_parse(work->task->instructions, &source, err) < 0 ||
-        transcript_open(&transcript, OUTPUT_PATH, OUTPUT_LIMIT_GIB * GIB, err) < 0 ||
+        transcript_open(&transcript, work->top_fd, OUTPUT_PATH, OUTPUT_LIMIT_GIB * GIB, err) < 0 ||
         run(&source, &transcript, work, &ending, err) < 0 ||
         work_attach(work, &transcript.file, err) < 0)
         return -1;

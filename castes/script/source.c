@@ -33,7 +33,7 @@ static const struct script_language *language_named(const char *name)
 /* What the lines above a "Code:" line have shown so far. */
 struct preamble {
     char *language;
-    bool two_languages;
+    struct marker first_language, second_language;
     size_t other_lines;
     bool looks_like_code;
     bool opens_quotation; /* a here-document or a long string, which may hold any line */
@@ -53,12 +53,24 @@ static bool looks_like_code(const char *line)
     return strpbrk(line, "=<>$|{") || text_starts(line, "#!") || text_starts(line, "import ");
 }
 
-static void preamble_add(struct preamble *preamble, const char *start)
+/* A "Code:" line is never the value of an empty "Language:" above it. */
+static char *language_value(const struct marker *marker, const char **after)
 {
+    struct marker code;
+    if (!marker_at(pasted_skip_blank_lines(marker->rest), CODE, &code))
+        return marker_value(marker, after);
+    *after = code.line;
+    return copy_text("");
+}
+
+/* Gives the next line to read. */
+static const char *preamble_add(struct preamble *preamble, const char *start)
+{
+    const char *next = pasted_next_line(start);
     struct marker marker;
     if (marker_at(start, LANGUAGE, &marker)) {
-        preamble->two_languages |= preamble->language != NULL;
-        replace_text(&preamble->language, marker_value(&marker));
+        *(preamble->language ? &preamble->second_language : &preamble->first_language) = marker;
+        replace_text(&preamble->language, language_value(&marker, &next));
     } else if (!pasted_is_blank_line(start)) {
         auto_free char *line = copy_span(start, strcspn(start, "\n"));
         preamble->other_lines++;
@@ -66,6 +78,7 @@ static void preamble_add(struct preamble *preamble, const char *start)
         preamble->opens_quotation |=
             strstr(line, "<<") || strstr(line, "\"\"\"") || strstr(line, "'''");
     }
+    return next;
 }
 
 /* Whether a line is Python such as "code: int = 3" or "code: list[str]". */
@@ -91,25 +104,44 @@ static bool belongs_to_code(const struct marker *marker, const struct preamble *
 /* Finds the "Code:" line that is a marker and not code, reading the lines above it. */
 static bool find_code_marker(const char *text, struct marker *marker, struct preamble *preamble)
 {
-    for (const char *line = text; *line; line = pasted_next_line(line)) {
+    for (const char *line = text; *line; line = preamble_add(preamble, line)) {
         if (marker_at(line, CODE, marker)) {
             if (!belongs_to_code(marker, preamble))
                 return true;
             preamble->looks_like_code = true;
         }
-        preamble_add(preamble, line);
     }
     return false;
 }
 
+static int refuse_language(const char *name, struct error *err)
+{
+    auto_free char *shown = text_headline(name, 60);
+    error_usage(err, "the script's language is \"%s\", which skep does not know", shown);
+    return error_fix(err, "write \"Language: python\" or \"Language: shell\" on a line of its "
+                          "own, then \"Code:\"; for another, open the code with a #! line");
+}
+
+/* Reads the marker into `*language`, and gives the line after it, or NULL. */
+static const char *read_language(const char *text, const struct marker *marker, char **language,
+                                 struct error *err)
+{
+    const char *after;
+    replace_text(language, language_value(marker, &after));
+    if (language_named(*language))
+        return after;
+    refuse_language(*language, err);
+    error_context(err, "line %zu of the instructions", marker_line_number(marker, text));
+    return NULL;
+}
+
 /* With no "Code:" marker, all is code but a leading "Language:" line. */
-static const char *split_unmarked(const char *text, char **language)
+static const char *split_unmarked(const char *text, char **language, struct error *err)
 {
     struct marker marker;
     if (!marker_at(pasted_skip_blank_lines(text), LANGUAGE, &marker))
         return text;
-    replace_text(language, marker_value(&marker));
-    return pasted_next_line(marker.line);
+    return read_language(text, &marker, language, err);
 }
 
 /* Gives the start of the code, or NULL. A language that is named replaces `*language`. */
@@ -119,20 +151,22 @@ static const char *split(const char *text, char **language, struct script_source
     cleanup(preamble_free) struct preamble preamble = {0};
     struct marker marker;
     if (!find_code_marker(text, &marker, &preamble))
-        return split_unmarked(text, language);
+        return split_unmarked(text, language, err);
     if (preamble.looks_like_code) {
         error_usage(err, "line %zu is a Code: marker, but the text above it looks like code too",
                     marker_line_number(&marker, text));
         error_fix(err, "remove that text, or put a Code: line above it to run it all");
         return NULL;
     }
-    if (preamble.two_languages) {
-        error_usage(err, "there is more than one Language: line above Code:");
+    if (preamble.second_language.line) {
+        error_usage(err, "there is more than one Language: line above Code:, on lines %zu and %zu",
+                    marker_line_number(&preamble.first_language, text),
+                    marker_line_number(&preamble.second_language, text));
         error_fix(err, "keep one");
         return NULL;
     }
-    if (preamble.language)
-        replace_text(language, take(preamble.language));
+    if (preamble.language && !read_language(text, &preamble.first_language, language, err))
+        return NULL;
     source->described_lines = preamble.other_lines;
     return marker.rest;
 }
@@ -140,12 +174,8 @@ static const char *split(const char *text, char **language, struct script_source
 static int choose_language(const char *name, struct script_source *source, struct error *err)
 {
     source->language = name ? language_named(name) : &languages[0];
-    if (!source->language) {
-        auto_free char *shown = text_headline(name, 60);
-        error_usage(err, "the script's language is \"%s\", which skep does not know", shown);
-        return error_fix(err, "write \"Language: python\" or \"Language: shell\" on a line of its "
-                              "own, then \"Code:\"; for another, open the code with a #! line");
-    }
+    if (!source->language)
+        return refuse_language(name, err);
     source->obeys_shebang = text_starts(source->code, "#!") && !(name && source->language->python);
     return 0;
 }

@@ -4,11 +4,11 @@
 
 #define CUT_NOTICE "\n[skep: the output is cut here, at the size limit]\n"
 
-int transcript_open(struct transcript *transcript, const char *path, size_t limit,
+int transcript_open(struct transcript *transcript, int top, const char *path, size_t limit,
                     struct error *err)
 {
     *transcript = (struct transcript){.room = limit - strlen(CUT_NOTICE)};
-    return kept_file_create(&transcript->file, path, err);
+    return kept_file_create(&transcript->file, top, path, err);
 }
 
 void transcript_add(void *context, const char *bytes, size_t length)

@@ -11,7 +11,7 @@ struct transcript {
 };
 
 /* The file never grows past `limit` bytes, which must leave room for that line. */
-int transcript_open(struct transcript *transcript, const char *path, size_t limit,
+int transcript_open(struct transcript *transcript, int top, const char *path, size_t limit,
                     struct error *err);
 /* A listener for a launch, whose context is the transcript. */
 void transcript_add(void *context, const char *bytes, size_t length);

@@ -96,7 +96,7 @@ int ask_until_ended(const struct ending *ending, cJSON *first, struct error *err
         auto_json cJSON *pending = take(record);
         record = key == 'd' ? approval_deny(ending->store, json_text(pending, "task_id", ""),
                                             &(struct decision){.actor = actor}, err)
-                            : pipeline_resume(ending->store, pending, actor, key == 'b',
+                            : pipeline_resume(ending->store, pending, NULL, actor, key == 'b',
                                               ending->progress, err);
     }
     if (record && ending->json)

@@ -6,8 +6,23 @@
 #include "common/id.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
+#include "runner/store/queue.h"
 
 #define PATIENCE_MS 30000
+
+/* A run that a server is just starting is stopped like any other, once it has started. */
+static int leave_queue(const struct store *store, const char *id, struct error *err)
+{
+    for (int64_t deadline = clock_steady_ms() + PATIENCE_MS; clock_steady_ms() < deadline;) {
+        auto_json cJSON *record =
+            queue_withdraw(store, id, err) < 0 ? NULL : runs_find(store, id, err);
+        if (!record_is_queued(record))
+            return record ? 0 : -1;
+        poll(NULL, 0, 20);
+    }
+    error_set(err, "run %s is still fetching or checking out its commit", id_short(id));
+    return error_fix(err, "try again, or cancel it through the server");
+}
 
 int command_cancel(char *const *argv, struct error *err)
 {
@@ -27,6 +42,8 @@ int command_cancel(char *const *argv, struct error *err)
     if (!before)
         return -1;
     const char *id = json_text(before, "task_id", "");
+    if (record_is_queued(before) && leave_queue(store, id, err) < 0)
+        return -1;
     signal(SIGPIPE, SIG_IGN);
     runs_request_cancel(store, id);
     for (int64_t deadline = clock_steady_ms() + PATIENCE_MS; runs_is_alive(store, id);) {

@@ -1,11 +1,12 @@
-/* Every command, once: the front routes and prints its help from this list, and skep-runner
- * dispatches from it. X(name, summary) is a function command_NAME in this folder. */
+/* Every command, once: the front routes and prints its help from this list, and the programs
+ * dispatch from it. X(name, summary) is a function command_NAME. */
 #pragma once
 
 #include "common/error.h"
 
 #define RUNNER_COMMANDS(X)                                                                         \
     X(run, "Run a job on a repository; capture and re-verify its change")                          \
+    X(agent, "Spawn an agent for an orchestrator, if the caller's role may")                       \
     X(review, "Show a run; approve or deny its patch, or what it asks for")                        \
     X(status, "List runs")                                                                         \
     X(logs, "Show a run's events and output")                                                      \
@@ -13,12 +14,36 @@
     X(project, "Pin a repository's verification command and grants")                               \
     X(template, "Manage the grants that are saved for kinds of task")                              \
     X(ledger, "List who approved what, and how it ended")                                          \
+    X(memory, "Collect notes, and approve what jobs are told about a project")                     \
     X(provider, "Save, show or test a model provider")                                             \
     X(castes, "List the kinds of job")                                                             \
     X(workers, "List the coding workers")                                                          \
     X(doctor, "Try each layer of the sandbox on this machine")                                     \
+    X(complete, "Print what may end a command line, for a shell's completion")                     \
     X(gc, "Free the space that caches and old runs take")
+
+/* Those of skep-remote, which speak HTTP. Loading libcurl would slow the others down. */
+#define REMOTE_COMMANDS(X)                                                                         \
+    X(phase, "Run a repository's skill, and push what it changed")                                 \
+    X(advisories, "Download the advisories that the audit caste reads")
+
+/* That of skep-server. */
+#define SERVER_COMMANDS(X) X(serve, "Queue jobs over HTTP, and review them in a browser")
 
 /* Each takes the words after its name, and gives the exit status; or -1 with the error set. */
 #define DECLARE_COMMAND(name, summary) int command_##name(char *const *argv, struct error *err);
 RUNNER_COMMANDS(DECLARE_COMMAND)
+REMOTE_COMMANDS(DECLARE_COMMAND)
+SERVER_COMMANDS(DECLARE_COMMAND)
+/* Also of skep-remote, with a name that no list here could spell. */
+int command_temporal_worker(char *const *argv, struct error *err);
+
+struct command {
+    const char *name;
+    int (*run)(char *const *argv, struct error *err);
+};
+
+#define COMMAND_ROW(name, summary) {#name, command_##name},
+
+/* The whole of a program's main. The table ends with a zeroed row. */
+int commands_main(const struct command *commands, int argc, char **argv);

@@ -88,7 +88,8 @@ static void check_overlay(cJSON *checks, const struct store *store)
     auto_free char *folder = runs_work_path(store, id);
     auto_error struct error err = {0};
     cleanup(job_free) struct job job = {.state_directory = copy_text(store->path)};
-    auto_json cJSON *report = lay_out_overlay(folder, &job, &err) < 0
+    auto_close int claim = runs_claim(store, id, &err);
+    auto_json cJSON *report = claim < 0 || lay_out_overlay(folder, &job, &err) < 0
                                   ? NULL
                                   : probe(&job, "mv before after && mkdir before", &err);
     tree_remove(AT_FDCWD, folder);

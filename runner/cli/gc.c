@@ -1,20 +1,13 @@
 /* `skep gc` */
+#include <errno.h>
 #include <string.h>
 
 #include "common/clock.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
-#include "runner/supervisor/approval.h"
-#include "runner/workspace/snapshot.h"
+#include "runner/workspace/cache.h"
 
 #define DAY_MS ((int64_t)24 * 60 * 60 * 1000)
-
-static bool awaits_decision(const cJSON *record)
-{
-    enum state state = record_state(record);
-    return !approval_verdict(record) && (state == STATE_PENDING_APPROVAL ||
-                                         (state == STATE_COMPLETED && json_get(record, "tree")));
-}
 
 static int delete_old_runs(const struct store *store, int64_t days, struct error *err)
 {
@@ -26,7 +19,7 @@ static int delete_old_runs(const struct store *store, int64_t days, struct error
         const char *finished = json_text(record, "finished", NULL);
         if (!finished || strcmp(finished, cutoff) > 0)
             continue;
-        if (awaits_decision(record))
+        if (record_awaits_decision(record))
             waiting++;
         else if (runs_delete(store, json_text(record, "task_id", ""), err) < 0)
             return -1;
@@ -49,16 +42,25 @@ int command_gc(char *const *argv, struct error *err)
         {0},
     };
     const struct command_line command = {
-        "gc", "", "Removes the snapshots and workspaces that no run is using.", .options = options};
+        "gc", "", "Removes the snapshots, set-up layers and workspaces that no run is using.",
+        .options = options};
     auto_prelude struct prelude prelude = {0};
     int status = prelude_open(&prelude, &command, argv, err);
-    if (status <= 0)
+    /* On a full disk the store may open only once the caches have made room. */
+    bool full = status < 0 && err->number == ENOSPC;
+    if (status <= 0 && !full)
         return status;
-    int snapshots = snapshots_sweep(prelude.store.path, err);
-    int folders = snapshots < 0 ? -1 : runs_sweep_work(&prelude.store, err);
-    if (folders < 0)
+    error_clear(err);
+    int snapshots = cache_sweep(prelude.store.path, CACHE_SNAPSHOTS, err);
+    int layers = snapshots < 0 ? -1 : cache_sweep(prelude.store.path, CACHE_LAYERS, err);
+    if (layers < 0 || (full && prelude_recover(&prelude, err) < 0))
+        return -1;
+    int folders = prelude.abandoned;
+    if (runs_sweep_work(&prelude.store, &folders, err) < 0)
         return -1;
     printf("removed %d snapshot%s and %d abandoned workspace%s\n", snapshots,
            plural((size_t)snapshots), folders, plural((size_t)folders));
+    if (layers)
+        printf("removed %d set-up layer%s\n", layers, plural((size_t)layers));
     return days < 0 ? 0 : delete_old_runs(&prelude.store, days, err);
 }

@@ -6,7 +6,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
 #include "runner/store/allowance.h"
-#include "runner/workspace/repository.h"
+#include "runner/supervisor/source.h"
 
 static void show_entry(const cJSON *entry)
 {
@@ -45,9 +45,11 @@ int command_ledger(char *const *argv, struct error *err)
     if (status <= 0)
         return status;
     cleanup(repository_close) struct repository repository = {0};
-    if (prelude.operands.count && repository_open(&repository, prelude.operands.items[0], err) < 0)
+    if (prelude.operands.count &&
+        source_open(&repository, &prelude.store, prelude.operands.items[0], err) < 0)
         return -1;
-    auto_json cJSON *entries = ledger_list(&prelude.store, repository.common, err);
+    auto_json cJSON *entries =
+        ledger_list(&prelude.store, repository.common, repository.subdirectory, err);
     if (!entries)
         return -1;
     if (json)

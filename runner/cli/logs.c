@@ -8,6 +8,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
 #include "runner/cli/show.h"
+#include "runner/store/queue.h"
 #include "runner/supervisor/events.h"
 #include "runner/supervisor/evidence.h"
 
@@ -64,8 +65,9 @@ static void show_new(struct log *log, const char *evidence, bool json)
 static void show_logs(const struct store *store, const cJSON *record, bool follow, bool json)
 {
     struct log logs[] = {
-        {EVIDENCE_EVENTS, NULL, .fd = -1},
-        {EVIDENCE_OUTPUT, "output | ", .fd = -1},
+        {EVIDENCE_EVENTS, NULL, .fd = -1},        {EVIDENCE_BUMP, "audit  | ", .fd = -1},
+        {EVIDENCE_SETUP, "set-up | ", .fd = -1},  {EVIDENCE_LOCK, "lock   | ", .fd = -1},
+        {EVIDENCE_OUTPUT, "output | ", .fd = -1}, {EVIDENCE_PATCH_SETUP, "set-up | ", .fd = -1},
         {EVIDENCE_VERIFY, "verify | ", .fd = -1},
     };
     size_t count = json ? 1 : LENGTH(logs);
@@ -97,7 +99,7 @@ int command_logs(char *const *argv, struct error *err)
     const struct command_line command = {
         "logs",
         "ID",
-        "Shows a run's events, its worker's output and that of re-verification.",
+        "Shows a run's events, and the output of its set-up, worker and re-verification.",
         options,
         .fewest = 1,
         .most = 1};
@@ -106,7 +108,8 @@ int command_logs(char *const *argv, struct error *err)
     if (status <= 0)
         return status;
     auto_json cJSON *record = runs_find(&prelude.store, prelude.operands.items[0], err);
-    if (!record)
+    if (!record ||
+        (follow && queue_await_start(&prelude.store, json_text(record, "task_id", ""), err) < 0))
         return -1;
     show_logs(&prelude.store, record, follow, json);
     return 0;

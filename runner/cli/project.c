@@ -8,7 +8,9 @@
 #include "policy/landing.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
+#include "runner/cli/setup_settings.h"
 #include "runner/supervisor/plan.h"
+#include "runner/supervisor/source.h"
 
 static void show_list(const char *label, const struct strings *list)
 {
@@ -26,6 +28,22 @@ static void show_limits(const struct limits *limits)
         printf("  pids            %d\n", (int)limits->pids);
     if (limits->disk)
         printf("  disk            %s\n", disk);
+}
+
+static void show_setup(const struct setup *setup)
+{
+    if (setup->command)
+        display_line(stdout, COLOUR_NONE, "  setup-command   %s", setup->command);
+    if (setup->lock_command)
+        display_line(stdout, COLOUR_NONE, "  lock-command    %s", setup->lock_command);
+    if (setup->command || setup->trusted_ref)
+        display_line(stdout, COLOUR_NONE, "  trusted-ref     %s",
+                     setup->trusted_ref ? setup->trusted_ref : "the default branch");
+    if (setup->timeout_ms)
+        printf("  setup-timeout   %g s\n", (double)setup->timeout_ms / 1000);
+    show_list("setup-network", &setup->network);
+    show_list("setup-env", &setup->env);
+    show_list("setup-input", &setup->inputs);
 }
 
 static void show_project(const struct project *project, const char *typed, bool json)
@@ -48,6 +66,8 @@ static void show_project(const struct project *project, const char *typed, bool 
             "  verify-command  none; pin one: %s project setup %s --verify-command 'make test'",
             skep, repo);
     printf("  verify-timeout  %g s\n", (double)timeout / 1000);
+    show_setup(&project->setup);
+    show_list("carry", &project->grants.carry);
     show_list("ro", &project->grants.ro);
     show_list("hide", &project->grants.hide);
     show_list("env-allow", &project->grants.env_allow);
@@ -58,6 +78,8 @@ static void show_project(const struct project *project, const char *typed, bool 
     show_list("auto-approve", &project->auto_approve_paths);
     if (project->auto_template)
         puts("  auto-template");
+    if (project->grants.allow_nested)
+        puts("  allow-nested");
     if (project->grants.strict)
         puts("  strict");
 }
@@ -66,6 +88,7 @@ struct settings {
     const char *verify_command;
     int64_t verify_timeout_ms;
     struct grants grants;
+    struct setup_settings setup;
     struct strings auto_approve_paths;
     bool auto_template;
     bool reset;
@@ -78,11 +101,12 @@ static int update(const struct store *store, const struct repository *repository
         if (landing_pattern_check(pattern, err) < 0)
             return -1;
     }
-    if (plan_check_grants(&settings->grants, repository, err) < 0 || store_begin(store, err) < 0 ||
-        (!settings->reset && projects_load(store, repository->common, project, err) < 0))
+    if (plan_check_grants(&settings->grants, repository, err) < 0 ||
+        carry_check(&settings->grants.carry, repository, err) < 0 || store_begin(store, err) < 0 ||
+        (!settings->reset && projects_load(store, repository->identity, project, err) < 0))
         return -1;
     if (!project->path)
-        project->path = copy_text(repository->path);
+        project->path = copy_text(repository->name);
     const char *pin = settings->verify_command;
     if (pin)
         replace_text(&project->verify_command, pin[strspn(pin, " \t\r\n")] ? copy_text(pin) : NULL);
@@ -94,7 +118,8 @@ static int update(const struct store *store, const struct repository *repository
     grants_merge(&project->grants, &settings->grants);
     strings_merge(&project->auto_approve_paths, &settings->auto_approve_paths);
     project->auto_template |= settings->auto_template;
-    if (projects_save(store, repository->common, project, err) < 0)
+    if (setup_settings_apply(&settings->setup, repository, project, err) < 0 ||
+        projects_save(store, repository->identity, project, err) < 0)
         return -1;
     return store_commit(store, err);
 }
@@ -109,12 +134,13 @@ static int run_on_project(const struct command_line *command, char *const *argv,
         return status;
     cleanup(repository_close) struct repository repository = {0};
     cleanup(project_free) struct project project = {0};
-    if (repository_open(&repository, prelude.operands.items[0], err) < 0 ||
+    if ((settings ? source_open_any : source_open)(&repository, &prelude.store,
+                                                   prelude.operands.items[0], err) < 0 ||
         (settings ? update(&prelude.store, &repository, settings, &project, err)
-                  : projects_load(&prelude.store, repository.common, &project, err)) < 0)
+                  : projects_load(&prelude.store, repository.identity, &project, err)) < 0)
         return -1;
     if (!project.path)
-        project.path = copy_text(repository.path);
+        project.path = copy_text(repository.name);
     show_project(&project, prelude.operands.items[0], *json);
     return 0;
 }
@@ -128,6 +154,8 @@ static int setup(char *const *argv, struct error *err)
          .text = &settings.verify_command},
         {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
          .duration_ms = &settings.verify_timeout_ms},
+        SETUP_OPTIONS(&settings.setup),
+        CARRY_OPTION(&settings.grants),
         GRANT_OPTIONS(&settings.grants),
         SECRET_OPTION(&settings.grants),
         {"auto-template", NULL, "apply the one template that matches, without asking",
@@ -147,6 +175,7 @@ static int setup(char *const *argv, struct error *err)
         .most = 1};
     int status = run_on_project(&command, argv, &settings, &json, err);
     grants_free(&settings.grants);
+    setup_free(&settings.setup.more);
     strings_free(&settings.auto_approve_paths);
     return status;
 }

@@ -29,7 +29,7 @@ static void print_provider(const cJSON *saved, bool first)
         return;
     auto_free char *key = provider_read_key(&provider, &missing);
     display_line(stdout, COLOUR_BOLD, "%s%s", provider.api->kind,
-                 first ? " (the one that --worker ollama uses)" : "");
+                 first ? " (the default for --worker ollama, a reviewer and a document)" : "");
     display_line(stdout, COLOUR_NONE, "  endpoint  %s", provider.endpoint);
     display_line(stdout, COLOUR_NONE, "  model     %s",
                  provider.model ? provider.model : "none named");

@@ -4,6 +4,7 @@
 
 #include "common/id.h"
 #include "runner/cli/ask.h"
+#include "runner/cli/check.h"
 #include "runner/cli/commands.h"
 #include "runner/cli/markdown.h"
 #include "runner/cli/prelude.h"
@@ -31,7 +32,7 @@ static void show_decision(const cJSON *record, const struct decision *decision)
 struct review {
     struct decision decision;
     const char *remote;
-    bool approve, remember, deny, quiet, json, markdown;
+    bool approve, remember, deny, check, quiet, json, markdown;
 };
 
 /* The first option given that only a landing can use, or NULL. */
@@ -52,6 +53,8 @@ static int check_options(const struct review *review, struct error *err)
     if ((review->approve || review->remember) && review->deny)
         return error_usage(err, "give --%s or --deny, not both",
                            review->approve ? "approve" : "allow-command");
+    if (review->check && (review->approve || review->remember || review->deny || review->markdown))
+        return error_usage(err, "--check goes alone, or with --json; approval makes its own check");
     if (needs_approve && !review->approve)
         return error_usage(err, "%s goes with --approve", needs_approve);
     if (review->markdown && review->json)
@@ -80,7 +83,8 @@ static int resume(const struct store *store, const struct review *review, const 
     signal(SIGPIPE, SIG_IGN);
     return ask_until_ended(
         &ending,
-        pipeline_resume(store, record, ending.actor, review->remember, ending.progress, err), err);
+        pipeline_resume(store, record, NULL, ending.actor, review->remember, ending.progress, err),
+        err);
 }
 
 static int act(const struct store *store, struct review *review, const char *id, struct error *err)
@@ -88,6 +92,8 @@ static int act(const struct store *store, struct review *review, const char *id,
     auto_json cJSON *found = runs_find(store, id, err);
     if (!found)
         return -1;
+    if (review->check)
+        return check_show(found, review->json, err);
     enum state state = record_state(found);
     bool approving = review->approve || review->remember;
     const char *unusable = review->markdown ? "--markdown" : landing_option(review);
@@ -144,6 +150,7 @@ int command_review(char *const *argv, struct error *err)
         {"allow-command", NULL, "approve a pending run, and remember that if it succeeds",
          .flag = &review.remember},
         {"deny", NULL, "refuse the patch, or what the run asks", .flag = &review.deny},
+        {"check", NULL, "check that the evidence is as the run left it", .flag = &review.check},
         {"actor", "NAME", "who decides; your user name by default", .text = &review.decision.actor},
         {"quiet", NULL, "show no progress of a resumed run", .flag = &review.quiet},
         {"markdown", NULL, "print a summary for a CI page or a pull request",

@@ -4,13 +4,13 @@
 #include "runner/cli/prelude.h"
 #include "workers/registry.h"
 
-static cJSON *add_member(cJSON *list, const char *name, const char *summary, bool built,
+static cJSON *add_member(cJSON *list, const char *name, const char *summary,
                          const char *default_name)
 {
     cJSON *member = json_append(list, json_object());
     json_set_text(member, "name", name);
     json_set_text(member, "summary", summary);
-    json_set_flag(member, "built", built);
+    json_set_flag(member, "built", true); /* Programs may still look for it. */
     json_set_flag(member, "default", text_is(name, default_name));
     return member;
 }
@@ -21,9 +21,8 @@ static void print_roster(const cJSON *list, const char *const *traits)
         printf("%-11s", json_text(member, "name", ""));
         for (const char *const *trait = traits; *trait; trait += 2)
             printf("%-7s", json_flag(member, trait[0]) ? trait[1] : "-");
-        printf("%s%s%s\n", json_text(member, "summary", ""),
-               json_flag(member, "default") ? " (default)" : "",
-               json_flag(member, "built") ? "" : " (not built yet)");
+        printf("%s%s\n", json_text(member, "summary", ""),
+               json_flag(member, "default") ? " (default)" : "");
     }
 }
 
@@ -49,8 +48,7 @@ int command_castes(char *const *argv, struct error *err)
                                          "fetches",     "web",   NULL};
     auto_json cJSON *list = json_list();
     for (const struct caste *caste = castes; caste->name; caste++) {
-        cJSON *member =
-            add_member(list, caste->name, caste->summary, caste->program, DEFAULT_CASTE);
+        cJSON *member = add_member(list, caste->name, caste->summary, DEFAULT_CASTE);
         json_set_flag(member, "lands_patch", caste->lands_patch);
         json_set_flag(member, "calls_model", caste->calls_model);
         json_set_flag(member, "fetches", caste->fetches);
@@ -63,8 +61,9 @@ int command_workers(char *const *argv, struct error *err)
 {
     auto_json cJSON *list = json_list();
     for (const struct worker *worker = workers; worker->name; worker++) {
-        cJSON *member =
-            add_member(list, worker->name, worker->summary, worker->built, DEFAULT_WORKER);
+        if (worker->internal)
+            continue;
+        cJSON *member = add_member(list, worker->name, worker->summary, DEFAULT_WORKER);
         json_set_text(member, "command_variable", worker->command_variable);
         json_set_text(member, "alias", worker->alias);
     }

@@ -1,67 +1,12 @@
 /* `skep run` */
-#include <errno.h>
-#include <iconv.h>
-#include <string.h>
-#include <unistd.h>
-
 #include "castes/registry.h"
-#include "common/beneath.h"
-#include "common/file.h"
-#include "common/utf8.h"
 #include "policy/templates.h"
 #include "runner/cli/ask.h"
 #include "runner/cli/commands.h"
+#include "runner/cli/instructions.h"
 #include "runner/cli/prelude.h"
 #include "runner/cli/sequel.h"
 #include "runner/supervisor/request.h"
-
-/* PowerShell and Notepad save text so. The byte-order mark leaves no doubt. */
-static void decode_utf16(struct buffer *text)
-{
-    if (!text_starts(buffer_text(text), "\xff\xfe") && !text_starts(buffer_text(text), "\xfe\xff"))
-        return;
-    iconv_t converter = iconv_open("UTF-8", "UTF-16");
-    if ((intptr_t)converter == -1)
-        return;
-    auto_buffer struct buffer decoded = {0};
-    size_t left = text->length, room = 2 * text->length;
-    char *in = text->data, *out = buffer_reserve(&decoded, room);
-    if (iconv(converter, &in, &left, &out, &room) == 0) {
-        buffer_resize(text, 0);
-        buffer_add(text, decoded.data, (size_t)(out - decoded.data));
-    }
-    iconv_close(converter);
-}
-
-/* Appends `more`, and checks that the whole is text that a task can carry. */
-static int read_text(const char *more, struct buffer *text, struct error *err)
-{
-    buffer_add_text(text, more);
-    decode_utf16(text);
-    const char *bytes = buffer_text(text);
-    buffer_drop_front(text, utf8_bom_length(bytes, text->length));
-    size_t valid = utf8_valid_length(bytes, strlen(bytes)), line = 1;
-    if (valid == text->length)
-        return 0;
-    for (size_t i = 0; i < valid; i++)
-        line += bytes[i] == '\n';
-    error_usage(err, "the instructions are not UTF-8 text: line %zu has the byte 0x%02x", line,
-                (unsigned char)bytes[valid]);
-    return error_fix(err, "convert them with iconv; to patch such a file, mark it binary in "
-                          ".git/info/attributes and use git diff --binary");
-}
-
-static int read_instructions(const char *operand, struct buffer *text, struct error *err)
-{
-    if (!text_is(operand, "-"))
-        return read_text(operand, text, err);
-    if (read_all(STDIN_FILENO, TASK_INSTRUCTIONS_LIMIT, text) == 0)
-        return read_text("", text, err);
-    auto_free char *limit = size_text(TASK_INSTRUCTIONS_LIMIT);
-    return errno == EFBIG
-               ? error_usage(err, "the instructions are longer than the limit of %s", limit)
-               : error_errno(err, "cannot read the instructions from standard input");
-}
 
 /* A template supplies what the command line leaves out. Its grants are the plan's business. */
 static int follow_template(const struct template *template, const struct strings *parameters,
@@ -79,7 +24,7 @@ static int follow_template(const struct template *template, const struct strings
         return 0;
     auto_free char *filled = template_fill(buffer_text(instructions), parameters, err);
     buffer_resize(instructions, 0);
-    return filled ? read_text(filled, instructions, err) : -1;
+    return filled ? instructions_add(filled, instructions, err) : -1;
 }
 
 /* What the command line says beside the request. */
@@ -103,13 +48,15 @@ static int run_request(const struct prelude *prelude, struct request *request,
     const char *operand = prelude->operands.items[extras->earlier ? 0 : 1];
     if (parameters->count && !request->template)
         return error_usage(err, "--param goes with --template");
-    if (read_instructions(operand ? operand : "", &instructions, err) < 0 ||
+    if ((text_is(operand, "-")
+             ? instructions_read(operand, &instructions, err)
+             : instructions_add(operand ? operand : "", &instructions, err)) < 0 ||
         (request->template &&
          (templates_find(&prelude->store, request->template, &template, err) < 0 ||
           follow_template(&template, parameters, request, &instructions, err) < 0)))
         return -1;
     const struct caste *caste = caste_named(request->caste ? request->caste : DEFAULT_CASTE);
-    if (!operand && !instructions.length && caste && !caste->runs_pin) {
+    if (!operand && !instructions.length && caste && caste_needs_instructions(caste)) {
         error_usage(err, "run needs REPO INSTRUCTIONS");
         return error_fix(err,
                          "say what the job should do, or pass - to read that from standard input");
@@ -145,8 +92,12 @@ int command_run(char *const *argv, struct error *err)
         {"worker-cmd", "CMD", "a program that speaks the worker contract",
          .text = &request.worker_command},
         {"ref", "REF", "the commit to start from; HEAD by default", .text = &request.ref},
-        {"diff-base", "REF", "for the verifier: flag the risks of the diff from the merge base",
+        {"diff-base", "REF", "for the verifier or reviewer: the diff from the merge base with REF",
          .text = &request.diff_base},
+        {"review-of", "ID", "for the reviewer: that run's change", .text = &request.review_of},
+        {"advisories", "PATH", "for audit: an OSV file, folder or export",
+         .text = &request.advisories},
+        {"inbox", "FILE", "for the curator: the notes to read", .text = &request.inbox},
         {"fail-on-risk", NULL, "fail the run if it has any risk flag",
          .flag = &request.fail_on_risk},
         {"artifact", "GLOB", "keep the matching files that the job makes",
@@ -164,6 +115,7 @@ int command_run(char *const *argv, struct error *err)
          .text = &request.planning_protocol},
         GRANT_OPTIONS(&request.grants),
         SECRET_OPTION(&request.grants),
+        CARRY_OPTION(&request.grants),
         {"shell-allow", "PREFIX", "commands that start otherwise need approval",
          .list = &request.shell_allow},
         {"minimal", NULL, "start with no grants, not even the project's", .flag = &request.minimal},

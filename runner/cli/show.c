@@ -69,6 +69,13 @@ static void show_origin(const cJSON *record)
     if (diff_base)
         row("diff from", COLOUR_NONE, "%.12s, the merge base with %s",
             json_text(diff_base, "commit", ""), json_text(diff_base, "ref", ""));
+    const cJSON *spawn = json_get(record, "spawn");
+    if (spawn)
+        row("spawned", COLOUR_NONE, "as %s by %s, with the %s adapter, in %s/%s",
+            json_text(spawn, "run_id", ""), json_text(spawn, "caller_role", ""),
+            json_text(spawn, "adapter", ""), json_text(spawn, "workspace_id", ""),
+            json_text(spawn, "project_id", ""));
+    row("reviews", COLOUR_NONE, "%s", json_text(json_get(record, "reviewed"), "run", ""));
     row("continues", COLOUR_NONE, "%s", json_text(record, "continues", ""));
     row("resumes", COLOUR_NONE, "%s", json_text(record, "resume_of", ""));
 }
@@ -93,6 +100,14 @@ static void show_checks(const cJSON *record, bool full)
         *details ? ": " : "", details);
     json_each (command, full || pinned ? json_get(ours, "commands") : NULL)
         row("", COLOUR_NONE, "$ %s", command->valuestring);
+}
+
+static void show_setup(const cJSON *record)
+{
+    json_each (layer, json_get(record, "setup"))
+        row("set-up", COLOUR_NONE, "a %s layer for the %s, %s%s", json_text(layer, "scope", ""),
+            json_text(layer, "for", ""), json_flag(layer, "built") ? "built" : "from the cache",
+            json_flag(layer, "network") ? " with its network" : "");
 }
 
 static void show_model(const cJSON *record)
@@ -173,6 +188,12 @@ static void show_pending(const cJSON *record)
     auto_strings struct strings lines = {0};
     allowance_from_json(pending, &wanted);
     allowance_describe(&wanted, &lines);
+    const cJSON *setup = json_get(pending, "setup");
+    if (setup)
+        strings_adopt(&lines,
+                      format("the set-up of this patch: %s", json_text(setup, "command", "")));
+    json_each (host, json_get(setup, "network"))
+        strings_adopt(&lines, format("with the network for %s", host->valuestring));
     if (pending && lines.count == 0)
         strings_adopt(&lines,
                       format("no host or command, only a yes to %s: %s",
@@ -227,8 +248,10 @@ void show_verdict(const cJSON *record, bool full)
     display_line(stdout, state_colour(record), "%s: run %s", json_text(record, "state", ""),
                  json_text(record, "task_id", ""));
     row("summary", COLOUR_NONE, "%s", json_text(record, "summary", ""));
-    if (full)
+    if (full) {
         show_origin(record);
+        show_setup(record);
+    }
     if (json_count(changed)) {
         auto_free char *files = list_text(changed, json_count(changed), BRIEF_LIST);
         row("changed", COLOUR_NONE, "%s (+%" PRId64 " -%" PRId64 ")", files,
@@ -306,11 +329,22 @@ void show_next(const cJSON *record, bool reviewed)
     enum state state = record_state(record);
     auto_free char *branch = words_quote(json_text(record, "branch", ""));
     bool landable = state == STATE_COMPLETED && json_get(record, "tree");
-    if (json_get(record, "branch"))
+    auto_free char *mirror = words_quote(json_text(record, "repository", ""));
+    if (json_get(record, "branch") && json_get(record, "url") &&
+        json_first(json_get(record, "pushes")))
+        row("next", COLOUR_BOLD, "git fetch %s %s:%s    # in a clone", repo, branch, branch);
+    else if (json_get(record, "branch") && json_get(record, "url"))
+        row("next", COLOUR_BOLD,
+            "git fetch %s %s:%s    # in a clone; or %s review %s --approve --push origin", mirror,
+            branch, branch, skep, id);
+    else if (json_get(record, "branch"))
         row("next", COLOUR_BOLD, "git -C %s merge %s", repo, branch);
     else if (state == STATE_SUPERSEDED)
         row("next", COLOUR_BOLD, "%s review %s    # the run that resumed this one", skep,
             id_short(json_text(record, "superseded_by", "")));
+    else if (state == STATE_PENDING_APPROVAL && json_get(json_get(record, "pending"), "setup"))
+        row("next", COLOUR_BOLD, "%s review %s%s", skep, id,
+            reviewed ? " --approve    # or --deny" : "    # read the diff, then add --approve");
     else if (state == STATE_PENDING_APPROVAL)
         row("next", COLOUR_BOLD,
             "%s review %s --approve    # or --allow-command to remember it, or --deny", skep, id);

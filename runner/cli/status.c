@@ -5,9 +5,19 @@
 #include "runner/cli/prelude.h"
 #include "runner/cli/show.h"
 #include "runner/supervisor/approval.h"
+#include "runner/supervisor/events.h"
 
 #define USUAL_LIMIT 20
 #define COLUMNS "%-8s  %-16s  %-8s  %-9s  %-17s  %-14s  %s"
+
+static char *describe(const cJSON *record)
+{
+    bool over = state_is_final(record_state(record));
+    auto_free char *step = over ? NULL : progress_describe(json_get(record, "progress"));
+    const char *mark = json_flag(record, "canned") ? "canned" : step;
+    auto_free char *text = text_headline(json_text(record, over ? "summary" : "title", ""), 60);
+    return mark ? format("[%s] %s", mark, text) : take(text);
+}
 
 static void show_row(const cJSON *record)
 {
@@ -15,8 +25,7 @@ static void show_row(const cJSON *record)
     auto_free char *date = copy_span(created, sizeof("2000-01-01T00:00") - 1);
     auto_free char *started = format("%sZ", date);
     auto_free char *repo = text_headline(path_name(json_text(record, "repo", "")), 11);
-    bool over = state_is_final(record_state(record));
-    auto_free char *about = text_headline(json_text(record, over ? "summary" : "title", ""), 60);
+    auto_free char *about = describe(record);
     bool waiting = record_state(record) == STATE_COMPLETED && json_get(record, "tree");
     display_line(stdout,
                  record_state(record) == STATE_COMPLETED ? COLOUR_NONE : state_colour(record),

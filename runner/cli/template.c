@@ -6,7 +6,7 @@
 #include "runner/cli/commands.h"
 #include "runner/cli/prelude.h"
 #include "runner/store/templates.h"
-#include "runner/workspace/repository.h"
+#include "runner/supervisor/source.h"
 #include "sandbox/job.h"
 #include "workers/registry.h"
 
@@ -131,12 +131,12 @@ static int add(struct invocation *invocation, struct error *err)
         return error_usage(err, "the %s caste never has a network, so it refuses --%s", caste->name,
                            grants->network.count ? "network" : "resolve");
     cleanup(repository_close) struct repository repository = {0};
-    if (invocation->repo && repository_open(&repository, invocation->repo, err) < 0)
+    if (invocation->repo && source_open(&repository, invocation->store, invocation->repo, err) < 0)
         return -1;
     cleanup(template_free) struct template template = {
         .name = copy_text(invocation->operands[0]),
-        .repo = copy_if_given(repository.path),
-        .repository = copy_if_given(repository.common),
+        .repo = copy_if_given(repository.name),
+        .repository = copy_if_given(repository.identity),
         .instructions = copy_if_given(invocation->instructions),
         .caste = copy_text(caste->name),
         .worker = copy_if_given(invocation->worker),
@@ -157,10 +157,10 @@ static int list(struct invocation *invocation, struct error *err)
                *instructions = repo ? invocation->operands[1] : NULL;
     cleanup(repository_close) struct repository repository = {0};
     cleanup(templates_free) struct templates found = {0};
-    if ((repo && repository_open(&repository, repo, err) < 0) ||
-        (instructions ? templates_suggest(invocation->store, repository.common, NULL, instructions,
-                                          &found, err)
-                      : templates_list(invocation->store, repository.common, &found, err)) < 0)
+    if ((repo && source_open(&repository, invocation->store, repo, err) < 0) ||
+        (instructions ? templates_suggest(invocation->store, repository.identity, NULL,
+                                          instructions, &found, err)
+                      : templates_list(invocation->store, repository.identity, &found, err)) < 0)
         return -1;
     show_list(&found, invocation->json);
     return 0;

@@ -1,10 +1,13 @@
 #include "runner/store/ledger.h"
 
+#include <inttypes.h>
+
 #include "common/clock.h"
+#include "common/path.h"
 
 cJSON *ledger_entry(const char *event, const cJSON *record, const char *actor)
 {
-    static const char *const copied[] = {"task_id", "repo", "repository", "title"};
+    static const char *const copied[] = {"task_id", "repo", "repository", "subdirectory", "title"};
     auto_free char *now = clock_text(clock_wall_ms());
     cJSON *entry = json_object();
     json_set_text(entry, "ts", now);
@@ -31,7 +34,8 @@ int ledger_append_ending(const struct store *store, const cJSON *record, struct 
     return ledger_append(store, entry, err);
 }
 
-cJSON *ledger_list(const struct store *store, const char *repository, struct error *err)
+cJSON *ledger_list(const struct store *store, const char *repository, const char *subdirectory,
+                   struct error *err)
 {
     auto_json cJSON *entries = json_list();
     if (store_query(store,
@@ -40,7 +44,9 @@ cJSON *ledger_list(const struct store *store, const char *repository, struct err
         return NULL;
     cJSON *decisions = json_list();
     json_each (entry, entries) {
-        if (text_is(json_text(entry, "event", NULL), "ended"))
+        if (text_is(json_text(entry, "event", NULL), "ended") ||
+            (repository && *subdirectory &&
+             !path_within(json_text(entry, "subdirectory", ""), subdirectory)))
             continue;
         cJSON *decision = json_append(decisions, json_copy(entry));
         const char *resumed = json_text(entry, "resumed_as", NULL);
@@ -53,4 +59,23 @@ cJSON *ledger_list(const struct store *store, const char *repository, struct err
         }
     }
     return decisions;
+}
+
+cJSON *ledger_page(const struct store *store, const char *repo, int64_t before, int64_t limit,
+                   struct error *err)
+{
+    auto_free char *sql = format(
+        "SELECT json_set(entry, '$.position', position, '$.outcome', coalesce("
+        "  CASE WHEN json_extract(entry, '$.resumed_as') NOT NULL THEN"
+        "  (SELECT json_extract(entry, '$.outcome') FROM ledger WHERE position > one.position"
+        "    AND json_extract(entry, '$.event') = 'ended'"
+        "    AND json_extract(entry, '$.task_id') = json_extract(one.entry, '$.resumed_as')) END,"
+        "  json_extract(entry, '$.outcome'))) "
+        "FROM ledger AS one WHERE position < %" PRId64
+        " AND json_extract(entry, '$.event') != 'ended'"
+        "  AND ? IN ('', json_extract(entry, '$.repo')) ORDER BY position DESC LIMIT %" PRId64,
+        before, limit);
+    auto_json cJSON *entries = json_list();
+    return store_query(store, sql, VALUES(repo ? repo : ""), entries, err) < 0 ? NULL
+                                                                               : take(entries);
 }

@@ -11,5 +11,10 @@ int ledger_append(const struct store *store, const cJSON *entry, struct error *e
 /* Notes how a run ended, if an approval started it. */
 int ledger_append_ending(const struct store *store, const cJSON *record, struct error *err);
 
-/* The decisions, oldest first, each with an `outcome`. `repository` may be NULL for all. */
-cJSON *ledger_list(const struct store *store, const char *repository, struct error *err);
+/* The decisions, oldest first, each with an `outcome`. `repository` may be NULL for all. If it is
+ * not, only those in or under `subdirectory` are given. */
+cJSON *ledger_list(const struct store *store, const char *repository, const char *subdirectory,
+                   struct error *err);
+/* The same, newest first from before a `position`, which each gains. `repo` is a run's, or NULL. */
+cJSON *ledger_page(const struct store *store, const char *repo, int64_t before, int64_t limit,
+                   struct error *err);

@@ -1,5 +1,39 @@
 #include "runner/store/projects.h"
 
+static void setup_from_json(const cJSON *json, struct setup *setup)
+{
+    setup->command = json_copy_text(json, "command");
+    setup->lock_command = json_copy_text(json, "lock_command");
+    setup->trusted_ref = json_copy_text(json, "trusted_ref");
+    setup->timeout_ms = json_integer(json, "timeout_ms", 0);
+    json_strings(json, "network", &setup->network);
+    json_strings(json, "env", &setup->env);
+    json_strings(json, "inputs", &setup->inputs);
+}
+
+static cJSON *setup_to_json(const struct setup *setup)
+{
+    cJSON *json = json_object();
+    json_set_text(json, "command", setup->command);
+    json_set_text(json, "lock_command", setup->lock_command);
+    json_set_text(json, "trusted_ref", setup->trusted_ref);
+    json_set_integer(json, "timeout_ms", setup->timeout_ms);
+    json_set_strings(json, "network", &setup->network);
+    json_set_strings(json, "env", &setup->env);
+    json_set_strings(json, "inputs", &setup->inputs);
+    return json;
+}
+
+void setup_free(struct setup *setup)
+{
+    free_at(&setup->command);
+    free_at(&setup->lock_command);
+    free_at(&setup->trusted_ref);
+    strings_free(&setup->network);
+    strings_free(&setup->env);
+    strings_free(&setup->inputs);
+}
+
 int projects_load(const struct store *store, const char *repository, struct project *project,
                   struct error *err)
 {
@@ -14,6 +48,7 @@ int projects_load(const struct store *store, const char *repository, struct proj
     project->auto_template = json_flag(settings, "auto_template");
     json_strings(settings, "auto_approve_paths", &project->auto_approve_paths);
     grants_from_json(json_get(settings, "grants"), &project->grants);
+    setup_from_json(json_get(settings, "setup"), &project->setup);
     return 0;
 }
 
@@ -34,6 +69,7 @@ cJSON *project_to_json(const struct project *project)
     if (project->verify_timeout_ms)
         json_set_integer(settings, "verify_timeout_ms", project->verify_timeout_ms);
     json_set(settings, "grants", grants_to_json(&project->grants));
+    json_set(settings, "setup", setup_to_json(&project->setup));
     json_set_flag(settings, "auto_template", project->auto_template);
     json_set_strings(settings, "auto_approve_paths", &project->auto_approve_paths);
     return settings;
@@ -53,6 +89,7 @@ void project_free(struct project *project)
     free_at(&project->path);
     free_at(&project->verify_command);
     grants_free(&project->grants);
+    setup_free(&project->setup);
     strings_free(&project->auto_approve_paths);
     *project = (struct project){0};
 }

@@ -1,5 +1,6 @@
 #include "runner/store/store.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/file.h>
 #include <sys/stat.h>
@@ -30,12 +31,44 @@ static const char *const migrations[] = {
     "CREATE TRIGGER ledger_grows BEFORE INSERT ON ledger"
     "  WHEN NEW.position IN (SELECT position FROM ledger)"
     "  BEGIN SELECT RAISE(ABORT, 'append-only'); END;",
+
+    "CREATE TABLE memory (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
+    "  project TEXT NOT NULL, state TEXT NOT NULL, fingerprint TEXT NOT NULL, item TEXT NOT NULL);"
+    "CREATE INDEX memory_by_state ON memory (project, state);"
+    "CREATE UNIQUE INDEX memory_once ON memory (project, fingerprint) WHERE state != 'noted';",
+
+    "CREATE TABLE names (name TEXT PRIMARY KEY, id TEXT NOT NULL);",
+
+    "CREATE TABLE spawn_adapters (name TEXT PRIMARY KEY, adapter TEXT NOT NULL);"
+    "CREATE TABLE spawn_policy (one INTEGER PRIMARY KEY, rules TEXT NOT NULL);",
+
+    "CREATE TABLE queue (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,"
+    "  resumes TEXT NOT NULL, body TEXT NOT NULL);"
+    "CREATE TABLE submissions (key TEXT PRIMARY KEY, fingerprint TEXT NOT NULL,"
+    "  id TEXT NOT NULL UNIQUE);"
+    "CREATE INDEX runs_by_state ON runs (state, id);"
+    "CREATE INDEX awaiting ON runs (id) WHERE " RUNS_AWAITING ";",
 };
 
+/* SQLite calls it a full disk only when a page does not fit. It keeps no errno of a failed sync,
+ * and for a file that it cannot create, only that of its second try, read-only. */
 static int refuse(const struct store *store, struct error *err)
 {
-    error_set(err, "cannot use %s/skep.db: %s", store->path, sqlite3_errmsg(store->database));
-    int code = sqlite3_errcode(store->database);
+    int code = sqlite3_errcode(store->database), last = errno;
+    bool syncing = sqlite3_extended_errcode(store->database) == SQLITE_IOERR_FSYNC;
+    errno = syncing ? last : sqlite3_system_errno(store->database);
+    if (code == SQLITE_CANTOPEN && errno == ENOENT)
+        error_set(err, "cannot create %s/skep.db or its log: the disk is full or read-only",
+                  store->path);
+    else if ((code == SQLITE_IOERR || code == SQLITE_CANTOPEN) && errno && errno != ENOENT)
+        error_errno(err, "cannot use %s/skep.db", store->path);
+    else
+        error_set(err, "cannot use %s/skep.db: %s", store->path, sqlite3_errmsg(store->database));
+    if (code == SQLITE_FULL || err->number == ENOSPC || err->number == EDQUOT ||
+        (!err->number && (syncing || code == SQLITE_CANTOPEN))) {
+        err->number = ENOSPC;
+        return error_fix(err, "if the disk is full, skep gc empties the caches");
+    }
     if (code == SQLITE_NOTADB || code == SQLITE_CORRUPT)
         return error_fix(err, "move it aside to start afresh; each run's evidence stays in runs/");
     return -1;

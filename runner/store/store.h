@@ -1,14 +1,21 @@
 /* The state directory and its database. The struct owns its members.
  *
- *   skep.db     runs, projects, templates and the ledger
+ *   skep.db     runs, projects, templates, the ledger, memory and the queue
  *   runs/ID/    a run's evidence, and the objects of its change
  *   work/ID/    its workspaces, while it is going
+ *   landings/   what an approval is about to do to a repository, until it is recorded
+ *   mirrors/    copies of repositories that are named by URL, with the branches landed there
  *   cache/      snapshots */
 #pragma once
 
 #include <sqlite3.h>
 
 #include "common/json.h"
+
+/* In SQL, whether a run waits for a decision. A released migration has an index with this text. */
+#define RUNS_AWAITING                                                                              \
+    "(state = 'pending_approval' OR (state = 'completed' AND json_valid(record) AND "              \
+    "json_extract(record, '$.tree') NOT NULL AND json_extract(record, '$.approval') IS NULL))"
 
 struct store {
     char *path;

@@ -9,7 +9,7 @@ struct template
 {
     char *name;
     char *repo;         /* NULL, like `repository`, if it serves any */
-    char *repository;   /* its common directory */
+    char *repository;   /* its identity */
     char *instructions; /* may be NULL */
     char *caste;
     char *worker; /* may be NULL */

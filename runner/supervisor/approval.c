@@ -7,6 +7,8 @@
 #include "common/id.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "common/words.h"
+#include "runner/store/intents.h"
 #include "runner/store/ledger.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/evidence.h"
@@ -113,54 +115,114 @@ static char *choose(const char *given, const cJSON *earlier, const char *key)
     return given ? copy_text(given) : json_copy_text(earlier, key);
 }
 
-static int land_record(const struct repository *repository, cJSON *record,
-                       const struct decision *decision, bool forced, struct error *err)
+/* A decision in the making. It owns the record, and the name of the note of its intent. */
+struct sitting {
+    const struct store *store;
+    struct decision *decision;
+    cJSON *record;
+    char *note;
+};
+
+static void sitting_free(struct sitting *sitting)
+{
+    json_free(&sitting->record);
+    free_at(&sitting->note);
+}
+
+/* All that the record will say of a landing, but the commit. */
+static cJSON *intend(const cJSON *record, const struct decision *decision, bool forced)
 {
     auto_free char *branch = choose(decision->branch, record, "branch");
     auto_free char *author = choose(decision->author, json_get(record, "approval"), "author");
     auto_free char *words = choose(decision->message, json_get(record, "approval"), "message");
     if (!branch)
         branch = format("skep/%s", json_text(record, "task_id", ""));
-    auto_free char *objects = path_join(json_text(record, "evidence", ""), EVIDENCE_OBJECTS);
-    auto_free char *message = commit_message(record, decision, words, forced);
-    struct landing landing = {
-        objects, json_text(record, "base", ""), json_text(record, "tree", ""), branch, message,
-        author};
-    struct id_text commit;
-    if (land(repository, &landing, &commit, err) < 0)
-        return -1;
-    cJSON *approval = approval_set_verdict(record, "approved", decision, forced);
-    json_set_text(approval, "commit", commit.hex);
+    cJSON *intent = json_object();
+    json_set_text(intent, "task_id", json_text(record, "task_id", ""));
+    json_set_text(intent, "branch", branch);
+    json_set(intent, "approval", json_copy(json_get(record, "approval")));
+    cJSON *approval = approval_set_verdict(intent, "approved", decision, forced);
+    if (decision->detached)
+        json_set_flag(approval, "detached", true);
     json_set_text(approval, "author", author);
     json_set_text(approval, "message", words);
-    json_set_text(record, "branch", branch);
-    return 0;
+    return intent;
 }
 
-static int grant(cJSON *record, struct decision *decision, struct error *err)
+static void fulfil(cJSON *record, const cJSON *intent, const struct id_text *commit)
 {
+    cJSON *approval = json_set(record, "approval", json_copy(json_get(intent, "approval")));
+    json_set_text(approval, "commit", commit->hex);
+    json_set_text(record, "decided_by", json_text(intent, "decided_by", NULL));
+    json_set_text(record, "branch", json_text(intent, "branch", NULL));
+}
+
+static int land_record(struct sitting *sitting, const struct repository *repository, bool forced,
+                       struct error *err)
+{
+    cJSON *record = sitting->record;
+    auto_json cJSON *intent = intend(record, sitting->decision, forced);
+    const cJSON *approval = json_get(intent, "approval");
+    auto_free char *objects = path_join(json_text(record, "evidence", ""), EVIDENCE_OBJECTS);
+    auto_free char *message =
+        commit_message(record, sitting->decision, json_text(approval, "message", NULL), forced);
+    struct landing landing = {objects,
+                              json_text(record, "base", ""),
+                              json_text(record, "tree", ""),
+                              json_text(intent, "branch", ""),
+                              message,
+                              json_text(approval, "author", NULL),
+                              sitting->decision->detached};
+    struct id_text commit;
+    if (!landing.detached && !repository_has_branch(repository, landing.branch) &&
+        !(sitting->note = intents_write(sitting->store, intent, err)))
+        return -1;
+    if (land(repository, &landing, &commit, err) == 0) {
+        fulfil(record, intent, &commit);
+        return 0;
+    }
+    if (sitting->note && !repository_has_branch(repository, landing.branch)) {
+        intents_remove(sitting->store, sitting->note);
+        free_at(&sitting->note);
+    }
+    return -1;
+}
+
+static int grant(struct sitting *sitting, struct error *err)
+{
+    const cJSON *record = sitting->record;
+    struct decision *decision = sitting->decision;
     bool approved = text_is(approval_verdict(record), "approved");
     int forced = approved ? json_flag(json_get(record, "approval"), "forced")
                           : check_landable(record, decision->force, err);
     cleanup(repository_close) struct repository repository = {0};
     /* The branch must survive a power cut, since the record will say that it exists. */
     if (forced < 0 || git_start(err) < 0 || git_libgit2_opts(GIT_OPT_ENABLE_FSYNC_GITDIR, 1) < 0 ||
-        repository_open(&repository, json_text(record, "repository", ""), err) < 0)
+        repository_open_at(&repository, json_text(record, "repository", ""), "", err) < 0)
         return -1;
     const char *landed = json_text(record, "branch", "");
-    if (!(decision->repeated = approved && repository_has_branch(&repository, landed)))
-        return land_record(&repository, record, decision, forced, err);
+    /* A phase's branch is the remote's, and its commit is made only once. */
+    bool remote = json_flag(json_get(record, "approval"), "detached");
+    decision->repeated = approved && (remote || repository_has_branch(&repository, landed));
+    if (!decision->repeated && approved && seal_require(record, err) < 0)
+        return -1;
+    if (!decision->repeated)
+        return land_record(sitting, &repository, forced, err);
     if (!decision->branch || text_is(decision->branch, landed))
         return 0;
     error_set(err, "run %s has already landed on %s", short_id(record), landed);
     return error_fix(err, "to land it on %s instead, delete that branch first", decision->branch);
 }
 
-static int deny(cJSON *record, struct decision *decision, struct error *err)
+static int deny(struct sitting *sitting, struct error *err)
 {
+    cJSON *record = sitting->record;
+    struct decision *decision = sitting->decision;
     if (text_is(approval_verdict(record), "approved")) {
         error_set(err, "run %s has already landed", short_id(record));
-        return error_fix(err, "to undo that: git branch -D %s", json_text(record, "branch", ""));
+        auto_free char *path = words_quote(json_text(record, "repository", ""));
+        auto_free char *branch = words_quote(json_text(record, "branch", ""));
+        return error_fix(err, "to undo that, in %s: git branch -D %s", path, branch);
     }
     if (record_state(record) == STATE_SUPERSEDED) {
         error_set(err, "run %s has already been approved and resumed", short_id(record));
@@ -195,24 +257,74 @@ static int enter_in_ledger(const struct store *store, const cJSON *record, struc
     return ledger_append(store, entry, err);
 }
 
+/* The operator did approve, so a branch that was made is put on the record rather than removed. */
+static int settle(const struct store *store, const cJSON *intent, struct error *err)
+{
+    auto_error struct error gone = {0};
+    cleanup(repository_close) struct repository repository = {0};
+    auto_json cJSON *record = runs_find(store, json_text(intent, "task_id", ""), &gone);
+    const struct landing landing = {.base = json_text(record, "base", ""),
+                                    .tree = json_text(record, "tree", ""),
+                                    .branch = json_text(intent, "branch", "")};
+    struct id_text commit;
+    if (!record || git_start(&gone) < 0 ||
+        repository_open_at(&repository, json_text(record, "repository", ""), "", &gone) < 0 ||
+        !land_recover(&repository, &landing, &commit) ||
+        text_is(json_text(json_get(record, "approval"), "ts", NULL),
+                json_text(json_get(intent, "approval"), "ts", "")))
+        return 0;
+    fulfil(record, intent, &commit);
+    return runs_save(store, record, err) < 0 ? -1 : enter_in_ledger(store, record, err);
+}
+
+int approval_recover(const struct store *store, struct error *err)
+{
+    auto_strings struct strings notes = {0};
+    intents_list(store, &notes);
+    strings_each (note, &notes) {
+        /* This waits for a landing that is still going. */
+        if (store_begin(store, err) < 0)
+            return -1;
+        auto_json cJSON *intent = intents_read(store, note);
+        if ((intent && settle(store, intent, err) < 0) || store_commit(store, err) < 0) {
+            store_roll_back(store);
+            return -1;
+        }
+        intents_remove(store, note);
+    }
+    return 0;
+}
+
 /* One transaction, so that of two operators who decide at once, the second sees the first. */
 static cJSON *decide(const struct store *store, const char *id, struct decision *decision,
-                     int (*apply)(cJSON *, struct decision *, struct error *), struct error *err)
+                     int (*apply)(struct sitting *, struct error *), struct error *err)
 {
-    auto_json cJSON *record = store_begin(store, err) < 0 ? NULL : runs_find(store, id, err);
-    if (!record || check_finished(record, err) < 0 || apply(record, decision, err) < 0 ||
+    cleanup(sitting_free) struct sitting sitting = {.store = store, .decision = decision};
+    if (approval_recover(store, err) < 0 || store_begin(store, err) < 0)
+        return NULL;
+    const cJSON *record = sitting.record = runs_find(store, id, err);
+    if (!record || check_finished(record, err) < 0 || apply(&sitting, err) < 0 ||
         runs_save(store, record, err) < 0 ||
         (!decision->repeated && enter_in_ledger(store, record, err) < 0) ||
         store_commit(store, err) < 0) {
         store_roll_back(store);
+        if (sitting.note)
+            error_context(err, "the branch is made, and the next command will record that");
         return NULL;
     }
-    return take(record);
+    if (sitting.note)
+        intents_remove(store, sitting.note);
+    return take(sitting.record);
 }
 
 cJSON *approval_grant(const struct store *store, const char *id, struct decision *decision,
                       struct error *err)
 {
+    /* Hashing large artifacts takes too long to keep the store locked for. */
+    auto_json cJSON *record = runs_find(store, id, err);
+    if (!record || check_finished(record, err) < 0 ||
+        (!text_is(approval_verdict(record), "approved") && seal_require(record, err) < 0))
+        return NULL;
     return decide(store, id, decision, grant, err);
 }
 

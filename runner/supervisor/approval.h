@@ -11,6 +11,7 @@ struct decision {
     const char *branch;
     const char *message;
     const char *author;
+    bool detached; /* only the commit is made, for a push to the upstream */
     bool force;
     bool repeated;
 };
@@ -21,7 +22,11 @@ cJSON *approval_grant(const struct store *store, const char *id, struct decision
 cJSON *approval_deny(const struct store *store, const char *id, struct decision *decision,
                      struct error *err);
 
-/* publish.c: pushes a landed run's commit. A failure leaves the approval as it is. */
+/* Finishes or forgets each landing that was interrupted. */
+int approval_recover(const struct store *store, struct error *err);
+
+/* publish.c: pushes a landed run's commit. A failure leaves the approval as it is. With a `remote`
+ * of NULL it goes to the repository's upstream, where it may move any branch forward. */
 cJSON *approval_publish(const struct store *store, const cJSON *landed, const char *remote,
                         const char *actor, struct error *err);
 

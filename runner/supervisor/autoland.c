@@ -1,5 +1,6 @@
 /* --auto-approve: landing a run with no one looking, under a rule that the record names. */
 #include "policy/landing.h"
+#include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/run.h"
 
@@ -54,6 +55,24 @@ bool autoland_judge(struct run *run)
     return run->request->auto_approve && !obstacle;
 }
 
+/* The run is finished in the store, so the record there may be newer than ours. */
+static int note_refusal(struct run *run, const struct error *refusal, struct error *err)
+{
+    const struct store *store = run->store;
+    auto_free char *why = error_text(refusal);
+    cJSON *stored = store_begin(store, err) < 0 ? NULL : runs_find(store, run->task.task_id, err);
+    if (stored) {
+        json_free(&run->record);
+        run->record = stored;
+        if (!json_get(stored, "branch"))
+            run_note(run, "--auto-approve could not land this run: %s", why);
+    }
+    if (stored && runs_save(store, stored, err) == 0 && store_commit(store, err) == 0)
+        return 0;
+    store_roll_back(store);
+    return -1;
+}
+
 int autoland(struct run *run, struct error *err)
 {
     auto_free char *rules = strings_join(&run->autoland.rules, ",");
@@ -66,7 +85,6 @@ int autoland(struct run *run, struct error *err)
         run->record = landed;
         return 0;
     }
-    auto_free char *why = error_text(&refusal);
-    run_note(run, "--auto-approve could not land this run: %s", why);
-    return run_enter_state(run, run->state, err);
+    /* The branch may have been made all the same. */
+    return approval_recover(run->store, err) < 0 ? -1 : note_refusal(run, &refusal, err);
 }

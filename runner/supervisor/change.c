@@ -2,15 +2,17 @@
 #include <fcntl.h>
 #include <string.h>
 
+#include "common/file.h"
 #include "common/mask.h"
 #include "common/path.h"
 #include "runner/supervisor/evidence.h"
 #include "runner/workspace/capture.h"
+#include "runner/workspace/copy.h"
+#include "runner/workspace/lfs.h"
 #include "runner/workspace/objects.h"
 #include "runner/workspace/patch.h"
 
-/* Makes `objects` read the snapshot's objects and those in `directory`, which this takes over. */
-static int read_objects_from(struct run *run, char *directory, struct error *err)
+int change_read_objects(struct run *run, char *directory, struct error *err)
 {
     auto_strings struct strings directories = {0};
     replace_text(&run->tree_objects, directory);
@@ -20,31 +22,40 @@ static int read_objects_from(struct run *run, char *directory, struct error *err
     return objects_open(&run->objects, &directories, err);
 }
 
-int change_inherit(struct run *run, struct error *err)
+int change_inherit(struct run *run, const cJSON *earlier, struct error *err)
 {
-    const cJSON *earlier = run->request->earlier;
     if (!json_get(earlier, "tree"))
         return 0;
     if (git_oid_fromstr(&run->tree, json_text(earlier, "tree", "")) < 0)
         return error_git(err, "the earlier run's record is damaged");
-    return read_objects_from(run, path_join(json_text(earlier, "evidence", ""), EVIDENCE_OBJECTS),
-                             err);
+    return change_read_objects(run, path_join(json_text(earlier, "evidence", ""), EVIDENCE_OBJECTS),
+                               err);
 }
 
 /* Inherited edits are captured again like any others, so the run holds all of its own change. */
-static int capture(struct run *run, const struct workspace *workspace, struct deadline *deadline,
-                   git_oid *tree, struct error *err)
+static int capture(struct run *run, const struct workspace *workspace, const char *directory,
+                   struct deadline *deadline, git_oid *tree, struct error *err)
 {
     auto_strings struct strings skipped = {0};
-    auto_git(repository) *own = NULL;
     run->tree = run->snapshot.tree;
-    if (mkdirat(run->evidence, EVIDENCE_OBJECTS, 0755) < 0)
-        return error_errno(err, "cannot create %s/" EVIDENCE_OBJECTS, run->evidence_path);
-    if (read_objects_from(run, path_join(run->evidence_path, EVIDENCE_OBJECTS), err) < 0 ||
-        objects_open_own(&own, run->tree_objects, err) < 0 ||
-        capture_tree(workspace, run->objects, own, deadline, tree, &skipped, err) < 0)
+    if (mkdir(directory, 0755) < 0)
+        return error_errno(err, "cannot create %s", directory);
+    if (change_read_objects(run, copy_text(directory), err) < 0 ||
+        capture_tree(workspace, run->objects, directory, deadline, tree, &skipped, err) < 0)
         return -1;
     run_note_skipped(run, &skipped, "git stores no FIFO or socket");
+    return 0;
+}
+
+int change_advance(struct run *run, const struct workspace *workspace, struct error *err)
+{
+    struct deadline deadline = deadline_start(run->signals, run->control);
+    auto_free char *directory = format("%s-objects", workspace->folder);
+    git_oid tree;
+    if (workspace_check_git(workspace, err) < 0 ||
+        capture(run, workspace, directory, &deadline, &tree, err) < 0)
+        return -1;
+    run->tree = tree;
     return 0;
 }
 
@@ -66,13 +77,27 @@ static void check_claim(struct run *run)
     record_risks(run, &risks);
 }
 
+/* Content that cannot be read is not known to be clean. */
+static bool points_to_secret(const struct run *run, const struct change *change)
+{
+    struct lfs_pointer pointer;
+    if (!run->tree_objects || !run->plan->secrets.count ||
+        !lfs_parse(change->new_content, change->new_length, &pointer))
+        return false;
+    auto_free char *store = path_join(run->tree_objects, LFS_STORE);
+    auto_close int fd = lfs_open(store, &pointer);
+    auto_buffer struct buffer content = {0};
+    return fd >= 0 && (read_all(fd, CAPTURE_FILE_LIMIT, &content) < 0 ||
+                       mask_finds(&run->plan->secrets, content.data, content.length));
+}
+
 /* The patch itself is never masked: it has to be exactly the change. */
 static void observe(void *context, const struct change *change)
 {
     struct run *run = context;
     const struct strings *secrets = &run->plan->secrets;
     if (mask_finds(secrets, change->new_content, change->new_length) ||
-        mask_finds(secrets, change->path, strlen(change->path)))
+        mask_finds(secrets, change->path, strlen(change->path)) || points_to_secret(run, change))
         run_add_leak(run, change->path);
     autoland_observe(run, change);
 }
@@ -89,7 +114,7 @@ static int describe(struct run *run, git_repository *objects, const git_oid *old
                                   .deadline = deadline,
                                   .observe = observe,
                                   .context = run,
-                                  .pin = run->plan->pin};
+                                  .pin = {run->plan->pin, run->plan->repository.subdirectory}};
     if (fd < 0 || patch_write(objects, old, new, &output, err) < 0 ||
         evidence_finish(run, EVIDENCE_PATCH, fd, err) < 0)
         return -1;
@@ -99,6 +124,11 @@ static int describe(struct run *run, git_repository *objects, const git_oid *old
     json_set_integer(run->record, "lines_added", (int64_t)output.added);
     json_set_integer(run->record, "lines_removed", (int64_t)output.removed);
     record_risks(run, &risks);
+    if (file_exists(run->evidence, EVIDENCE_OBJECTS "/" LFS_STORE))
+        run_note(run,
+                 "the patch has only pointers to the new Git LFS content in %s/" EVIDENCE_OBJECTS
+                 "/" LFS_STORE ", which approval adds to the repository",
+                 run->evidence_path);
     return 0;
 }
 
@@ -109,13 +139,30 @@ int change_describe(struct run *run, git_repository *objects, const git_oid *old
     return describe(run, objects, old, new, &deadline, err);
 }
 
+/* The very tree that was approved, rather than a second capture of it. */
+int change_adopt(struct run *run, struct error *err)
+{
+    auto_close int theirs = directory_open(AT_FDCWD, run->tree_objects);
+    auto_close int ours = -1;
+    if (theirs < 0 || mkdirat(run->evidence, EVIDENCE_OBJECTS, 0755) < 0 ||
+        (ours = directory_open(run->evidence, EVIDENCE_OBJECTS)) < 0 ||
+        copy_directory(&(struct identity){0}, theirs, ours) < 0)
+        return error_errno(err, "cannot copy %s", run->tree_objects);
+    if (change_read_objects(run, path_join(run->evidence_path, EVIDENCE_OBJECTS), err) < 0 ||
+        change_describe(run, run->objects, &run->snapshot.tree, &run->tree, err) < 0)
+        return -1;
+    json_set_text(run->record, "tree", git_id_text(&run->tree).hex);
+    return 0;
+}
+
 void change_capture(struct run *run, const struct workspace *workspace)
 {
     auto_error struct error err = {0};
     struct deadline deadline = deadline_start(run->signals, run->control);
     const git_oid *base = &run->snapshot.tree;
     git_oid tree;
-    if (capture(run, workspace, &deadline, &tree, &err) < 0 ||
+    auto_free char *directory = path_join(run->evidence_path, EVIDENCE_OBJECTS);
+    if (capture(run, workspace, directory, &deadline, &tree, &err) < 0 ||
         (!git_oid_equal(&tree, base) &&
          describe(run, run->objects, base, &tree, &deadline, &err) < 0)) {
         run_notice_cancellation(run);
@@ -127,7 +174,8 @@ void change_capture(struct run *run, const struct workspace *workspace)
     if (!git_oid_equal(&tree, base))
         json_set_text(run->record, "tree", git_id_text(&tree).hex);
     check_claim(run);
-    if (!json_first(json_get(run->record, "changed_files")) && run->state == STATE_COMPLETED)
+    if (!json_first(json_get(run->record, "changed_files")) && run->state == STATE_COMPLETED &&
+        run->plan->caste->reads != READS_ADVISORIES && !run->request->extension.change_optional)
         run_end(run, STATE_FAILED, "no_change",
                 "the worker made no change: the tree is the same as the base, ignored files aside");
 }

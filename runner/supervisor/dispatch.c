@@ -14,7 +14,6 @@
 #include "runner/workspace/checkout.h"
 
 #define JOB_TASK JOB_ROOT "/task.json"
-#define JOB_OUT JOB_ROOT "/out"
 
 /* Looking for uncommitted changes in a large checkout takes longer than a short run. */
 #define LARGE_CHECKOUT_DELAY_MS 300
@@ -46,14 +45,22 @@ static void describe_job(void *context, struct job *job)
     strings_add_all(&job->environment, &route->environment);
     auto_json cJSON *provider = provider_to_json(&run->plan->provider);
     provider_from_json(provider, &job->provider);
+    replace_text(&job->directory, copy_text(JOB_WORKSPACE));
     job->most_calls = run->task.budget.max_provider_calls;
     job->timeout_ms = run->task.budget.wall_clock_seconds * 1000;
 
     auto_free char *task = path_join(run->evidence_path, EVIDENCE_TASK);
     job_attach(job, task, JOB_TASK);
+    input_attach(run, job);
+    audit_attach(run, job);
     job_attach(job, dispatch->out, JOB_OUT)->writable = true;
     if (route->own_program)
         job_attach(job, route->own_program, route->argv.items[0])->borrowed = true;
+    const struct extension *extension = &run->request->extension;
+    if (extension->environment)
+        strings_add_all(&job->environment, extension->environment);
+    if (extension->describe_worker)
+        extension->describe_worker(run, job, extension->context);
     /* Making a plain copy of a large repository is no silence of the worker's. */
     dispatch->events.last_arrival_ms = clock_steady_ms();
 }
@@ -85,16 +92,16 @@ static bool watch_worker(void *context)
 static int prepare(struct dispatch *dispatch, struct error *err)
 {
     struct run *run = dispatch->run;
-    auto_json cJSON *task = task_to_json(&run->task);
-    if (evidence_put_json(run, EVIDENCE_TASK, task, err) < 0 ||
-        events_open(&dispatch->events, run, err) < 0)
+    if (events_open(&dispatch->events, run, err) < 0)
         return -1;
     dispatch->out = path_join(run->work, "out");
-    if (fchmodat(run->evidence, EVIDENCE_TASK, 0644, 0) < 0 || mkdir(dispatch->out, 0700) < 0 ||
-        give_to_job(&run->snapshot.owner, AT_FDCWD, dispatch->out) < 0)
-        return error_errno(err, "cannot prepare %s", dispatch->out);
+    auto_close int out = stage_make_out(run, dispatch->out, err);
+    if (out < 0)
+        return -1;
+    if (fchmodat(run->evidence, EVIDENCE_TASK, 0644, 0) < 0)
+        return error_errno(err, "cannot show the task to the job");
     bool small = repository_is_small(&run->plan->repository);
-    if (!run->request->ref)
+    if (!run->request->ref && !run->request->review_of)
         dispatch->dirty_check_due = clock_steady_ms() + (small ? 0 : LARGE_CHECKOUT_DELAY_MS);
     return run_enter_state(run, STATE_RUNNING, err);
 }
@@ -163,23 +170,42 @@ static int judge(struct dispatch *dispatch, const cJSON *report, const char *las
     return 0;
 }
 
+/* A worker cannot see what the operator has, and so cannot name the grant that it lacks. */
+static void note_hidden_command(struct run *run, const cJSON *report, const char *output_tail)
+{
+    const char *claim = json_text(json_get(run->record, "verification"), "outcome", NULL);
+    bool failed = run->state == STATE_FAILED || run->state == STATE_WORKER_CRASHED;
+    if (run->cancelled || json_get(report, "error") ||
+        !(failed || outcome_named(claim) == OUTCOME_UNAVAILABLE))
+        return;
+    auto_free char *said = format("%s\n%s", output_tail, json_text(run->record, "summary", ""));
+    auto_free char *advice = job_advice_for_output(report, said);
+    if (advice)
+        run_note(run, "%s", advice);
+}
+
 static int follow_worker(struct dispatch *dispatch, struct workspace *workspace, struct error *err)
 {
     struct run *run = dispatch->run;
     const struct caste *caste = run->plan->caste;
     auto_free char *offline =
         caste->takes_network ? NULL : format("the %s caste never has a network", caste->name);
-    struct stage stage = {"worker",     EVIDENCE_OUTPUT, describe_job,
-                          watch_worker, dispatch,        .offline = offline};
+    cleanup(stage_free) struct stage stage = {"worker",
+                                              EVIDENCE_OUTPUT,
+                                              describe_job,
+                                              watch_worker,
+                                              dispatch,
+                                              .offline = offline,
+                                              .read_only = run->request->extension.read_only};
     auto_json cJSON *report = stage_run(run, &stage, workspace, err);
-    auto_free char *last_line = stage.last_line;
     if (dispatch->dirty_check_due)
         note_uncommitted(dispatch, repository_is_small(&run->plan->repository));
     /* Without a report, some process of the job may still be writing. */
     if (!report)
         workspace_destroy(workspace);
-    if (!report || judge(dispatch, report, last_line, err) < 0)
+    if (!report || judge(dispatch, report, stage.last_line, err) < 0)
         return -1;
+    note_hidden_command(run, report, stage.tail);
     return events_finish(&dispatch->events, err);
 }
 

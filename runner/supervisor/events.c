@@ -9,8 +9,10 @@
 #include "common/beneath.h"
 #include "common/clock.h"
 #include "common/contract/message.h"
+#include "common/contract/progress.h"
 #include "common/file.h"
 #include "common/mask.h"
+#include "runner/store/runs.h"
 #include "runner/supervisor/evidence.h"
 
 int events_open(struct events *events, struct run *run, struct error *err)
@@ -58,6 +60,22 @@ static void keep_latest(cJSON **slot, const char *type, const cJSON *event)
     *slot = json_copy(event);
 }
 
+static void note_progress(struct events *events, const cJSON *payload)
+{
+    auto_free char *step = text_headline(json_text(payload, "step", ""), LONGEST_STEP);
+    if (!*step)
+        return;
+    auto_free char *now = clock_text(clock_wall_ms());
+    int64_t percent = json_integer(payload, "percent", -1);
+    cJSON *progress = json_set(events->run->record, "progress", json_object());
+    json_set_text(progress, "step", step);
+    json_set_text(progress, "percent", NULL);
+    if (percent >= 0 && percent <= 100)
+        json_set_integer(progress, "percent", percent);
+    json_set_text(progress, "ts", now);
+    events->progressed = true;
+}
+
 static int take_line(struct events *events, const char *line, size_t length, struct error *err)
 {
     if (strspn(line, " \t\r\n") >= length)
@@ -76,6 +94,8 @@ static int take_line(struct events *events, const char *line, size_t length, str
     keep_latest(&events->verified, "verify.result", event);
     if (text_is(json_text(event, "type", NULL), "approval.requested"))
         pending_note_request(events->run, json_get(event, "payload"));
+    if (text_is(json_text(event, "type", NULL), "heartbeat"))
+        note_progress(events, json_get(event, "payload"));
     auto_free char *description = events->run->request->progress ? event_describe(event) : NULL;
     /* The verdict says how the run ended, which is not for the worker to decide. */
     if (description && !text_starts(json_text(event, "type", ""), "task."))
@@ -149,6 +169,11 @@ int events_poll(struct events *events, int files, struct error *err)
 {
     if (read_new(events, err) < 0 || follow(events, files, err) < 0)
         return error_context(err, "the worker's event log");
+    /* For `skep status`. The next save has it too, so a failure here loses nothing. */
+    auto_error struct error unsaved = {0};
+    if (events->progressed)
+        runs_save(events->run->store, events->run->record, &unsaved);
+    events->progressed = false;
     return 0;
 }
 

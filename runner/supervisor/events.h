@@ -26,6 +26,7 @@ struct events {
     bool out_of_order;
 
     int64_t last_arrival_ms;
+    bool progressed; /* the record has a step that the store lacks */
     /* The event of each of these types that has the highest seq, or NULL. */
     cJSON *terminal, *rejected, *verified;
 };
@@ -41,3 +42,5 @@ void events_free(struct events *events);
 
 /* One line about an event, for the caller to free; NULL for one that says nothing new. */
 char *event_describe(const cJSON *event);
+/* The same for a heartbeat's payload, or a record's `progress`. */
+char *progress_describe(const cJSON *progress);

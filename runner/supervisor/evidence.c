@@ -1,7 +1,6 @@
 #include "runner/supervisor/evidence.h"
 
 #include <fcntl.h>
-#include <string.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -13,18 +12,9 @@ static int refuse(const struct run *run, const char *name, struct error *err)
     return error_errno(err, "cannot write %s/%s", run->evidence_path, name);
 }
 
-/* In the form that `sha256sum -c` reads, which marks a line whose name has escapes. */
 static void add_hash(struct run *run, const char *name, const struct digest *digest)
 {
-    auto_buffer struct buffer escaped = {0};
-    for (const char *at = name; *at; at++) {
-        if (strchr("\\\n\r", *at))
-            buffer_format(&escaped, "\\%c", *at == '\n' ? 'n' : *at == '\r' ? 'r' : '\\');
-        else
-            buffer_add_byte(&escaped, *at);
-    }
-    strings_adopt(&run->hashes, format("%s%s  %s\n", escaped.length == strlen(name) ? "" : "\\",
-                                       digest->hex, buffer_text(&escaped)));
+    strings_adopt(&run->hashes, format("%s%s", digest->hex, name));
 }
 
 int evidence_create(const struct run *run, const char *name, struct error *err)
@@ -120,10 +110,5 @@ int evidence_seal(struct run *run, struct error *err)
     if (evidence_put_json(run, EVIDENCE_POLICY, run->policy, err) < 0 ||
         evidence_put_json(run, EVIDENCE_RECORD, run->record, err) < 0)
         return -1;
-    auto_free char *sums = strings_join(&run->hashes, "");
-    if (file_write(run->evidence, EVIDENCE_SUMS, sums, strlen(sums), 0600) < 0)
-        return refuse(run, EVIDENCE_SUMS, err);
-    /* The store's copy of the record vouches for the list, and the list for the rest. */
-    json_set_text(run->record, "evidence_sha256", digest_bytes(sums, strlen(sums)).hex);
-    return 0;
+    return seal_apply(run->evidence, &run->hashes, run->record, err);
 }

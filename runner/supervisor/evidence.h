@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/digest.h"
+#include "runner/store/seal.h"
 #include "runner/supervisor/run.h"
 
 #define EVIDENCE_TASK "task.json"
@@ -9,12 +10,13 @@
 #define EVIDENCE_EVENTS "events.ndjson"
 #define EVIDENCE_RESULT "result.json"
 #define EVIDENCE_OUTPUT "output.log"
+#define EVIDENCE_SETUP "setup.log"
+#define EVIDENCE_BUMP "bump.log"
+#define EVIDENCE_LOCK "lock.log"
+#define EVIDENCE_PATCH_SETUP "setup-patch.log"
 #define EVIDENCE_VERIFY "verify.log"
 #define EVIDENCE_PATCH "change.patch"
 #define EVIDENCE_POLICY "policy.json"
-#define EVIDENCE_RECORD "record.json"
-#define EVIDENCE_SUMS "SHA256SUMS"
-#define EVIDENCE_OBJECTS "objects"
 
 /* Opens an empty file for reading and writing, making its directories. The caller closes it. */
 int evidence_create(const struct run *run, const char *name, struct error *err);

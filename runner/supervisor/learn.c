@@ -90,10 +90,10 @@ static int choose_pupil(const struct run *run, struct template *template, struct
 {
     const struct plan *plan = run->plan;
     cleanup(templates_free) struct templates matches = {0};
-    if (text_is(template->repository, plan->repository.common))
+    if (text_is(template->repository, plan->repository.identity))
         return 0;
     template_free(template);
-    if (templates_suggest(run->store, plan->repository.common, plan->caste->name,
+    if (templates_suggest(run->store, plan->repository.identity, plan->caste->name,
                           run->task.instructions, &matches, err) < 0)
         return -1;
     array_each (match, &matches) {
@@ -104,8 +104,8 @@ static int choose_pupil(const struct run *run, struct template *template, struct
         }
     }
     *template = (struct template){
-        .repo = copy_text(plan->repository.path),
-        .repository = copy_text(plan->repository.common),
+        .repo = copy_text(plan->repository.name),
+        .repository = copy_text(plan->repository.identity),
         .instructions = copy_text(run->task.instructions),
         .caste = copy_text(plan->caste->name),
         .worker = plan->route.own_program && plan->route.name ? copy_text(plan->route.name) : NULL,

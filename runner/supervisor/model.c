@@ -26,7 +26,7 @@ static int choose_provider(struct plan *plan, const struct store *store,
         return error_fix(err,
                          "choose such a worker (skep workers), or give yours one with --broker");
     }
-    if (!kind && !api)
+    if ((!kind && !api) || (plan->route.own_program && plan_reviews_nothing(plan, request)))
         return 0;
     /* The same endpoint as before: the code and the key must not go elsewhere unasked. */
     const cJSON *before = request->earlier_worker ? json_get(request->earlier, "provider") : NULL;
@@ -37,7 +37,9 @@ static int choose_provider(struct plan *plan, const struct store *store,
     if (request->model)
         replace_text(&plan->provider.model, copy_text(request->model));
     if (any && !plan->provider.model) {
-        error_usage(err, "the %s worker needs a model's name", plan->route.name);
+        error_usage(err, "the %s %s needs a model's name",
+                    plan->route.name ? plan->route.name : plan->caste->name,
+                    plan->route.name ? "worker" : "caste");
         return error_fix(err, "pass --model NAME, or save one with skep provider set");
     }
     return 0;
@@ -58,6 +60,12 @@ static int find_secrets(struct plan *plan, struct error *err)
                 secrets_add(&plan->secrets, value);
         }
     }
+    strings_each (name, &plan->project.setup.env) {
+        const char *value = getenv(name);
+        if (value && strlen(value) >= (name_looks_secret(name) ? SHORTEST_NAMED_SECRET
+                                                               : SHORTEST_GUESSED_SECRET))
+            secrets_add(&plan->secrets, value);
+    }
     if (!plan->provider.api)
         return 0;
     /* The key never enters, but the repository may hold a copy. */
@@ -72,7 +80,8 @@ static int withhold_key(struct plan *plan, struct error *err)
 {
     auto_strings struct strings withheld = {0};
     if (provider_withhold(&plan->provider, &plan->grants.env_allow, &withheld, err) < 0 ||
-        provider_withhold(&plan->provider, &plan->project.grants.env_allow, &withheld, err) < 0)
+        provider_withhold(&plan->provider, &plan->project.grants.env_allow, &withheld, err) < 0 ||
+        provider_withhold(&plan->provider, &plan->project.setup.env, &withheld, err) < 0)
         return -1;
     strings_each (name, &withheld)
         strings_adopt(&plan->notes,
@@ -86,7 +95,8 @@ int plan_model(struct plan *plan, const struct store *store, const struct reques
     const char *protocol = request->planning_protocol;
     if (protocol && !text_is(protocol, "plan") && !text_is(protocol, "react"))
         return error_usage(err, "--planning-protocol is plan or react, not \"%s\"", protocol);
-    if (protocol && plan->route.own_program && !text_is(plan->route.api, ANY_API))
+    if (protocol && plan->route.own_program &&
+        !(plan->route.name && text_is(plan->route.api, ANY_API)))
         return error_usage(err,
                            "--planning-protocol is for --worker ollama, or a worker of your own");
     return choose_provider(plan, store, request, err) < 0 || withhold_key(plan, err) < 0

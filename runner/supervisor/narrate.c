@@ -23,6 +23,15 @@ static char *headline(const cJSON *payload, const char *key)
     return text_headline(key ? json_text(payload, key, "") : "", LONGEST);
 }
 
+char *progress_describe(const cJSON *progress)
+{
+    auto_free char *step = headline(progress, "step");
+    int64_t percent = json_integer(progress, "percent", -1);
+    if (!*step)
+        return NULL;
+    return percent < 0 ? take(step) : format("%" PRId64 "%% %s", percent, step);
+}
+
 char *event_describe(const cJSON *event)
 {
     const char *type = json_text(event, "type", "");
@@ -42,5 +51,5 @@ char *event_describe(const cJSON *event)
         int64_t status = json_integer(payload, "exit_code", 0);
         return status ? format("exit status %" PRId64, status) : NULL;
     }
-    return text_is(type, "heartbeat") ? NULL : text_headline(type, LONGEST);
+    return text_is(type, "heartbeat") ? progress_describe(payload) : text_headline(type, LONGEST);
 }

@@ -69,8 +69,12 @@ void pending_decide(struct run *run)
         return;
     }
     run->state = STATE_PENDING_APPROVAL;
-    json_set_text(run->record, "reason", asked ? "worker_asked" : "network_denied");
+    json_set_text(run->record, "reason",
+                  run->held_setup ? "setup_needs_network"
+                  : asked         ? "worker_asked"
+                                  : "network_denied");
     cJSON *pending = json_set(run->record, "pending", json_object());
+    json_set(pending, "setup", json_copy(run->held_setup));
     const cJSON *question = asked ? run->question : NULL;
     auto_free char *why = copy_span(json_text(question, "reason", ""), 4 * KIB);
     auto_free char *action = copy_span(json_text(question, "action", asked ? "" : "network"), 100);
@@ -80,7 +84,8 @@ void pending_decide(struct run *run)
     json_set_strings(pending, "network", &run->wanted.network);
     json_set_strings(pending, "resolve", &run->wanted.resolve);
     auto_strings struct strings kept = {0};
-    allowance_describe(&run->plan->asked, &kept);
+    if (!run->held_setup)
+        allowance_describe(&run->plan->asked, &kept);
     json_set_strings(pending, "also_remembered", &kept);
     json_set(pending, "shell_commands", commands_to_json(&run->wanted.shell_commands));
 }

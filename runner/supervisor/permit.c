@@ -11,7 +11,7 @@ static bool has_grant_flags(const struct request *request)
             return true;
     }
     return grants->ro.count || grants->secret_env.count || grants->network.count ||
-           request->shell_allow.count || request->minimal;
+           grants->allow_nested || request->shell_allow.count || request->minimal;
 }
 
 static void apply_template(struct plan *plan, const struct template *template)
@@ -31,7 +31,7 @@ static int use_named_template(struct plan *plan, const struct store *store, cons
     cleanup(template_free) struct template template = {0};
     if (templates_find(store, name, &template, err) < 0)
         return -1;
-    if (template.repository && !text_is(template.repository, plan->repository.common)) {
+    if (template.repository && !text_is(template.repository, plan->repository.identity)) {
         error_usage(err, "the template %s belongs to %s", name, template.repo);
         return error_fix(err, "add one for this repository: skep template add --help");
     }
@@ -44,8 +44,8 @@ static int offer_templates(struct plan *plan, const struct store *store,
                            const struct request *request, struct error *err)
 {
     cleanup(templates_free) struct templates matches = {0};
-    if (templates_suggest(store, plan->repository.common, plan->caste->name, request->instructions,
-                          &matches, err) < 0)
+    if (templates_suggest(store, plan->repository.identity, plan->caste->name,
+                          request->instructions, &matches, err) < 0)
         return -1;
     const struct template *chosen = NULL;
     if (matches.count == 1 && plan->project.auto_template &&

@@ -5,21 +5,20 @@
 #include "common/path.h"
 #include "common/places.h"
 #include "common/words.h"
+#include "policy/dependencies.h"
 #include "policy/landing.h"
+#include "runner/workspace/cache.h"
 
 static int choose_caste(struct plan *plan, const char *name, struct error *err)
 {
     plan->caste = caste_named(name);
-    if (plan->caste && plan->caste->program)
+    if (plan->caste)
         return 0;
-    auto_strings struct strings built = {0};
-    for (const struct caste *caste = castes; caste->name; caste++) {
-        if (caste->program)
-            strings_add(&built, caste->name);
-    }
-    auto_free char *list = strings_join(&built, ", ");
-    error_usage(err, plan->caste ? "the caste %s is not built yet" : "there is no caste called %s",
-                name);
+    auto_strings struct strings names = {0};
+    for (const struct caste *caste = castes; caste->name; caste++)
+        strings_add(&names, caste->name);
+    auto_free char *list = strings_join(&names, ", ");
+    error_usage(err, "there is no caste called %s", name);
     return error_fix(err, "choose one of: %s", list);
 }
 
@@ -47,16 +46,6 @@ static int choose_pin(struct plan *plan, const struct request *request, struct e
     return error_fix(err, "pin one: %s project setup %s --verify-command 'make test'", skep, repo);
 }
 
-static int choose_merge_base(struct plan *plan, const char *target, struct error *err)
-{
-    if (!target)
-        return 0;
-    if (!plan->caste->runs_pin)
-        return error_usage(err, "--diff-base goes with --caste verifier");
-    return repository_merge_base(&plan->repository, target, &plan->commit, &plan->merge_base,
-                                 &plan->merge_base_tree, err);
-}
-
 static int check_artifacts(const struct strings *patterns, struct error *err)
 {
     strings_each (pattern, patterns) {
@@ -75,6 +64,9 @@ int plan_check_grants(struct grants *grants, const struct repository *repository
         auto_free char *tidy = path_tidy(path);
         if (*tidy && *tidy != '/' && !path_within(tidy, ".."))
             strings_adopt(&grants->hide, path_join(repository->path, tidy));
+        auto_free char *inside = path_join(repository->name, tidy);
+        if (*tidy && *tidy != '/' && *repository->subdirectory)
+            strings_adopt(&grants->hide, path_tidy(inside));
     }
     if (grants_check(grants, err) < 0)
         return -1;
@@ -97,10 +89,9 @@ static void find_hidden(struct plan *plan)
         auto_free char *real_parent = path_resolve(parent);
         auto_free char *itself = path_join(real_parent, path_name(path));
         auto_free char *target = path_resolve(path);
-        const char *tops[] = {plan->repository.path, plan->project.path};
-        for (size_t i = 0; i < LENGTH(tops); i++) {
-            add_if_within(&plan->hidden, itself, tops[i]);
-            add_if_within(&plan->hidden, target, tops[i]);
+        strings_each (top, &plan->checkouts) {
+            add_if_within(&plan->hidden, itself, top);
+            add_if_within(&plan->hidden, target, top);
         }
     }
     strings_sort(&plan->hidden);
@@ -110,6 +101,10 @@ static int merge_grants(struct plan *plan, const struct request *request, struct
 {
     const struct grants *project = &plan->project.grants;
     grants_merge(&plan->own_grants, &request->grants);
+    if (carry_check(&plan->own_grants.carry, &plan->repository, err) < 0)
+        return -1;
+    /* An earlier run's are checked with the project's, and may have gone since. */
+    strings_merge(&plan->own_grants.carry, &request->earlier_carry);
     if (plan_check_grants(&plan->own_grants, &plan->repository, err) < 0)
         return -1;
     if (grants_check(&plan->project.grants, err) < 0) {
@@ -133,14 +128,20 @@ int plan_make(struct plan *plan, const struct store *store, const struct request
 {
     if (choose_caste(plan, request->caste ? request->caste : DEFAULT_CASTE, err) < 0 ||
         choose_mode(plan, request->execution_mode, err) < 0 ||
-        repository_open(&plan->repository, request->repo, err) < 0 ||
+        plan_open_source(plan, store, request, err) < 0 ||
         repository_resolve(&plan->repository, request->ref, &plan->commit, &plan->tree, err) < 0 ||
-        choose_merge_base(plan, request->diff_base, err) < 0 ||
+        plan_subject(plan, store, request, err) < 0 ||
         check_artifacts(&request->artifacts, err) < 0 ||
-        projects_load(store, plan->repository.common, &plan->project, err) < 0 ||
-        choose_pin(plan, request, err) < 0 || merge_grants(plan, request, err) < 0)
+        projects_load(store, plan->repository.identity, &plan->project, err) < 0 ||
+        plan_inherit_restrictions(plan, store, err) < 0 || choose_pin(plan, request, err) < 0 ||
+        merge_grants(plan, request, err) < 0 || plan_carry(plan, store, err) < 0 ||
+        cache_limit(err) < 0)
         return -1;
-    if (!plan->caste->runs_pin && !request->instructions[strspn(request->instructions, " \t\r\n")])
+    if (plan->project.setup.command)
+        dependencies_named_by(plan->project.setup.command, plan->repository.subdirectory,
+                              &plan->setup_paths, &plan->setup_programs);
+    if (caste_needs_instructions(plan->caste) &&
+        !request->instructions[strspn(request->instructions, " \t\r\n")])
         return error_usage(err, "the instructions are empty: say what the job should do");
     if (route_choose(&plan->route, plan->caste, request, &plan->grants, err) < 0 ||
         plan_model(plan, store, request, err) < 0)
@@ -153,6 +154,7 @@ void request_free(struct request *request)
     grants_free(&request->grants);
     strings_free(&request->shell_allow);
     strings_free(&request->artifacts);
+    strings_free(&request->earlier_carry);
 }
 
 void plan_free(struct plan *plan)
@@ -161,6 +163,8 @@ void plan_free(struct plan *plan)
     repository_close(&plan->repository);
     project_free(&plan->project);
     free_at(&plan->pin);
+    json_free(&plan->reviewed);
+    free_at(&plan->advisories);
     grants_free(&plan->own_grants);
     grants_free(&plan->grants);
     allowance_free(&plan->asked);
@@ -170,4 +174,8 @@ void plan_free(struct plan *plan)
     provider_free(&plan->provider);
     strings_free(&plan->secrets);
     strings_free(&plan->hidden);
+    strings_free(&plan->checkouts);
+    strings_free(&plan->carried);
+    strings_free(&plan->setup_paths);
+    strings_free(&plan->setup_programs);
 }

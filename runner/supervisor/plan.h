@@ -29,6 +29,8 @@ struct plan {
     git_oid tree;
     git_oid merge_base; /* with the request's `diff_base`, if it has one */
     git_oid merge_base_tree;
+    cJSON *reviewed;            /* the record of the request's `review_of`, or NULL */
+    char *advisories;           /* a host path, for audit; else NULL */
     char *pin;                  /* or NULL */
     struct grants own_grants;   /* the request's, checked */
     struct grants grants;       /* with the project's. For the network, see `allowance` */
@@ -39,6 +41,9 @@ struct plan {
     struct provider provider;
     struct strings secrets; /* values to mask */
     struct strings hidden;  /* those of their hidden paths that lie in the repository, sorted */
+    struct strings carried; /* directories of the checkout, from its top */
+    struct strings setup_paths, setup_programs; /* what the set-up command may name */
+    struct strings checkouts; /* the tops that hidden paths may have been given from */
     bool overlay;
     int64_t verify_timeout_ms;
 };
@@ -48,9 +53,25 @@ int plan_make(struct plan *plan, const struct store *store, const struct request
 void plan_free(struct plan *plan);
 
 /* Checks grants that the operator typed for a repository. A relative --hide may be meant from the
- * top of the repository or from here, so both are hidden. */
+ * top of the repository, from its subdirectory or from here, so all are hidden. */
 int plan_check_grants(struct grants *grants, const struct repository *repository,
                       struct error *err);
+
+/* setup/carry.c: checks the directories that the operator typed, and spells them from the top. */
+int carry_check(struct strings *paths, const struct repository *repository, struct error *err);
+int plan_carry(struct plan *plan, const struct store *store, struct error *err);
+
+/* subject.c */
+int plan_subject(struct plan *plan, const struct store *store, const struct request *request,
+                 struct error *err);
+/* Whether the job is the review of a diff that is known to be empty, and so needs no model. */
+bool plan_reviews_nothing(const struct plan *plan, const struct request *request);
+
+/* source.c: opens the repository, and brings a mirror up to date. */
+int plan_open_source(struct plan *plan, const struct store *store, const struct request *request,
+                     struct error *err);
+/* Adds to the loaded project what those of the directories above it take away. */
+int plan_inherit_restrictions(struct plan *plan, const struct store *store, struct error *err);
 
 /* permit.c */
 int plan_permit(struct plan *plan, const struct store *store, const struct request *request,
@@ -63,4 +84,7 @@ int plan_model(struct plan *plan, const struct store *store, const struct reques
 /* route.c */
 int route_choose(struct route *route, const struct caste *caste, const struct request *request,
                  const struct grants *grants, struct error *err);
+struct worker;
+/* The very program that the operator's shell would run. The caller frees the command. */
+char *route_locate_agent(const struct worker *worker, struct error *err);
 void route_free(struct route *route);

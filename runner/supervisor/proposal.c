@@ -1,6 +1,7 @@
 /* Judging a proposed change for CI: --diff-base and --fail-on-risk. */
 #include <fcntl.h>
 
+#include "common/contract/inputs.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "runner/supervisor/run.h"
@@ -27,7 +28,7 @@ void proposal_describe(struct run *run)
 {
     const char *target = run->request->diff_base;
     auto_error struct error err = {0};
-    if (!target || run->cancelled)
+    if (!target || !run->plan->caste->runs_pin || run->cancelled)
         return;
     if (git_oid_equal(&run->plan->merge_base_tree, &run->plan->tree)) {
         run_note(run, "the commit changes nothing since its merge base with %s", target);
@@ -44,6 +45,12 @@ void proposal_enforce_risks(struct run *run)
     json_strings(run->record, "risk_flags", &flags);
     if (!run->request->fail_on_risk || !flags.count || run->state != STATE_COMPLETED)
         return;
+    if (strings_has(&flags, RISK_DO_NOT_SHIP)) {
+        run_end(run, STATE_FAILED, "risk_flagged",
+                "--fail-on-risk fails the run for its verdict: %s",
+                json_text(run->record, "summary", ""));
+        return;
+    }
     auto_free char *names = strings_join(&flags, ", ");
     run_end(run, STATE_FAILED, "risk_flagged", "--fail-on-risk fails the run for its flag%s: %s",
             plural(flags.count), names);

@@ -1,13 +1,12 @@
 /* `review --approve --push`: pushing a landed run, and putting that on the record. */
-#include <fcntl.h>
-
 #include "common/clock.h"
-#include "common/file.h"
 #include "common/id.h"
 #include "runner/store/ledger.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
+#include "runner/supervisor/source.h"
 #include "runner/workspace/push.h"
+#include "runner/workspace/upstream.h"
 
 static bool is_recorded(const cJSON *record, const cJSON *push)
 {
@@ -60,13 +59,10 @@ cJSON *approval_publish(const struct store *store, const cJSON *landed, const ch
         error_set(err, "the run's record is damaged: it names no commit");
         return NULL;
     }
-    /* From the checkout, if it is still there: a remote's path may be relative to that. */
-    const char *checkout = json_text(landed, "repo", "");
-    const char *path =
-        file_exists(AT_FDCWD, checkout) ? checkout : json_text(landed, "repository", "");
     bool sent = false;
-    if (repository_open(&repository, path, err) < 0 ||
-        push_branch(&repository, remote, branch, commit, &sent, err) < 0) {
+    if (source_reopen(&repository, store, landed, err) < 0 ||
+        (remote ? push_branch(&repository, remote, branch, commit, &sent, err)
+                : upstream_advance(&repository, branch, commit, &sent, err)) < 0) {
         error_context(err, "run %s is approved, but its branch %s was not pushed", id_short(id),
                       branch);
         if (!err->fix)
@@ -75,7 +71,7 @@ cJSON *approval_publish(const struct store *store, const cJSON *landed, const ch
     }
     auto_free char *now = clock_text(clock_wall_ms());
     auto_json cJSON *push = json_object();
-    json_set_text(push, "remote", remote);
+    json_set_text(push, "remote", remote ? remote : upstream_name(&repository));
     json_set_text(push, "branch", branch);
     json_set_text(push, "commit", commit);
     json_set_text(push, "actor", actor);

@@ -7,7 +7,6 @@
 #include "runner/store/runs.h"
 #include "runner/supervisor/run.h"
 
-#define TITLE_LENGTH 68
 #define LONGEST_SUMMARY (16 * KIB)
 /* For each flag, the record names this many paths. */
 #define MOST_RISK_PATHS 50
@@ -22,39 +21,14 @@ static cJSON *describe_diff_base(const struct run *run)
     return base;
 }
 
-cJSON *record_new(const struct run *run)
+void record_add_blanks(cJSON *record)
 {
     static const char *const unset[] = {"reason",   "tree",       "patch",   "branch",
                                         "approval", "decided_by", "pending", "superseded_by",
-                                        "finished", "limits"};
-    static const char *const lists[] = {"changed_files", "artifacts", "denials", "connections",
-                                        "risk_flags",    "risks",     "notes",   "pushes"};
-    const struct plan *plan = run->plan;
-    auto_free char *now = clock_text(clock_wall_ms());
-    auto_free char *instructions = mask_text(&plan->secrets, run->task.instructions);
-    auto_free char *title = text_headline(instructions, TITLE_LENGTH);
-    cJSON *record = json_object();
-    json_set_text(record, "task_id", run->task.task_id);
-    json_set_text(record, "trace_id", run->task.trace_id);
-    json_set_text(record, "caste", plan->caste->name);
-    json_set_text(record, "worker", plan->route.name);
-    json_set_text(record, "state", state_names[STATE_CREATED]);
-    json_set_text(record, "summary", "");
-    json_set_text(record, "title", title);
-    json_set_text(record, "repo", plan->repository.path);
-    json_set_text(record, "repository", plan->repository.common);
-    json_set_text(record, "ref", run->request->ref ? run->request->ref : "HEAD");
-    json_set_text(record, "base", git_id_text(&plan->commit).hex);
-    json_set(record, "diff_base", describe_diff_base(run));
-    json_set_text(record, "execution_mode", run->overlay ? "sandbox" : "workspace");
-    json_set_text(record, "evidence", run->evidence_path);
-    json_set(record, "provider", provider_to_json(&plan->provider));
-    json_set_text(record, "continues",
-                  run->request->resumption ? NULL
-                                           : json_text(run->request->earlier, "task_id", NULL));
-    json_set_text(record, "template", plan->template);
-    json_set_text(record, "resume_of", run->task.resume_of);
-    json_set_text(record, "created", now);
+                                        "finished", "limits",     "reviewed"};
+    static const char *const lists[] = {"changed_files", "artifacts",  "denials",
+                                        "connections",   "risk_flags", "risks",
+                                        "notes",         "pushes",     "setup"};
     for (size_t i = 0; i < LENGTH(unset); i++)
         json_set_text(record, unset[i], NULL);
     for (size_t i = 0; i < LENGTH(lists); i++)
@@ -70,6 +44,41 @@ cJSON *record_new(const struct run *run)
     json_set(ours, "commands", json_list());
     json_set_text(ours, "details", "the run did not get that far");
     json_set(record, "usage", json_object());
+}
+
+cJSON *record_new(const struct run *run)
+{
+    const struct plan *plan = run->plan;
+    auto_free char *now = clock_text(clock_wall_ms());
+    auto_free char *instructions = mask_text(&plan->secrets, run->task.instructions);
+    auto_free char *title = text_headline(instructions, TITLE_LENGTH);
+    cJSON *record = json_object();
+    json_set_text(record, "task_id", run->task.task_id);
+    json_set_text(record, "trace_id", run->task.trace_id);
+    json_set_text(record, "caste", plan->caste->name);
+    json_set_text(record, "worker", plan->route.name);
+    json_set_text(record, "state", state_names[STATE_CREATED]);
+    json_set_text(record, "summary", "");
+    json_set_text(record, "title", title);
+    json_set_text(record, "repo", plan->repository.name);
+    json_set_text(record, "subdirectory", run->task.working_directory);
+    json_set_text(record, "url", plan->repository.url);
+    json_set_text(record, "repository", plan->repository.common);
+    json_set_text(record, "ref", run->request->ref ? run->request->ref : "HEAD");
+    json_set_text(record, "base", git_id_text(&plan->commit).hex);
+    json_set(record, "diff_base", describe_diff_base(run));
+    json_set_text(record, "execution_mode", run->overlay ? "sandbox" : "workspace");
+    json_set_text(record, "evidence", run->evidence_path);
+    json_set(record, "provider", provider_to_json(&plan->provider));
+    json_set_text(record, "continues",
+                  run->request->resumption ? NULL
+                                           : json_text(run->request->earlier, "task_id", NULL));
+    json_set_text(record, "template", plan->template);
+    json_set_text(record, "resume_of", run->task.resume_of);
+    json_set_text(record, "created", now);
+    record_add_blanks(record);
+    json_each (member, run->request->extension.record)
+        json_set(record, member->string, json_copy(member));
     return record;
 }
 

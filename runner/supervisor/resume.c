@@ -29,6 +29,9 @@ int resume_save_request(struct run *run, struct error *err)
     json_set_text(json, "planning_protocol", run->request->planning_protocol);
     json_set_text(json, "verify", plan->pin ? plan->pin : "");
     json_set_integer(json, "verify_timeout_ms", plan->verify_timeout_ms);
+    json_set_text(json, "diff_base", run->request->diff_base);
+    json_set_text(json, "review_of", json_text(plan->reviewed, "task_id", NULL));
+    json_set_text(json, "advisories", plan->advisories);
     json_set_flag(json, "minimal", run->request->minimal);
     json_set_flag(json, "fail_on_risk", run->request->fail_on_risk);
     json_set_strings(json, "artifacts", &run->request->artifacts);
@@ -54,13 +57,14 @@ static void inherit(const char **member, const cJSON *from, const char *key)
 
 void request_inherit(struct request *request, const cJSON *earlier, const cJSON *saved)
 {
-    const char *checkout = json_text(earlier, "repo", "");
     request->earlier = earlier;
-    request->repo =
-        file_exists(AT_FDCWD, checkout) ? checkout : json_text(earlier, "repository", "");
+    request->repo = json_text(earlier, "repo", "");
     inherit(&request->caste, earlier, "caste");
     inherit(&request->ref, earlier, "base");
     inherit(&request->execution_mode, earlier, "execution_mode");
+    inherit(&request->diff_base, saved, "diff_base");
+    inherit(&request->review_of, saved, "review_of");
+    inherit(&request->advisories, saved, "advisories");
     /* A run that had no pin gets the one that the project has now. */
     if (request->resumption || *json_text(saved, "verify", ""))
         inherit(&request->verify, saved, "verify");
@@ -79,7 +83,10 @@ void request_inherit(struct request *request, const cJSON *earlier, const cJSON 
     request->fail_on_risk |= json_flag(saved, "fail_on_risk");
     if (!request->artifacts.count)
         json_strings(saved, "artifacts", &request->artifacts);
-    grants_from_json(json_get(saved, "grants"), &request->grants);
+    auto_json cJSON *grants = json_copy(json_get(saved, "grants"));
+    json_strings(grants, "carry", &request->earlier_carry);
+    cJSON_DeleteItemFromObjectCaseSensitive(grants, "carry");
+    grants_from_json(grants, &request->grants);
     request->earlier_allowance = json_get(saved, "asked");
 }
 
@@ -101,8 +108,8 @@ static void add_approval(struct resumption *resumption, const cJSON *saved, cons
         allowance_merge(&resumption->remembered, &wanted);
 }
 
-cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const char *actor,
-                       bool remember, FILE *progress, struct error *err)
+cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const char *task_id,
+                       const char *actor, bool remember, FILE *progress, struct error *err)
 {
     auto_json cJSON *saved = evidence_read_json(pending, EVIDENCE_REQUEST, err);
     auto_json cJSON *task_json = saved ? evidence_read_json(pending, EVIDENCE_TASK, err) : NULL;
@@ -112,13 +119,19 @@ cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const ch
         return NULL;
     }
     cleanup(resumption_free) struct resumption resumption = {
-        .actor = actor, .remember = remember, .template = json_text(pending, "template", NULL)};
+        .actor = actor,
+        .remember = remember,
+        .template = json_text(pending, "template", NULL),
+        .setup = json_get(json_get(pending, "pending"), "setup")};
+    /* The approval of a set-up is for one tree, and leaves nothing to remember. */
+    resumption.remember &= !resumption.setup;
     add_approval(&resumption, saved, pending);
 
     cleanup(request_free) struct request request = {.instructions = task.instructions,
                                                     .budget = task.budget,
                                                     .progress = progress,
-                                                    .resumption = &resumption};
+                                                    .resumption = &resumption,
+                                                    .extension = {.task_id = task_id}};
     request_inherit(&request, pending, saved);
     return pipeline_run(store, &request, err);
 }
@@ -177,6 +190,8 @@ int resume_supersede(struct run *run, struct error *err)
     json_set_text(entry, "action", json_text(pending, "action", NULL));
     json_set(entry, "network", json_copy(json_get(pending, "network")));
     json_set(entry, "shell_commands", json_copy(json_get(pending, "shell_commands")));
+    if (resumption->setup)
+        json_set(entry, "network", json_copy(json_get(resumption->setup, "network")));
     json_set_flag(entry, "remembered", resumption->remember);
     json_set_text(entry, "resumed_as", run->task.task_id);
     json_set_text(entry, "outcome", state_names[STATE_RUNNING]);

@@ -1,7 +1,5 @@
 /* Re-verification: the pin, or else the worker's own commands, run on the captured tree in a new
  * sandbox that holds nothing else of the worker's. */
-#include <inttypes.h>
-
 #include "runner/supervisor/evidence.h"
 #include "runner/supervisor/stage.h"
 
@@ -40,30 +38,35 @@ static void record_outcome(struct run *run, const struct strings *commands, enum
     json_set_text(ours, "details", details);
 }
 
-static enum outcome judge(struct run *run, const cJSON *report, const char *last_line,
+static enum outcome judge(struct run *run, const struct stage *stage, const cJSON *report,
                           struct error *why)
 {
     int64_t status = json_integer(report, "exit_code", EXIT_SANDBOX);
-    if (!report || report_error(report, why) < 0)
-        return OUTCOME_UNAVAILABLE;
-    if (report_excess(report)) {
-        error_set(why, "%s", report_excess(report));
-        return OUTCOME_FAILED;
-    }
-    if (json_flag(report, "timed_out")) {
+    if (json_flag(report, "timed_out") && !report_excess(report)) {
         error_set(why, "it ran past its time limit of %g s",
                   (double)run->plan->verify_timeout_ms / 1000);
         error_fix(why, "--verify-timeout sets that");
         run_add_denial(run, "limit", "verify_timeout", 1, "--verify-timeout SECONDS");
         return OUTCOME_FAILED;
     }
-    if (status == 0)
+    if (stage_failure(stage, report, why) == 0)
         return OUTCOME_PASSED;
-    error_set(why, "exit status %" PRId64 "%s%s", status, *last_line ? ": " : "", last_line);
-    if (status != EXIT_NOT_FOUND && status != EXIT_CANNOT_RUN)
-        return OUTCOME_FAILED;
-    error_fix(why, "a program outside the system directories needs --ro PATH");
-    return OUTCOME_UNAVAILABLE;
+    bool never_ran = !report || json_get(report, "error") || status == EXIT_NOT_FOUND ||
+                     status == EXIT_CANNOT_RUN;
+    return never_ran ? OUTCOME_UNAVAILABLE : OUTCOME_FAILED;
+}
+
+/* Through a link, the pin would pass or fail on some other part of the repository. */
+static int check_directory(const struct run *run, struct error *why)
+{
+    const struct plan *plan = run->plan;
+    if (git_oid_equal(&run->tree, &run->snapshot.tree) ||
+        repository_check_subdirectory(&plan->repository, run->objects, &plan->commit, &run->tree,
+                                      why) == 0)
+        return 0;
+    error_clear(why);
+    error_set(why, "the change leaves no directory %s to verify in", plan->repository.subdirectory);
+    return error_fix(why, "to move or remove it, run on the directory above it");
 }
 
 static void run_commands(struct verification *verification)
@@ -74,17 +77,18 @@ static void run_commands(struct verification *verification)
     run_say(run, "skep: re-verifying on a clean tree: %s", brief);
 
     cleanup(workspace_destroy) struct workspace workspace = WORKSPACE_NONE;
-    struct stage stage = {"verify", EVIDENCE_VERIFY, describe_job,
-                          NULL,     verification,    .offline = "verification never has a network"};
+    cleanup(stage_free) struct stage stage = {
+        "verify", EVIDENCE_VERIFY, describe_job,
+        NULL,     verification,    .offline = "verification never has a network"};
     auto_error struct error why = {0};
-    auto_json cJSON *report = stage_run(run, &stage, &workspace, &why);
-    auto_free char *last_line = stage.last_line;
+    auto_json cJSON *report =
+        check_directory(run, &why) < 0 ? NULL : stage_run(run, &stage, &workspace, &why);
     if (run->cancelled) {
         record_outcome(run, &verification->commands, OUTCOME_UNAVAILABLE, "it was cancelled");
         run_end_cancelled(run);
         return;
     }
-    enum outcome outcome = judge(run, report, last_line, &why);
+    enum outcome outcome = judge(run, &stage, report, &why);
     auto_free char *details = why.cause ? error_text(&why) : copy_text("");
     record_outcome(run, &verification->commands, outcome, details);
     if (run->state != STATE_COMPLETED)
@@ -101,7 +105,7 @@ void reverify(struct run *run)
 {
     const struct plan *plan = run->plan;
     struct verification verification = {.run = run};
-    bool changed = !git_oid_equal(&run->tree, &run->snapshot.tree);
+    bool changed = plan->caste->lands_patch && !git_oid_equal(&run->tree, &run->snapshot.tree);
     if (!run->result || (run->state != STATE_COMPLETED && run->state != STATE_FAILED))
         return;
     if (!changed && !plan->caste->runs_pin) {
@@ -123,8 +127,14 @@ void reverify(struct run *run)
     } else if (verification.commands.count == 0) {
         record_outcome(run, &verification.commands, OUTCOME_UNAVAILABLE,
                        "there is no pin, and the worker recorded no command");
+    } else if (!setup_for_patch(run)) {
+        record_outcome(run, &(struct strings){0}, OUTCOME_UNAVAILABLE,
+                       "the patch's dependencies are not set up");
     } else {
         run_commands(&verification);
     }
+    if (plan->caste->reads == READS_ADVISORIES && !plan->project.setup.command)
+        run_note(run, "the suite did not run against the new versions, as nothing installs them: "
+                      "project setup --setup-command CMD");
     strings_free(&verification.commands);
 }

@@ -96,8 +96,7 @@ static int read_command(struct route *route, const char *line, const struct gran
     return 0;
 }
 
-/* The very program that the operator's shell would run. The caller frees the command. */
-static char *locate_agent(const struct worker *worker, struct error *err)
+char *route_locate_agent(const struct worker *worker, struct error *err)
 {
     auto_free char *program = installation_locate(worker->default_command);
     if (program)
@@ -119,7 +118,7 @@ static int prepare_adapter(struct route *route, const struct worker *worker,
                *line = request->adapter_command ? request->adapter_command : getenv(variable);
     auto_free char *located = NULL;
     if ((!line || !*line) && worker->default_command &&
-        !(line = located = locate_agent(worker, err)))
+        !(line = located = route_locate_agent(worker, err)))
         return -1;
     if (!line || !*line) {
         error_usage(err, "the %s worker has no command to run", worker->name);
@@ -127,7 +126,7 @@ static int prepare_adapter(struct route *route, const struct worker *worker,
     }
     auto_strings struct strings words = {0};
     if (read_command(route, line, grants, &words, err) < 0)
-        return error_context(err, "%s", variable);
+        return request->adapter_command ? -1 : error_context(err, "%s", variable);
     route->adapter_command = words_join(words.items);
     strings_adopt(&route->environment, format("%s=%s", variable, route->adapter_command));
     return 0;
@@ -135,15 +134,13 @@ static int prepare_adapter(struct route *route, const struct worker *worker,
 
 static int refuse_worker(const char *name, struct error *err)
 {
-    auto_strings struct strings built = {0};
+    auto_strings struct strings names = {0};
     for (const struct worker *worker = workers; worker->name; worker++) {
-        if (worker->built)
-            strings_add(&built, worker->name);
+        if (!worker->internal)
+            strings_add(&names, worker->name);
     }
-    auto_free char *list = strings_join(&built, ", ");
-    error_usage(
-        err, worker_named(name) ? "the worker %s is not built yet" : "there is no worker called %s",
-        name);
+    auto_free char *list = strings_join(&names, ", ");
+    error_usage(err, "there is no worker called %s", name);
     return error_fix(err, "choose one of: %s; or give a program of your own with --worker-cmd",
                      list);
 }
@@ -158,11 +155,16 @@ static int choose_built_in(struct route *route, const struct caste *caste, const
     if (!(route->own_program = places_program(program, err)))
         return -1;
     strings_adopt(&route->argv, path_join(JOB_ROOT "/bin", program));
+    route->api = caste->calls_model ? ANY_API : NULL;
     if (!caste->has_workers)
         return name ? error_usage(err, "the %s caste has no choice of worker; leave out \"%s\"",
                                   caste->name, name)
                     : 0;
-    if (!worker || !worker->built)
+    if (worker && worker->internal && request->earlier_worker) {
+        error_usage(err, "the earlier run's worker, %s, is not one that skep run can start", name);
+        return error_fix(err, "choose one with --worker");
+    }
+    if (!worker || (worker->internal && !request->extension.own_worker))
         return refuse_worker(name, err);
     route->name = copy_text(worker->name);
     route->limits_commands = worker->limits_commands;

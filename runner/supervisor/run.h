@@ -23,10 +23,13 @@ struct run {
     enum state state; /* final as soon as the outcome is known; the record gets it last */
     struct snapshot snapshot;
     bool overlay;
-    char *work; /* the folder for workspaces */
+    char *layer;    /* the set-up layer that its jobs get, or NULL */
+    int layer_lock; /* keeps a shared one in the cache */
+    char *work;     /* the folder for workspaces */
     char *evidence_path;
     int evidence;
-    struct strings hashes; /* "SHA256  name" for each finished file of the evidence */
+    struct strings hashes; /* the hash and then the name of each finished file of the evidence */
+    struct strings inputs; /* those of its files that the worker is given */
     cJSON *policy;         /* the effective policy of each sandbox */
 
     int control; /* readable after `skep cancel` */
@@ -42,12 +45,16 @@ struct run {
     char *tree_objects;      /* the directory with what `tree` has that the snapshot lacks */
     struct allowance wanted; /* what an approval would grant */
     cJSON *question;         /* the worker's last request for one */
+    cJSON *held_setup;       /* what resumes a run whose set-up waits for one */
     struct autoland autoland;
     struct strings replay; /* the commands that the worker says verify its work */
 };
 
 /* record.c */
+#define TITLE_LENGTH 68
 cJSON *record_new(const struct run *run);
+/* The members that say how a run went, as they are before it has done anything. */
+void record_add_blanks(cJSON *record);
 int run_enter_state(struct run *run, enum state state, struct error *err);
 
 /* Decides how the run ends. The first bad outcome stands, and a later one becomes a note. A request
@@ -80,12 +87,47 @@ void collect_worker_flags(struct run *run);
 void change_capture(struct run *run, const struct workspace *workspace);
 void reverify(struct run *run);
 
-/* change.c: makes the run start from the edits of `request->earlier`. */
-int change_inherit(struct run *run, struct error *err);
+/* setup/choose.c: each gives the run the layer for a tree, or ends it and returns false. */
+bool setup_for_base(struct run *run);
+bool setup_for_patch(struct run *run);
+/* setup/advice.c: after a failed pin, notes the dependencies that only the checkout has. */
+void setup_advise(struct run *run);
+
+/* adopt.c: in place of a worker, takes the earlier run's work. `held` has its summary, its denials
+ * and the commands to replay. */
+void adopt_work(struct run *run, const cJSON *held);
+/* change.c: its part of that. */
+int change_adopt(struct run *run, struct error *err);
+
+/* change.c: makes `objects` read the snapshot's and those in `directory`, which it takes over. */
+int change_read_objects(struct run *run, char *directory, struct error *err);
+/* Makes the run start from another run's edits, if that is not NULL and has any. */
+int change_inherit(struct run *run, const cJSON *earlier, struct error *err);
+/* Makes the next stage start from what a workspace holds. */
+int change_advance(struct run *run, const struct workspace *workspace, struct error *err);
+
+/* These come before the worker. Each returns false if it ended the run. */
+bool reviewed_prepare(struct run *run);
+bool audit_prepare(struct run *run);
+/* audit.c: shows a job the advisories, if the run has any. */
+void audit_attach(const struct run *run, struct job *job);
+/* Whether the patch comes from our own audit and the lock command, and from nothing else. */
+bool audit_made_patch(const struct run *run);
 
 /* change.c: records the patch between two trees, with its files and risk flags. */
 int change_describe(struct run *run, git_repository *objects, const git_oid *old,
                     const git_oid *new, struct error *err);
+
+/* input.c: gives the worker a file in JOB_INPUT, which is also kept as evidence. */
+int input_put(struct run *run, const char *name, const struct buffer *content, struct error *err);
+/* The same for a file that is in the evidence already. */
+int input_offer(struct run *run, const char *name, struct error *err);
+void input_attach(const struct run *run, struct job *job);
+
+/* memory.c: before the task is stored, gives it its memory, and a curator its inbox; and at the
+ * end, stores what a curator proposed. */
+int memory_supply(struct run *run, struct error *err);
+void memory_collect(struct run *run);
 
 /* proposal.c */
 void proposal_describe(struct run *run);

@@ -1,6 +1,8 @@
 #include "runner/supervisor/stage.h"
 
 #include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/signalfd.h>
@@ -11,11 +13,13 @@
 #include "common/file.h"
 #include "common/mask.h"
 #include "common/path.h"
+#include "common/places.h"
 #include "runner/supervisor/evidence.h"
 #include "runner/supervisor/launch.h"
+#include "runner/workspace/checkout.h"
 
 #define TICK_MS 50
-#define TAIL_LENGTH KIB
+#define TAIL_LENGTH (4 * KIB)
 
 struct watcher {
     struct run *run;
@@ -152,6 +156,7 @@ static cJSON *run_job(struct run *run, struct stage *stage, const struct job *jo
     watch(&watcher);
     display_stream_end(&watcher.display);
     replace_text(&stage->last_line, last_line(&watcher.tail));
+    replace_text(&stage->tail, copy_text(buffer_text(&watcher.tail)));
     buffer_free(&watcher.tail);
     auto_json cJSON *report = launch_finish(&watcher.launch, err);
     if (report)
@@ -162,33 +167,110 @@ static cJSON *run_job(struct run *run, struct stage *stage, const struct job *jo
     return NULL;
 }
 
+int stage_show_tree(const struct run *run, const char *folder, struct workspace *workspace,
+                    struct error *err)
+{
+    if (workspace_create(workspace, &run->snapshot, folder, run->overlay, err) < 0)
+        return -1;
+    return git_oid_equal(&run->tree, &run->snapshot.tree)
+               ? 0
+               : workspace_show_tree(workspace, run->objects, run->tree_objects, &run->tree, err);
+}
+
+int stage_make_out(const struct run *run, const char *path, struct error *err)
+{
+    int folder = mkdir(path, 0700) < 0 || give_to_job(&run->snapshot.owner, AT_FDCWD, path) < 0
+                     ? -1
+                     : directory_open(AT_FDCWD, path);
+    return folder < 0 ? error_errno(err, "cannot prepare %s", path) : folder;
+}
+
+static int add_dependencies(const struct run *run, struct workspace *workspace, struct job *job,
+                            struct error *err)
+{
+    if (run->layer && workspace_add_layer(workspace, run->layer, job, err) < 0)
+        return -1;
+    /* What is verified is the tree, so nothing may cover files that a patch put there. */
+    auto_strings struct strings carried = {0};
+    auto_git(tree) *tree = NULL;
+    if (run->plan->carried.count && !git_oid_equal(&run->tree, &run->snapshot.tree) &&
+        git_tree_lookup(&tree, run->objects, &run->tree) < 0)
+        return error_git(err, "cannot read the captured tree");
+    strings_each (path, &run->plan->carried) {
+        if (!git_mode_at(tree, path))
+            strings_add(&carried, path);
+    }
+    return workspace_carry(workspace, &carried, job, err);
+}
+
+/* In a new HOME, even `npm test` looks for a newer npm. That denial would fail --strict, stop
+ * automatic landing, and have a failed run ask for the registry. */
+static void quieten_npm(const struct run *run, struct job *job)
+{
+    const char *const directories[] = {"", run->plan->repository.subdirectory};
+    for (size_t i = 0; i < LENGTH(directories); i++) {
+        auto_free char *manifest =
+            format("%s/%s/package.json", run->snapshot.files, directories[i]);
+        if (file_exists(AT_FDCWD, manifest))
+            strings_add_once(&job->environment, "npm_config_update_notifier=false");
+    }
+}
+
 static cJSON *attempt(struct run *run, struct stage *stage, struct workspace *workspace, int log,
                       struct error *err)
 {
+    const struct plan *plan = run->plan;
     auto_free char *folder = path_join(run->work, stage->name);
-    if (workspace_create(workspace, &run->snapshot, folder, run->overlay, err) < 0 ||
-        (!git_oid_equal(&run->tree, &run->snapshot.tree) &&
-         workspace_show_tree(workspace, run->objects, run->tree_objects, &run->tree, err) < 0))
+    if ((stage->make_workspace ? stage->make_workspace(stage->context, workspace, err)
+                               : stage_show_tree(run, folder, workspace, err)) < 0)
         return NULL;
     cleanup(job_free) struct job job = {.state_directory = copy_text(run->store->path)};
-    strings_add_all(&job.grants.ro, &run->plan->grants.ro);
-    strings_add_all(&job.grants.hide, &run->plan->grants.hide);
-    job.grants.limits = run->plan->grants.limits;
+    strings_add_all(&job.grants.ro, &plan->grants.ro);
+    strings_add_all(&job.grants.hide, &plan->grants.hide);
+    job.grants.limits = plan->grants.limits;
+    job.grants.allow_nested = plan->grants.allow_nested;
     workspace_attach(workspace, &job);
+    if (!stage->make_workspace && add_dependencies(run, workspace, &job, err) < 0)
+        return NULL;
+    if (stage->read_only && workspace_freeze(workspace, &job, err) < 0)
+        return NULL;
+    replace_text(&job.directory, path_join(JOB_WORKSPACE, plan->repository.subdirectory));
+    quieten_npm(run, &job);
     stage->describe(stage->context, &job);
     return run_job(run, stage, &job, log, err);
 }
 
 static void record_denial(struct run *run, const struct stage *stage, const cJSON *denial)
 {
-    const char *kind = json_text(denial, "kind", ""), *hint = json_text(denial, "hint", "");
-    auto_free char *never =
-        stage->offline ? format("no flag allows this: %s", stage->offline) : NULL;
-    bool hopeless = never && text_is(kind, "network");
+    const char *kind = json_text(denial, "kind", ""), *grant = json_text(denial, "grant", NULL);
+    auto_free char *hint = NULL;
+    if (stage->offline && text_is(kind, "network"))
+        hint = format("no flag allows this: %s", stage->offline);
+    else if (grant && stage->sets_up)
+        hint = format("project setup --setup-network %s", grant);
+    else if (grant)
+        pending_note_denial(run, grant);
     run_add_denial(run, kind, json_text(denial, "target", ""), json_integer(denial, "count", 1),
-                   hopeless ? never : hint);
-    if (!hopeless && json_get(denial, "grant"))
-        pending_note_denial(run, json_text(denial, "grant", ""));
+                   hint ? hint : json_text(denial, "hint", ""));
+}
+
+int stage_failure(const struct stage *stage, const cJSON *report, struct error *why)
+{
+    int64_t status = json_integer(report, "exit_code", EXIT_SANDBOX);
+    if (!report || report_error(report, why) < 0)
+        return -1;
+    if (report_excess(report))
+        return error_set(why, "%s", report_excess(report));
+    if (status == 0)
+        return 0;
+    error_set(why, "exit status %" PRId64 "%s%s", status, *stage->last_line ? ": " : "",
+              stage->last_line);
+    auto_free char *advice = job_advice_for_output(report, stage->tail);
+    if (advice)
+        error_fix(why, "%s", advice);
+    else if (status == EXIT_NOT_FOUND || status == EXIT_CANNOT_RUN)
+        error_fix(why, "a program outside the system directories needs --ro PATH");
+    return -1;
 }
 
 static void record_report(struct run *run, const struct stage *stage, const cJSON *report)
@@ -238,4 +320,10 @@ cJSON *stage_run(struct run *run, struct stage *stage, struct workspace *workspa
         return NULL;
     record_report(run, stage, report);
     return take(report);
+}
+
+void stage_free(struct stage *stage)
+{
+    free_at(&stage->tail);
+    free_at(&stage->last_line);
 }

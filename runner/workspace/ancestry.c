@@ -20,7 +20,10 @@ int repository_merge_base(const struct repository *repository, const char *ref,
 {
     git_oid target, found;
     if (repository_resolve(repository, ref, &target, tree, err) < 0)
-        return error_fix(err, "fetch it; in a CI checkout, a branch is often only origin/NAME");
+        return repository->url
+                   ? -1
+                   : error_fix(err,
+                               "fetch it; in a CI checkout, a branch is often only origin/NAME");
     if (git_repository_is_shallow(repository->git) != 1) {
         if (git_merge_base(&found, repository->git, &target, commit) < 0) {
             error_usage(err, "%s and %.12s have no commit in common", ref, git_id_text(commit).hex);

@@ -8,7 +8,9 @@
 #include "common/contract/contract.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "policy/risk.h"
 #include "runner/workspace/checkout.h"
+#include "runner/workspace/objects.h"
 #include "runner/workspace/rules/attributes.h"
 #include "runner/workspace/rules/ignore.h"
 
@@ -18,9 +20,11 @@ struct capture {
     const struct workspace *workspace;
     git_repository *objects;
     git_repository *own;
+    const char *own_lfs;
     struct strings *skipped;
     size_t entries, files, bytes;
     struct deadline *deadline;
+    const char *submodule; /* the one being walked, where nothing may change; else NULL */
 };
 
 /* One directory, as the job left it and as the base has it. */
@@ -45,6 +49,13 @@ struct entry {
     struct stat status;
 };
 
+static int refuse_edit(const char *submodule, const char *path, struct error *err)
+{
+    error_set(err, "the job changed %s inside the submodule %s, which a patch cannot carry", path,
+              submodule);
+    return error_fix(err, "run the job on the submodule's own repository");
+}
+
 /* Gives the entry a new id and mode; mode 0 removes it. */
 static int set_entry(const struct capture *capture, struct level *level, const struct entry *entry,
                      const git_oid *id, git_filemode_t mode, struct error *err)
@@ -52,6 +63,8 @@ static int set_entry(const struct capture *capture, struct level *level, const s
     if (git_mode(entry->base) == mode &&
         (!mode || git_oid_equal(git_tree_entry_id(entry->base), id)))
         return 0;
+    if (capture->submodule)
+        return refuse_edit(capture->submodule, entry->path, err);
     if (mode && !git_name_is_valid(entry->name, mode))
         return error_set(err, "git forbids the path %s", entry->path);
     if ((!level->builder && git_treebuilder_new(&level->builder, capture->own, level->base) < 0) ||
@@ -106,33 +119,134 @@ static int read_content(const struct capture *capture, const struct level *level
     struct conversion conversion = attributes_lookup(level->attributes, entry->path);
     if (conversion_is_active(&conversion) && convert(capture, &conversion, entry, content, err) < 0)
         return -1;
-    return text_is(conversion.filter, "lfs") && content->length && !is_lfs_pointer(content);
+    return text_is(conversion.filter, "lfs") && content->length &&
+           !content_is_pointer(content->data, content->length);
+}
+
+static git_filemode_t mode_of(const struct entry *entry)
+{
+    return S_ISLNK(entry->status.st_mode)    ? GIT_FILEMODE_LINK
+           : entry->status.st_mode & S_IXUSR ? GIT_FILEMODE_BLOB_EXECUTABLE
+                                             : GIT_FILEMODE_BLOB;
+}
+
+static int hash_file(int directory, const char *path, struct digest *digest)
+{
+    auto_close int fd = open_beneath(directory, path, O_RDONLY);
+    return fd < 0 ? -1 : digest_file(fd, -1, digest);
+}
+
+static int store_pointer(const struct capture *capture, const struct entry *entry,
+                         const struct lfs_pointer *pointer, git_oid *id, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    lfs_format(pointer, &text);
+    if (git_blob_create_from_buffer(id, capture->own, text.data, text.length) < 0)
+        return error_git(err, "cannot store %s", entry->path);
+    return 0;
+}
+
+/* Like git-lfs, this takes the bytes as they are, whatever the other attributes say. */
+static int store_in_lfs(const struct capture *capture, const struct level *level,
+                        const struct entry *entry, git_oid *id, struct error *err)
+{
+    struct lfs_pointer pointer;
+    auto_close int fd = open_beneath(level->fd, entry->name, O_RDONLY);
+    if (fd < 0 || lfs_add(capture->own_lfs, fd, &pointer) < 0)
+        return error_errno(err, "cannot store %s", entry->path);
+    return store_pointer(capture, entry, &pointer, id, err);
+}
+
+/* Gives 1 with the id of a pointer, if neither verification nor landing needs a copy of the file.
+ */
+static int find_pointer(const struct capture *capture, const struct level *level,
+                        const struct entry *entry, git_oid *id, struct error *err)
+{
+    const struct snapshot *snapshot = capture->workspace->snapshot;
+    struct lfs_pointer before = {0}, now = {.size = entry->status.st_size};
+    auto_buffer struct buffer old = {0};
+    if (!snapshot->lfs_store || !S_ISREG(entry->status.st_mode) || !now.size ||
+        now.size > snapshot->lfs_largest)
+        return 0;
+    if (git_is_file(entry->base) &&
+        git_read_blob(capture->objects, git_tree_entry_id(entry->base), entry->path, &old, err) < 0)
+        return -1;
+    /* A pointer stays one even if the job took its attribute away. */
+    bool maybe_same = lfs_parse(old.data, old.length, &before) && before.size == now.size;
+    bool filtered = text_is(attributes_lookup(level->attributes, entry->path).filter, "lfs");
+    if (!maybe_same && !filtered)
+        return 0;
+    if (hash_file(level->fd, entry->name, &now.id) < 0)
+        return error_errno(err, "cannot read %s", entry->path);
+    if (maybe_same && text_is(before.id.hex, now.id.hex)) {
+        *id = *git_tree_entry_id(entry->base);
+        return 1;
+    }
+    auto_close int given = filtered ? lfs_open(snapshot->lfs_given, &now) : -1;
+    int stored = given >= 0 ? lfs_read(snapshot->lfs_store, &now, -1) : 0;
+    if (stored <= 0)
+        return stored < 0 ? error_errno(err, "cannot read %s", snapshot->lfs_store) : 0;
+    return store_pointer(capture, entry, &now, id, err) < 0 ? -1 : 1;
 }
 
 static int capture_blob(struct capture *capture, struct level *level, const struct entry *entry,
                         struct error *err)
 {
+    git_oid id;
+    int pointer = find_pointer(capture, level, entry, &id, err);
+    if (pointer < 0)
+        return -1;
+    if (pointer) {
+        /* Only the pointer is stored, so the file's size does not count. */
+        return charge(capture, &(struct entry){.path = entry->path}, err) < 0
+                   ? -1
+                   : set_entry(capture, level, entry, &id, mode_of(entry), err);
+    }
     auto_buffer struct buffer content = {0};
     int for_lfs =
         charge(capture, entry, err) < 0 ? -1 : read_content(capture, level, entry, &content, err);
     if (for_lfs < 0)
         return -1;
-    git_oid id;
     if (git_odb_hash(&id, buffer_text(&content), content.length, GIT_OBJECT_BLOB) < 0)
         return error_git(err, "cannot hash %s", entry->path);
     bool fresh = !entry->base || !git_oid_equal(&id, git_tree_entry_id(entry->base));
-    if (fresh && for_lfs) {
-        error_set(err, "%s belongs in Git LFS, and its content would land in place of a pointer",
-                  entry->path);
-        return error_fix(err, "change LFS files outside skep");
-    }
-    if (fresh &&
+    if (fresh && for_lfs && store_in_lfs(capture, level, entry, &id, err) < 0)
+        return -1;
+    if (fresh && !for_lfs &&
         git_blob_create_from_buffer(&id, capture->own, buffer_text(&content), content.length) < 0)
         return error_git(err, "cannot store %s", entry->path);
-    git_filemode_t mode = S_ISLNK(entry->status.st_mode)    ? GIT_FILEMODE_LINK
-                          : entry->status.st_mode & S_IXUSR ? GIT_FILEMODE_BLOB_EXECUTABLE
-                                                            : GIT_FILEMODE_BLOB;
-    return set_entry(capture, level, entry, &id, mode, err);
+    return set_entry(capture, level, entry, &id, mode_of(entry), err);
+}
+
+/* Whether a file or link is as it is under `files`, whatever its times. */
+static bool matches(int files, const struct level *level, const struct entry *entry)
+{
+    auto_free char *above = path_parent(entry->path);
+    auto_close int directory = files < 0 ? -1 : open_beneath(files, above, O_RDONLY | O_DIRECTORY);
+    struct stat before;
+    if (directory < 0 || fstatat(directory, entry->name, &before, AT_SYMLINK_NOFOLLOW) < 0 ||
+        ((before.st_mode ^ entry->status.st_mode) & (S_IFMT | S_IXUSR)) ||
+        before.st_size != entry->status.st_size)
+        return false;
+    if (S_ISLNK(before.st_mode)) {
+        auto_free char *old = path_read_link(directory, entry->name);
+        auto_free char *new = path_read_link(level->fd, entry->name);
+        return old && text_is(new, old);
+    }
+    struct digest old, new;
+    return hash_file(directory, entry->name, &old) == 0 &&
+           hash_file(level->fd, entry->name, &new) == 0 && text_is(old.hex, new.hex);
+}
+
+/* In a submodule, a file must be what the job was given. No conversion has a say in that. */
+static int check_unchanged(const struct capture *capture, const struct level *level,
+                           const struct entry *entry, struct error *err)
+{
+    const struct workspace *workspace = capture->workspace;
+    if (workspace_untouched(workspace, level->fd, entry->name, entry->path, &entry->status) ||
+        matches(entry->base ? workspace->snapshot_files : workspace->layer_files, level, entry))
+        return 0;
+    return refuse_edit(capture->submodule, entry->path, err);
 }
 
 static bool is_hidden(const struct capture *capture, const struct entry *entry)
@@ -142,8 +256,12 @@ static bool is_hidden(const struct capture *capture, const struct entry *entry)
 
 static bool holds_hidden(const struct capture *capture, const struct entry *entry)
 {
-    strings_each (hidden, &capture->workspace->snapshot->hidden) {
-        if (git_mode(entry->base) == GIT_FILEMODE_TREE && path_within(hidden, entry->path))
+    const struct snapshot *snapshot = capture->workspace->snapshot;
+    bool directory =
+        git_mode(entry->base) == GIT_FILEMODE_TREE ||
+        (git_mode(entry->base) == GIT_FILEMODE_COMMIT && snapshot_submodule(snapshot, entry->path));
+    strings_each (hidden, &snapshot->hidden) {
+        if (directory && path_within(hidden, entry->path))
             return true;
     }
     return false;
@@ -152,10 +270,46 @@ static bool holds_hidden(const struct capture *capture, const struct entry *entr
 static int capture_level(struct capture *capture, struct level *level, git_oid *id,
                          git_filemode_t *mode, struct error *err);
 
+/* Walks it as a repository of its own, with none of the rules from above. */
+static int check_submodule(struct capture *capture, const struct level *parent,
+                           const struct entry *entry, int fd, struct error *err)
+{
+    const struct submodule *submodule =
+        snapshot_submodule(capture->workspace->snapshot, entry->path);
+    if (!submodule) {
+        auto_strings struct strings names = {0};
+        if (directory_list(fd, ".", TREE_MOST_ENTRIES, &names) < 0)
+            return error_errno(err, "cannot list the submodule %s", entry->path);
+        auto_free char *first = names.count ? path_join(entry->path, names.items[0]) : NULL;
+        return first ? refuse_edit(entry->path, first, err) : 0;
+    }
+    auto_git(repository) *objects = NULL;
+    auto_git(tree) *base = NULL;
+    if (submodule_open(submodule, &objects, &base, err) < 0)
+        return -1;
+    struct capture inner = *capture;
+    inner.objects = objects;
+    inner.submodule = entry->path;
+    struct level level = {
+        .fd = fd,
+        .path = entry->path,
+        .base = base,
+        .complete = parent->complete || fd < 0 || workspace_is_complete(capture->workspace, fd),
+        .depth = parent->depth + 1,
+    };
+    git_oid id;
+    git_filemode_t mode;
+    int status = capture_level(&inner, &level, &id, &mode, err);
+    capture->entries = inner.entries;
+    return status;
+}
+
 /* `fd` is -1 for a directory that the job removed. */
 static int capture_directory(struct capture *capture, struct level *parent,
                              const struct entry *entry, int fd, bool ignored, struct error *err)
 {
+    if (git_mode(entry->base) == GIT_FILEMODE_COMMIT)
+        return check_submodule(capture, parent, entry, fd, err);
     auto_git(tree) *base = NULL;
     if (git_subtree(&base, capture->objects, entry->base, err) < 0)
         return -1;
@@ -188,16 +342,6 @@ static int capture_absence(struct capture *capture, struct level *level, const s
     return set_entry(capture, level, entry, NULL, GIT_FILEMODE_UNREADABLE, err);
 }
 
-static int check_submodule(int fd, const struct entry *entry, struct error *err)
-{
-    auto_strings struct strings names = {0};
-    if (directory_list(fd, ".", 0, &names) == 0)
-        return 0;
-    error_set(err, "the job wrote inside the submodule %s, which a patch cannot carry",
-              entry->path);
-    return error_fix(err, "run the job on the submodule's own repository");
-}
-
 /* Root could read it anyway, but a run ends the same way whoever starts it. */
 static int check_readable(const struct entry *entry, struct error *err)
 {
@@ -217,7 +361,8 @@ static int capture_present(struct capture *capture, struct level *level, const s
     bool tracked = S_ISDIR(kind) ? was_directory || before == GIT_FILEMODE_COMMIT
                                  : entry->base && !was_directory;
     bool ignored = level->ignored || ignore_matches(level->ignore, entry->path, S_ISDIR(kind));
-    if (ignored && !tracked)
+    if (!tracked && (ignored || workspace_from_layer(capture->workspace, level->fd, entry->name,
+                                                     entry->path, &entry->status)))
         return capture_absence(capture, level, entry, err);
     /* Tracked or not: verification would not see it, so it must not land. */
     if (strings_has_sorted(&capture->workspace->snapshot->hidden, entry->path) ||
@@ -237,10 +382,10 @@ static int capture_present(struct capture *capture, struct level *level, const s
         auto_close int fd = open_beneath(level->fd, entry->name, O_RDONLY | O_DIRECTORY);
         if (fd < 0)
             return error_errno(err, "cannot open %s", entry->path);
-        return before == GIT_FILEMODE_COMMIT
-                   ? check_submodule(fd, entry, err)
-                   : capture_directory(capture, level, entry, fd, ignored, err);
+        return capture_directory(capture, level, entry, fd, ignored, err);
     }
+    if (capture->submodule && (S_ISREG(kind) || S_ISLNK(kind)))
+        return check_unchanged(capture, level, entry, err);
     if (S_ISREG(kind) || S_ISLNK(kind)) {
         bool untouched = tracked && workspace_untouched(capture->workspace, level->fd, entry->name,
                                                         entry->path, &entry->status);
@@ -258,7 +403,8 @@ static int capture_name(struct capture *capture, struct level *level, const char
 {
     auto_free char *path = path_join(level->path, name);
     struct entry entry = {.name = name, .path = path, .base = git_entry(level->base, name)};
-    if (text_is(path, ".git") || text_among(path, contract_bookkeeping))
+    bool top = !*level->path || text_is(capture->submodule, level->path);
+    if ((top && text_is(name, ".git")) || text_among(path, contract_bookkeeping))
         return 0;
     if (++capture->entries > TREE_MOST_ENTRIES || level->depth > TREE_DEEPEST ||
         strlen(path) >= PATH_MAX)
@@ -291,6 +437,10 @@ static int read_rules(const struct capture *capture, const struct level *level, 
     }
     if (git_is_file(entry.base) && (!level->complete || is_hidden(capture, &entry)))
         return git_read_blob(capture->objects, git_tree_entry_id(entry.base), path, text, err);
+    /* A virtual environment in the set-up layer may ignore itself. */
+    auto_error struct error absent = {0};
+    if (!entry.base && !level->complete && capture->workspace->layer_files >= 0)
+        read_regular(capture->workspace->layer_files, path, CAPTURE_RULES_LIMIT, text, &absent);
     return 0;
 }
 
@@ -346,13 +496,18 @@ static int capture_level(struct capture *capture, struct level *level, git_oid *
     return 0;
 }
 
-int capture_tree(const struct workspace *workspace, git_repository *objects, git_repository *own,
+int capture_tree(const struct workspace *workspace, git_repository *objects, const char *directory,
                  struct deadline *deadline, git_oid *tree, struct strings *skipped,
                  struct error *err)
 {
+    auto_git(repository) *own = NULL;
+    auto_free char *own_lfs = path_join(directory, LFS_STORE);
+    if (objects_open_own(&own, directory, err) < 0)
+        return -1;
     struct capture capture = {.workspace = workspace,
                               .objects = objects,
                               .own = own,
+                              .own_lfs = own_lfs,
                               .skipped = skipped,
                               .deadline = deadline};
     auto_git(tree) *base = NULL;

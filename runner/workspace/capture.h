@@ -11,8 +11,9 @@
 #define CAPTURE_RULES_LIMIT MIB
 #define CAPTURE_RULES_TOTAL (4 * MIB) /* of those that apply to one directory */
 
-/* Reads the snapshot's objects through `objects`, and writes every new one through `own`.
- * `skipped` gains the FIFOs and sockets that were passed over, as git passes over them. */
-int capture_tree(const struct workspace *workspace, git_repository *objects, git_repository *own,
+/* Reads the snapshot's objects through `objects`, and writes every new one to `directory`, with
+ * a store there for new Git LFS content. `skipped` gains the FIFOs and sockets that were passed
+ * over, as git passes over them. */
+int capture_tree(const struct workspace *workspace, git_repository *objects, const char *directory,
                  struct deadline *deadline, git_oid *tree, struct strings *skipped,
                  struct error *err);

@@ -2,6 +2,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -10,6 +11,7 @@
 #include "common/contract/contract.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "policy/risk.h"
 #include "runner/workspace/rules/attributes.h"
 
 /* Expanding $Id$ can make a file twelve times as large. */
@@ -30,55 +32,74 @@ int give_to_job(const struct identity *owner, int directory, const char *name)
                            : 0;
 }
 
-bool is_lfs_pointer(const struct buffer *content)
+void gitlinks_free(struct gitlinks *gitlinks)
 {
-    return content->length < KIB &&
-           text_starts(buffer_text(content), "version https://git-lfs.github.com/spec/");
+    array_each (gitlink, gitlinks)
+        free(gitlink->path);
+    free_at(&gitlinks->items);
+    gitlinks->count = 0;
 }
 
-/* libgit2 can only replace an entry, which would also drop the index's cache of trees. Neither
- * the path nor the stage changes here, so the entry keeps its place. */
-static git_index_entry *index_entry(git_index *index, size_t at)
+/* Gives 1 if it wrote the content that a pointer stands for, and 0 if the file is still empty. */
+static int write_lfs(const struct checkout *checkout, const struct level *level, const char *name,
+                     const struct buffer *content, int fd)
 {
-    return (git_index_entry *)git_index_get_byindex(index, at);
-}
-
-int checkout_save_index(git_index *index, const struct identity *owner, int directory,
-                        struct error *err)
-{
-    for (size_t i = 0; i < git_index_entrycount(index); i++) {
-        git_index_entry *entry = index_entry(index, i);
-        struct stat status;
-        if (fstatat(directory, entry->path, &status, AT_SYMLINK_NOFOLLOW) < 0)
-            continue;
-        /* All files share one time, so only the inode tells git that one was moved over another
-         * of its size. An overlay shows the inodes of its lower layer. */
-        entry->ino = (uint32_t)status.st_ino;
-        entry->mtime.seconds = (int32_t)status.st_mtime;
-        entry->file_size = (uint32_t)status.st_size;
-        entry->uid = owner->uid;
-        entry->gid = owner->gid;
+    struct lfs_pointer pointer;
+    bool valid = lfs_parse(content->data, content->length, &pointer);
+    for (size_t i = 0; valid && i < LENGTH(checkout->lfs_stores) && checkout->lfs_stores[i]; i++) {
+        const char *store = checkout->lfs_stores[i];
+        int found = checkout->lfs
+                        ? lfs_check_out(checkout->lfs, store, &pointer, level->fd, name, fd)
+                        : lfs_read(store, &pointer, fd);
+        if (found)
+            return found;
+        if (ftruncate(fd, 0) < 0 || lseek(fd, 0, SEEK_SET) < 0)
+            return -1;
     }
-    return checkout_write_index(index, owner, directory, err);
-}
-
-int checkout_write_index(git_index *index, const struct identity *owner, int directory,
-                         struct error *err)
-{
-    if (git_index_write(index) < 0)
-        return error_git(err, "cannot write the job's index");
-    if (give_to_job(owner, directory, CHECKOUT_INDEX) < 0)
-        return error_errno(err, "cannot hand over the job's index");
+    if (checkout->lfs)
+        checkout->lfs->missing++;
     return 0;
 }
 
-static int write_file(const struct level *level, const char *name, mode_t mode,
-                      const struct buffer *content)
+static int write_file(const struct checkout *checkout, const struct level *level,
+                      const git_tree_entry *entry, const struct buffer *content, bool pointer)
 {
-    auto_close int fd = openat(level->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode);
-    if (fd < 0 || write_all(fd, content->data, content->length) < 0)
+    const char *name = git_tree_entry_name(entry);
+    auto_close int fd =
+        openat(level->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, git_mode(entry) & 0777);
+    int filled = fd < 0 ? -1 : pointer ? write_lfs(checkout, level, name, content, fd) : 0;
+    if (filled < 0 || (!filled && write_all(fd, content->data, content->length) < 0))
         return -1;
     return close(take_fd(&fd));
+}
+
+/* 0 unless a store has what the pointer stands for. */
+static int64_t stored_size(const struct checkout *checkout, const struct buffer *content)
+{
+    struct lfs_pointer pointer;
+    bool valid = lfs_parse(content->data, content->length, &pointer);
+    for (size_t i = 0; valid && i < LENGTH(checkout->lfs_stores) && checkout->lfs_stores[i]; i++) {
+        auto_close int fd = lfs_open(checkout->lfs_stores[i], &pointer);
+        if (fd >= 0)
+            return pointer.size;
+    }
+    return 0;
+}
+
+static int charge(struct checkout *checkout, const char *path, const struct buffer *content,
+                  bool pointer, struct error *err)
+{
+    int64_t stored = pointer ? stored_size(checkout, content) : 0;
+    auto_free char *most = NULL;
+    checkout->lfs_bytes += stored;
+    checkout->bytes += stored ? stored : (int64_t)content->length;
+    if (checkout->most_lfs_bytes && checkout->lfs_bytes > checkout->most_lfs_bytes)
+        return error_set(err, "at %s, the Git LFS content passes the limit of %s", path,
+                         most = size_text((size_t)checkout->most_lfs_bytes));
+    if (!checkout->most_bytes || checkout->bytes <= checkout->most_bytes)
+        return 0;
+    error_set(err, "at %s, the files would nearly fill the disk", path);
+    return error_fix(err, "free some space with skep gc, or use --home on a larger disk");
 }
 
 static int write_blob(struct checkout *checkout, const struct level *level,
@@ -91,14 +112,17 @@ static int write_blob(struct checkout *checkout, const struct level *level,
     int written;
     if (git_is_file(entry)) {
         struct conversion conversion = attributes_lookup(level->attributes, path);
-        checkout->lfs_pointers += text_is(conversion.filter, "lfs") && is_lfs_pointer(&content);
+        bool pointer =
+            text_is(conversion.filter, "lfs") && content_is_pointer(content.data, content.length);
         if (conversion.ident && content.length > LARGEST_IDENT)
             return error_set(
                 err, "%s has the ident attribute, and is larger than the limit of %zu MiB for that",
                 path, LARGEST_IDENT / MIB);
         if (conversion_is_active(&conversion))
             convert_to_file(&conversion, git_id_text(git_tree_entry_id(entry)).hex, &content);
-        written = write_file(level, name, git_mode(entry) & 0777, &content);
+        if (charge(checkout, path, &content, pointer, err) < 0)
+            return -1;
+        written = write_file(checkout, level, entry, &content, pointer);
     } else {
         written = symlinkat(buffer_text(&content), level->fd, name);
     }
@@ -123,7 +147,8 @@ static int write_directory(struct checkout *checkout, const struct level *parent
     if (git_subtree(&old_tree, checkout->objects, old, err) < 0 ||
         git_subtree(&new_tree, checkout->objects, new, err) < 0)
         return -1;
-    checkout->submodules += !new_tree;
+    if (!new_tree && checkout->gitlinks)
+        *array_add(checkout->gitlinks) = (struct gitlink){copy_text(path), *git_tree_entry_id(new)};
     bool there = mkdirat(parent->fd, name, 0755) == 0 || (errno == EEXIST && old);
     auto_close int fd = there ? open_beneath(parent->fd, name, O_RDONLY | O_DIRECTORY) : -1;
     if (fd < 0 || give_to_job(checkout->owner, fd, "") < 0)
@@ -133,33 +158,12 @@ static int write_directory(struct checkout *checkout, const struct level *parent
 }
 
 /* A tracked file or link must not stand where the worker's own directories go. */
-static bool is_left_out(const struct checkout *checkout, const git_tree_entry *entry,
-                        const char *path)
+bool checkout_leaves_out(const struct checkout *checkout, const git_tree_entry *entry,
+                         const char *path)
 {
     return strings_has_sorted(checkout->hidden, path) ||
-           (git_mode(entry) != GIT_FILEMODE_TREE && text_among(path, contract_bookkeeping));
-}
-
-static void mark_left_out(git_index *index, const char *path)
-{
-    size_t at;
-    if (git_index_find_prefix(&at, index, path) < 0)
-        return;
-    git_index_entry *entry;
-    while ((entry = index_entry(index, at++)) && text_starts(entry->path, path)) {
-        if (path_within(entry->path, path))
-            entry->flags_extended |= GIT_INDEX_ENTRY_SKIP_WORKTREE;
-    }
-}
-
-void checkout_mark_left_out(git_index *index, const git_tree *tree, const struct strings *hidden)
-{
-    strings_each (path, hidden)
-        mark_left_out(index, path);
-    for (const char *const *name = contract_bookkeeping; *name; name++) {
-        if (git_mode(git_entry(tree, *name)) != GIT_FILEMODE_TREE)
-            mark_left_out(index, *name);
-    }
+           (!checkout->submodule && git_mode(entry) != GIT_FILEMODE_TREE &&
+            text_among(path, contract_bookkeeping));
 }
 
 static int write_entry(struct checkout *checkout, const struct level *level,
@@ -172,11 +176,11 @@ static int write_entry(struct checkout *checkout, const struct level *level,
     if (++checkout->entries > TREE_MOST_ENTRIES || level->depth > TREE_DEEPEST)
         return error_set(err, "the tree has more than %d entries or %d levels", TREE_MOST_ENTRIES,
                          TREE_DEEPEST);
-    if (is_left_out(checkout, new, path))
-        return 0;
     bool directory = git_mode(new) == GIT_FILEMODE_TREE || git_mode(new) == GIT_FILEMODE_COMMIT;
     if (old && !(directory && git_mode(old) == git_mode(new)) && tree_remove(level->fd, name) < 0)
         return error_errno(err, "cannot replace %s", path);
+    if (checkout_leaves_out(checkout, new, path))
+        return 0;
     return directory ? write_directory(checkout, level, old, new, path, err)
                      : write_blob(checkout, level, new, path, err);
 }
@@ -195,6 +199,12 @@ static int remove_entry(const struct checkout *checkout, const struct level *lev
 static int write_level(struct checkout *checkout, struct level level, const git_tree *old,
                        const git_tree *new, struct error *err)
 {
+    /* Capture, verification and a later snapshot would each miss other entries of it. */
+    if (!git_is_in_order(new)) {
+        error_set(err, "the directory \"%s\" repeats a name, or lists its names out of order",
+                  level.path);
+        return error_fix(err, "git never writes such a tree; git fsck names it");
+    }
     const git_tree_entry *rules = git_entry(new, ".gitattributes");
     cleanup(attributes_free) struct attribute_file *attributes = NULL;
     if (git_is_file(rules)) {
@@ -206,6 +216,7 @@ static int write_level(struct checkout *checkout, struct level level, const git_
             attributes_parse_blob(level.path, buffer_text(&text), text.length, level.attributes);
     }
     level.rewrite |= !git_same(git_entry(old, ".gitattributes"), rules);
+    checkout->rewrote |= old && level.rewrite;
 
     for (size_t i = 0; i < git_count(old); i++) {
         const char *name = git_tree_entry_name(git_tree_entry_byindex(old, i));

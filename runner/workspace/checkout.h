@@ -4,10 +4,24 @@
 
 #include <time.h>
 
-#include "runner/workspace/git.h"
+#include "runner/workspace/lfs.h"
 #include "sandbox/job.h"
 
 #define CHECKOUT_INDEX ".git/index"
+#define CHECKOUT_MODULES ".git/modules"
+
+struct gitlink {
+    char *path;
+    git_oid commit;
+};
+
+/* Owns its items. */
+struct gitlinks {
+    struct gitlink *items;
+    size_t count;
+};
+
+void gitlinks_free(struct gitlinks *gitlinks);
 
 /* Borrows its pointers. */
 struct checkout {
@@ -15,27 +29,25 @@ struct checkout {
     const struct identity *owner;
     const struct strings *hidden; /* sorted paths to leave out */
     bool upper_layer;             /* the directory is empty, and will lie over the old tree */
+    bool submodule;               /* the directory is not the top of the workspace */
     const struct timespec *mtime; /* for every file; NULL for now */
+    const char *lfs_stores[2];    /* tried in turn; may be NULL */
+    /* Many paths can name one large object. 0 is no limit. */
+    int64_t most_bytes, most_lfs_bytes;
 
-    size_t entries, submodules, lfs_pointers; /* counted as it goes */
+    struct lfs_tally *lfs;     /* may be NULL */
+    struct gitlinks *gitlinks; /* gains the submodules, which are left empty; may be NULL */
+    size_t entries;            /* counted as it goes */
+    int64_t bytes, lfs_bytes;  /* likewise; the first includes the second */
+    bool rewrote;              /* attributes changed, so some files did while their blobs did not */
 };
 
 /* `old` is what the directory shows now, or NULL if it is empty. */
 int checkout_write(struct checkout *checkout, int directory, const git_tree *old,
                    const git_tree *new, struct error *err);
 
-/* Writes the index of the checkout in `directory`, such that the job's git finds every file
- * unchanged without reading it. No job may have run there yet. */
-int checkout_save_index(git_index *index, const struct identity *owner, int directory,
-                        struct error *err);
-
-/* The same, with the entries as they are. */
-int checkout_write_index(git_index *index, const struct identity *owner, int directory,
-                         struct error *err);
-/* Keeps git from taking what a checkout of `tree` leaves out for deleted. */
-void checkout_mark_left_out(git_index *index, const git_tree *tree, const struct strings *hidden);
+bool checkout_leaves_out(const struct checkout *checkout, const git_tree_entry *entry,
+                         const char *path);
 
 /* Hands an entry that we made to the job's user. `name` may be "" for `directory` itself. */
 int give_to_job(const struct identity *owner, int directory, const char *name);
-
-bool is_lfs_pointer(const struct buffer *content);

@@ -1,8 +1,14 @@
 #include "runner/workspace/git.h"
 
 #include <git2/sys/path.h>
+#include <nettle/sha1.h>
 #include <string.h>
 #include <strings.h>
+
+/* Newer versions of libgit2 declare git_error_clear here. */
+#if __has_include(<git2/sys/errors.h>)
+#include <git2/sys/errors.h>
+#endif
 
 /* Debian's libgit2 parses the system's CA bundle as it starts, which takes as long as a whole
  * sandbox. It never reaches a remote for us, so this stands in for the parser, and it trusts none.
@@ -61,12 +67,34 @@ struct id_text git_id_text(const git_oid *id)
     return text;
 }
 
+static bool hashes_to(const git_blob *blob, const git_oid *id)
+{
+    size_t size = (size_t)git_blob_rawsize(blob);
+    auto_free char *header = format("blob %zu", size);
+    uint8_t sum[SHA1_DIGEST_SIZE];
+    struct sha1_ctx state;
+    sha1_init(&state);
+    sha1_update(&state, strlen(header) + 1, (const uint8_t *)header);
+    sha1_update(&state, size, git_blob_rawcontent(blob));
+    sha1_digest(&state, sizeof(sum), sum);
+    return memcmp(sum, id->id, sizeof(sum)) == 0;
+}
+
+/* libgit2's own check of the hash is a tenth of a checkout's time, as it also looks for collisions.
+ * Git did that when it took the object in. */
 int git_read_blob(git_repository *objects, const git_oid *id, const char *path, struct buffer *out,
                   struct error *err)
 {
     auto_git(blob) *blob = NULL;
-    if (git_blob_lookup(&blob, objects, id) < 0)
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 0);
+    int found = git_blob_lookup(&blob, objects, id);
+    git_libgit2_opts(GIT_OPT_ENABLE_STRICT_HASH_VERIFICATION, 1);
+    if (found < 0)
         return error_git(err, "cannot read %s from the repository", path);
+    if (!hashes_to(blob, id)) {
+        error_set(err, "the repository's copy of %s does not match its hash", path);
+        return error_fix(err, "see: git fsck");
+    }
     buffer_add(out, git_blob_rawcontent(blob), (size_t)git_blob_rawsize(blob));
     return 0;
 }
@@ -79,6 +107,16 @@ static bool means_dot_git(const char *name)
                                                          : 0;
     const char *rest = name + length + strspn(name + length, ". ");
     return length && (*rest == '\0' || *rest == '\\' || *rest == ':');
+}
+
+int git_read_path(git_repository *objects, const git_tree *tree, const char *path,
+                  struct buffer *out, git_filemode_t *mode, struct error *err)
+{
+    auto_git(tree_entry) *entry = NULL;
+    if (git_tree_entry_bypath(&entry, tree, path) < 0)
+        return error_git(err, "cannot find %s", path);
+    *mode = git_mode(entry);
+    return git_read_blob(objects, git_tree_entry_id(entry), path, out, err);
 }
 
 bool git_name_is_valid(const char *name, git_filemode_t mode)
@@ -104,9 +142,33 @@ const git_tree_entry *git_entry(const git_tree *tree, const char *name)
     return tree ? git_tree_entry_byname(tree, name) : NULL;
 }
 
+bool git_is_in_order(const git_tree *tree)
+{
+    for (size_t i = 1; i < git_count(tree); i++) {
+        if (git_tree_entry_cmp(git_tree_entry_byindex(tree, i - 1),
+                               git_tree_entry_byindex(tree, i)) >= 0)
+            return false;
+    }
+    /* A file and a directory of one name are in order, and need not be neighbours. */
+    for (size_t i = 0; i < git_count(tree); i++) {
+        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+        if (git_entry(tree, git_tree_entry_name(entry)) != entry)
+            return false;
+    }
+    return true;
+}
+
 git_filemode_t git_mode(const git_tree_entry *entry)
 {
     return entry ? git_tree_entry_filemode(entry) : GIT_FILEMODE_UNREADABLE;
+}
+
+git_filemode_t git_mode_at(const git_tree *tree, const char *path)
+{
+    auto_git(tree_entry) *entry = NULL;
+    if (tree)
+        git_tree_entry_bypath(&entry, tree, path);
+    return git_mode(entry);
 }
 
 bool git_is_file(const git_tree_entry *entry)

@@ -27,6 +27,7 @@ DEFINE_RELEASE(reference)
 DEFINE_RELEASE(repository)
 DEFINE_RELEASE(signature)
 DEFINE_RELEASE(tree)
+DEFINE_RELEASE(tree_entry)
 DEFINE_RELEASE(treebuilder)
 
 /* Limits on any tree that we walk: a commit may be a stranger's. */
@@ -50,13 +51,20 @@ struct id_text git_id_text(const git_oid *id);
 int git_read_blob(git_repository *objects, const git_oid *id, const char *path, struct buffer *out,
                   struct error *err);
 
+/* The same for a path in a tree, which also gives its mode. */
+int git_read_path(git_repository *objects, const git_tree *tree, const char *path,
+                  struct buffer *out, git_filemode_t *mode, struct error *err);
+
 /* Whether git would let a tree hold this name. */
 bool git_name_is_valid(const char *name, git_filemode_t mode);
 
 /* These take NULL for a tree or entry that is absent. */
 size_t git_count(const git_tree *tree);
 const git_tree_entry *git_entry(const git_tree *tree, const char *name);
-git_filemode_t git_mode(const git_tree_entry *entry); /* 0 if absent */
+/* Whether its names are sorted and distinct. If not, git_entry can miss one. */
+bool git_is_in_order(const git_tree *tree);
+git_filemode_t git_mode(const git_tree_entry *entry);               /* 0 if absent */
+git_filemode_t git_mode_at(const git_tree *tree, const char *path); /* the same, at any depth */
 bool git_is_file(const git_tree_entry *entry);
 bool git_same(const git_tree_entry *one, const git_tree_entry *other);
 /* Leaves `tree` NULL unless the entry is a directory. */

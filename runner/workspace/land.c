@@ -7,13 +7,20 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/beneath.h"
 #include "common/file.h"
+#include "common/path.h"
+#include "runner/workspace/lfs.h"
 #include "runner/workspace/objects.h"
+
+#define MOST_LATER_COMMITS 1000
 
 struct lander {
     git_repository *target;
     git_odb *from;
     git_odb *to;
+    const char *own_lfs; /* the run's store of Git LFS content */
+    const char *common;
     struct stat owner; /* of the repository */
     bool partial;      /* it may lack objects of the base */
 };
@@ -28,11 +35,33 @@ static void act_as_owner(const struct lander *lander, bool owner)
     setfsuid(owner ? lander->owner.st_uid : 0);
 }
 
+/* A pointer that the job only moved has no content in the run's store. */
+static int copy_content(const struct lander *lander, git_odb_object *object, struct error *err)
+{
+    struct lfs_pointer pointer, added;
+    if (!lfs_parse(git_odb_object_data(object), git_odb_object_size(object), &pointer))
+        return 0;
+    auto_close int fd = lfs_open(lander->own_lfs, &pointer);
+    if (fd < 0)
+        return 0;
+    auto_free char *store = lfs_find_store(lander->common);
+    if (!*store)
+        return error_set(err, "the repository's Git LFS store does not belong to its owner");
+    act_as_owner(lander, true);
+    int status = lfs_add(store, fd, &added) < 0 ? error_errno(err, "cannot write to %s", store) : 0;
+    act_as_owner(lander, false);
+    if (status == 0 && !text_is(added.id.hex, pointer.id.hex))
+        return error_set(err, "the run's copy of the Git LFS object %s is damaged", pointer.id.hex);
+    return status;
+}
+
 static int copy_object(const struct lander *lander, const git_oid *id, struct error *err)
 {
     auto_git(odb_object) *object = NULL;
     if (git_odb_read(&object, lander->from, id) < 0)
         return error_git(err, "the run's copy of the change is damaged");
+    if (copy_content(lander, object, err) < 0)
+        return -1;
     git_oid written;
     act_as_owner(lander, true);
     int status = git_odb_write(&written, lander->to, git_odb_object_data(object),
@@ -139,7 +168,8 @@ static int write_commit(const struct lander *lander, const struct landing *landi
     bool failed =
         git_commit_create_from_ids(commit, lander->target, NULL, author ? author : committer,
                                    committer, NULL, landing->message, tree, 1, parents) < 0 ||
-        git_reference_create(&branch, lander->target, reference, commit, 0, "skep: approved") < 0;
+        (!landing->detached &&
+         git_reference_create(&branch, lander->target, reference, commit, 0, "skep: approved") < 0);
     act_as_owner(lander, false);
     if (!failed)
         return 0;
@@ -177,7 +207,11 @@ static int add_branch(const struct repository *repository, const struct landing 
     auto_git(odb) *from = NULL;
     auto_git(odb) *to = NULL;
     auto_free char *promisor = repository_promisor(repository);
-    struct lander lander = {.target = repository->git, .partial = promisor != NULL};
+    auto_free char *own_lfs = path_join(landing->objects, LFS_STORE);
+    struct lander lander = {.target = repository->git,
+                            .own_lfs = own_lfs,
+                            .common = repository->common,
+                            .partial = promisor != NULL};
     if (objects_open_own(&own, landing->objects, err) < 0)
         return -1;
     if (stat(repository->common, &lander.owner) < 0)
@@ -219,16 +253,62 @@ int land(const struct repository *repository, const struct landing *landing, str
     git_oid base, tree, tip;
     if (git_oid_fromstr(&base, landing->base) < 0 || git_oid_fromstr(&tree, landing->tree) < 0)
         return error_git(err, "the run's record is damaged");
-    if (is_checked_out(repository, reference)) {
+    if (!landing->detached && is_checked_out(repository, reference)) {
         error_set(err, "the branch %s is checked out", landing->branch);
         return error_fix(err, "name another with --branch");
     }
-    int status = git_reference_name_to_id(&tip, repository->git, reference) == 0
-                     ? check_existing(repository->git, &tip, &base, &tree, landing->branch, err)
-                     : add_branch(repository, landing, &base, &tree, reference, &tip, err);
+    int status =
+        !landing->detached && git_reference_name_to_id(&tip, repository->git, reference) == 0
+            ? check_existing(repository->git, &tip, &base, &tree, landing->branch, err)
+            : add_branch(repository, landing, &base, &tree, reference, &tip, err);
     if (status == 0)
         *commit = git_id_text(&tip);
     return status;
+}
+
+/* libgit2 creates the lock empty, writes the id into it, links it as the branch, and removes it. */
+static bool is_our_lock(const struct repository *repository, const char *path, const git_oid *base,
+                        const git_oid *tree, bool made)
+{
+    auto_error struct error other = {0};
+    auto_buffer struct buffer text = {0};
+    auto_close int common = directory_open(AT_FDCWD, repository->common);
+    git_oid id;
+    if (read_regular(common, path, KIB, &text, &other) < 0)
+        return false;
+    return text.length < GIT_OID_HEXSZ
+               ? !made && !text.length
+               : git_oid_fromstrn(&id, text.data, GIT_OID_HEXSZ) == 0 &&
+                     check_existing(repository->git, &id, base, tree, "", &other) == 0;
+}
+
+bool land_recover(const struct repository *repository, const struct landing *landing,
+                  struct id_text *commit)
+{
+    auto_error struct error other = {0};
+    auto_free char *reference = format("refs/heads/%s", landing->branch);
+    auto_free char *lock = format("%s.lock", reference);
+    git_oid base, tree, tip;
+    if (git_oid_fromstr(&base, landing->base) < 0 || git_oid_fromstr(&tree, landing->tree) < 0)
+        return false;
+    bool made = git_reference_name_to_id(&tip, repository->git, reference) == 0;
+    if (is_our_lock(repository, lock, &base, &tree, made)) {
+        auto_free char *above = path_parent(lock);
+        auto_close int common = directory_open(AT_FDCWD, repository->common);
+        auto_close int parent = open_beneath(common, above, O_PATH | O_DIRECTORY);
+        unlinkat(parent, path_name(lock), 0);
+    }
+    /* Someone may have built on the branch since. */
+    for (int depth = 0; made && depth < MOST_LATER_COMMITS; depth++) {
+        auto_git(commit) *later = NULL;
+        *commit = git_id_text(&tip);
+        if (check_existing(repository->git, &tip, &base, &tree, landing->branch, &other) == 0)
+            return true;
+        if ((made = git_commit_lookup(&later, repository->git, &tip) == 0 &&
+                    git_commit_parentcount(later) > 0))
+            tip = *git_commit_parent_id(later, 0);
+    }
+    return false;
 }
 
 bool repository_has_branch(const struct repository *repository, const char *branch)

@@ -209,6 +209,10 @@ static int diff_trees(const struct differ *differ, const char *directory, const 
         auto_free char *path = path_join(directory, name);
         auto_git(tree) *old_tree = NULL;
         auto_git(tree) *new_tree = NULL;
+        if (differ->output->hidden && strings_has_sorted(differ->output->hidden, path)) {
+            strings_add(differ->output->skipped, path);
+            continue;
+        }
         if (deadline_check(differ->output->deadline, path, err) < 0 ||
             diff_files(differ, path, before, after, err) < 0 ||
             git_subtree(&old_tree, differ->objects, before, err) < 0 ||

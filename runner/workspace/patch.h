@@ -13,8 +13,10 @@ struct patch_output {
     struct deadline *deadline;
     void (*observe)(void *context, const struct change *change); /* may be NULL */
     void *context;
-    const char *pin;       /* for the risk flags; may be NULL */
-    size_t added, removed; /* lines */
+    struct pin pin;               /* for the risk flags */
+    const struct strings *hidden; /* sorted paths to leave out; may be NULL */
+    struct strings *skipped;      /* with `hidden`: gains those that differ */
+    size_t added, removed;        /* lines */
 };
 
 /* No attribute has a say, so a change cannot hide its own diff. */

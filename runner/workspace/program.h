@@ -17,3 +17,7 @@ struct git_call {
  * git, without the credentials of any URL. */
 int git_program_run(const struct repository *repository, const struct git_call *call,
                     struct strings *lines, struct error *err);
+
+#define LISTED_SYMBOLIC "ref: "
+/* What a listing of ls-remote gives for a name, after `prefix`; or NULL. The caller frees it. */
+char *git_listed(const struct strings *listing, const char *prefix, const char *name);

@@ -1,11 +1,17 @@
 #include "runner/workspace/push.h"
 
+#include <fcntl.h>
 #include <string.h>
 #include <strings.h>
 
+#include "common/file.h"
+#include "common/path.h"
+#include "common/words.h"
+#include "runner/workspace/lfs.h"
+#include "runner/workspace/mirror.h"
 #include "runner/workspace/program.h"
 
-#define SYMBOLIC "ref: "
+#define LFS_SETTINGS ".lfsconfig"
 
 /* Where a push would go, which need not be where a fetch does. */
 static int find_destinations(const struct repository *repository, const char *remote,
@@ -24,6 +30,8 @@ static int find_destinations(const struct repository *repository, const char *re
         auto_free char *known = strings_join(&names, ", ");
         error_set(err, "--push takes the name of a remote, and the repository has %s",
                   names.count ? known : "none");
+        if (repository->url)
+            return error_fix(err, "for a URL's mirror, that is the URL: --push origin");
         return error_fix(err, "add one, and approve again: git remote add NAME URL");
     }
     if (git_program_run(repository, &fetches, &source, err) < 0 ||
@@ -37,17 +45,6 @@ static int find_destinations(const struct repository *repository, const char *re
     return 0;
 }
 
-/* What a listing of ls-remote gives for a name, after `prefix`; or NULL. The caller frees it. */
-static char *listed(const struct strings *listing, const char *prefix, const char *name)
-{
-    strings_each (line, listing) {
-        const char *tab = strchr(line, '\t');
-        if (tab && text_is(tab + 1, name) && text_starts(line, prefix))
-            return copy_span(line + strlen(prefix), (size_t)(tab - line) - strlen(prefix));
-    }
-    return NULL;
-}
-
 /* Gives 1 if the destination lacks the branch, and 0 if it has it with this commit. */
 static int check_destination(const struct repository *repository, const char *destination,
                              const char *reference, const char *commit, struct error *err)
@@ -57,8 +54,8 @@ static int check_destination(const struct repository *repository, const char *de
     auto_strings struct strings listing = {0};
     if (git_program_run(repository, &call, &listing, err) < 0)
         return -1;
-    auto_free char *head = listed(&listing, SYMBOLIC, "HEAD");
-    auto_free char *tip = listed(&listing, "", reference);
+    auto_free char *head = git_listed(&listing, LISTED_SYMBOLIC, "HEAD");
+    auto_free char *tip = git_listed(&listing, "", reference);
     if (!head) {
         error_set(err, "the remote does not say which is its default branch");
         return error_fix(err, "make its HEAD name a branch that exists, and approve again");
@@ -70,7 +67,53 @@ static int check_destination(const struct repository *repository, const char *de
         error_set(err, "the remote has that branch, with another commit");
     else
         return !tip;
-    return error_fix(err, "delete the local branch, and approve again with another --branch");
+    auto_free char *path = words_quote(repository->path);
+    auto_free char *branch = words_quote(reference + strlen("refs/heads/"));
+    return error_fix(err, "approve again with another --branch, after: git -C %s branch -D %s",
+                     path, branch);
+}
+
+/* The id of LFS_SETTINGS in a commit; zero if either is absent. */
+static git_oid settings_in(const struct repository *repository, const char *revision)
+{
+    auto_free char *name = revision ? format("%s:" LFS_SETTINGS, revision) : NULL;
+    auto_git(object) *found = NULL;
+    return name && git_revparse_single(&found, repository->git, name) == 0 ? *git_object_id(found)
+                                                                           : (git_oid){0};
+}
+
+/* git-lfs takes its server from the checkout, which in CI may be a stranger's pull request. */
+static int check_settings(const struct repository *repository, struct error *err)
+{
+    auto_free char *branch = repository_default_branch(repository);
+    auto_free char *ref = branch ? repository_trusted_ref(repository, branch) : NULL;
+    const git_oid trusted = settings_in(repository, ref), head = settings_in(repository, "HEAD");
+    auto_git(index) *index = NULL;
+    const git_index_entry *staged = git_repository_index(&index, repository->git) < 0
+                                        ? NULL
+                                        : git_index_get_bypath(index, LFS_SETTINGS, 0);
+    if ((git_oid_is_zero(&head) || git_oid_equal(&head, &trusted)) &&
+        (!staged || git_oid_equal(&staged->id, &trusted)))
+        return 0;
+    error_set(err, "the checkout's " LFS_SETTINGS ", which says where Git LFS content goes, is not "
+                   "that of the default branch");
+    return error_fix(err, "check out the default branch, and approve again");
+}
+
+int push_content(const struct repository *repository, const char *remote, const char *commit,
+                 struct error *err)
+{
+    auto_free char *store = lfs_find_store(repository->common);
+    auto_free char *objects = path_join(store, "objects");
+    auto_strings struct strings held = {0};
+    const struct git_call call = {.words = GIT_WORDS("lfs", "push", "--", remote, commit)};
+    if (*store)
+        directory_list(AT_FDCWD, objects, SIZE_MAX, &held);
+    if (held.count && check_settings(repository, err) < 0)
+        return -1;
+    if (!held.count || git_program_run(repository, &call, NULL, err) == 0)
+        return 0;
+    return error_context(err, "git-lfs did not upload the content of its files");
 }
 
 int push_branch(const struct repository *repository, const char *remote, const char *branch,
@@ -78,7 +121,10 @@ int push_branch(const struct repository *repository, const char *remote, const c
 {
     auto_free char *reference = format("refs/heads/%s", branch);
     auto_strings struct strings destinations = {0};
-    if (find_destinations(repository, remote, &destinations, err) < 0)
+    /* A push also moves the remote's branch in a mirror, which a fetch at that time trips over. */
+    auto_close int lock = repository->url ? mirror_lock(repository->common, err) : -1;
+    if ((repository->url && lock < 0) ||
+        find_destinations(repository, remote, &destinations, err) < 0)
         return -1;
     *sent = false;
     strings_each (destination, &destinations) {
@@ -92,5 +138,9 @@ int push_branch(const struct repository *repository, const char *remote, const c
     const struct git_call call = {.words = GIT_WORDS("push", "--quiet", "--no-verify",
                                                      "--no-follow-tags", "--recurse-submodules=no",
                                                      "--", remote, refspec)};
-    return *sent ? git_program_run(repository, &call, NULL, err) : 0;
+    if (!*sent)
+        return 0;
+    return push_content(repository, remote, commit, err) < 0
+               ? -1
+               : git_program_run(repository, &call, NULL, err);
 }

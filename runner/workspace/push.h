@@ -7,3 +7,7 @@
  * branch that it has with another commit. `sent` stays false if it already had this one. */
 int push_branch(const struct repository *repository, const char *remote, const char *branch,
                 const char *commit, bool *sent, struct error *err);
+
+/* Uploads a commit's Git LFS content, as the pre-push hook of git-lfs would. */
+int push_content(const struct repository *repository, const char *remote, const char *commit,
+                 struct error *err);

@@ -9,43 +9,18 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/words.h"
-
-/* As in git. */
-#define DEEPEST_ALTERNATE 5
-
-static void find_objects(const char *directory, int depth, struct strings *found)
-{
-    auto_free char *real = realpath(directory, NULL);
-    if (!real || depth > DEEPEST_ALTERNATE || strings_has(found, real))
-        return;
-    strings_add(found, real);
-    auto_free char *list = path_join(real, "info/alternates");
-    auto_buffer struct buffer text = {0};
-    auto_strings struct strings lines = {0};
-    file_read(AT_FDCWD, list, MIB, &text);
-    strings_split(&lines, buffer_text(&text), '\n');
-    strings_each (line, &lines) {
-        auto_free char *alternate = path_join(*line == '/' ? "" : real, line);
-        if (*line != '#')
-            find_objects(alternate, depth + 1, found);
-    }
-}
+#include "runner/workspace/borrow.h"
+#include "runner/workspace/mirror.h"
 
 static int refuse_missing(const char *path, struct error *err)
 {
-    if (strstr(path, "://") || text_starts(path, "git@")) {
-        error_usage(err, "%s is a URL, and skep works on a local repository", path);
-        return error_fix(err, "clone it first, and name the clone");
-    }
     if (!file_exists(AT_FDCWD, path))
         return error_usage(err, "there is no repository at %s: the path does not exist", path);
     error_usage(err, "%s is not a git repository", path);
-    cleanup(git_buf_dispose) git_buf found = {0};
-    if (git_repository_discover(&found, path, 0, NULL) < 0)
-        return error_fix(err, "make it one: git init && git add -A && git commit");
-    auto_free char *tidy = path_tidy(found.ptr);
-    auto_free char *top = text_ends(tidy, "/.git") ? path_parent(tidy) : copy_text(tidy);
-    return error_fix(err, "it lies inside one; name its top: %s", top);
+    struct stat status;
+    if (stat(path, &status) == 0 && !S_ISDIR(status.st_mode))
+        return error_fix(err, "it is a file; name a directory");
+    return error_fix(err, "make it one: git init && git add -A && git commit");
 }
 
 static int refuse(const char *path, int status, struct error *err)
@@ -82,7 +57,8 @@ static int check_owners(const struct repository *repository, struct error *err)
     return 0;
 }
 
-int repository_open(struct repository *repository, const char *path, struct error *err)
+int repository_open_at(struct repository *repository, const char *path, const char *subdirectory,
+                       struct error *err)
 {
     if (!*path)
         return error_usage(err, "the repository's path is empty; for this directory, pass .");
@@ -95,8 +71,10 @@ int repository_open(struct repository *repository, const char *path, struct erro
     const char *checkout = git_repository_workdir(repository->git);
     repository->common = path_resolve(git_repository_commondir(repository->git));
     repository->path = path_resolve(checkout ? checkout : repository->common);
-    auto_free char *objects = path_join(repository->common, "objects");
-    find_objects(objects, 0, &repository->objects);
+    repository->subdirectory = copy_text(subdirectory);
+    repository->identity = repository_identity_of(repository, subdirectory);
+    repository->name = path_join(repository->path, subdirectory);
+    borrow_objects(repository->common, &repository->objects);
     return check_owners(repository, err);
 }
 
@@ -105,7 +83,57 @@ void repository_close(struct repository *repository)
     repository_release(&repository->git);
     free_at(&repository->path);
     free_at(&repository->common);
+    free_at(&repository->subdirectory);
+    free_at(&repository->identity);
+    free_at(&repository->name);
+    free_at(&repository->url);
     strings_free(&repository->objects);
+}
+
+bool revision_is_id(const char *revision)
+{
+    return strspn(revision, "0123456789abcdefABCDEF") == GIT_OID_HEXSZ &&
+           strlen(revision) == GIT_OID_HEXSZ;
+}
+
+/* Where a mirror keeps what the remote means by a name, in the order that git tries them. */
+static void add_remote_spellings(const char *ref, struct strings *spellings)
+{
+    auto_free char *name = copy_span(ref, strcspn(ref, "~^"));
+    const char *rest = text_starts(ref, "refs/") ? ref + strlen("refs/") : ref;
+    if (revision_is_id(name) || text_is(name, "HEAD") || text_starts(rest, "origin/"))
+        return;
+    auto_free char *other = mirror_other_name(ref);
+    if (other)
+        strings_adopt(spellings, format(MIRROR_OTHERS "%s", rest));
+    if (text_starts(rest, "heads/")) {
+        strings_adopt(spellings, format(MIRROR_BRANCHES "%s", rest + strlen("heads/")));
+    } else if (rest == ref && !text_starts(rest, "tags/")) {
+        strings_adopt(spellings, format("refs/tags/%s", ref));
+        strings_adopt(spellings, format(MIRROR_BRANCHES "%s", ref));
+    }
+}
+
+static int find_object(const struct repository *repository, const char *ref, git_object **object)
+{
+    auto_strings struct strings spellings = {0};
+    if (repository->url)
+        add_remote_spellings(ref, &spellings);
+    strings_each (spelling, &spellings) {
+        if (git_revparse_single(object, repository->git, spelling) == 0)
+            return 0;
+    }
+    return git_revparse_single(object, repository->git, ref);
+}
+
+static int refuse_at_remote(const char *url, const char *ref, struct error *err)
+{
+    auto_free char *quoted = words_quote(url);
+    if (ref)
+        error_usage(err, "%s names no commit in %s", ref, url);
+    else
+        error_usage(err, "%s has no default branch with a commit", url);
+    return error_fix(err, "list what --ref can name: git ls-remote %s", quoted);
 }
 
 int repository_resolve(const struct repository *repository, const char *ref, git_oid *commit,
@@ -113,12 +141,14 @@ int repository_resolve(const struct repository *repository, const char *ref, git
 {
     auto_git(object) *named = NULL;
     auto_git(object) *peeled = NULL;
-    if (git_revparse_single(&named, repository->git, ref ? ref : "HEAD") == 0 &&
+    if (find_object(repository, ref ? ref : "HEAD", &named) == 0 &&
         git_object_peel(&peeled, named, GIT_OBJECT_COMMIT) == 0) {
         *commit = *git_object_id(peeled);
         *tree = *git_commit_tree_id((const git_commit *)peeled);
         return 0;
     }
+    if (repository->url)
+        return refuse_at_remote(repository->url, ref, err);
     error_git(err, "%s names no commit in %s", ref ? ref : "HEAD", repository->path);
     err->usage = true;
     auto_free char *quoted = words_quote(repository->path);

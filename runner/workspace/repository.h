@@ -8,21 +8,51 @@
 struct repository {
     git_repository *git;
     char *path;             /* the checkout, or the repository itself if it is bare */
-    char *common;           /* the directory that all its worktrees share: its identity */
+    char *common;           /* the directory that all its worktrees share */
+    char *subdirectory;     /* the one that was named, from the top; "" for the top itself */
+    char *identity;         /* the key of its project in the store */
+    char *name;             /* what to give as REPO: the path with the subdirectory, or the URL */
+    char *url;              /* NULL unless it is a mirror */
     struct strings objects; /* its object directory, then those that it borrows from */
 };
 
-/* What cannot be served is refused by name, as a usage error. */
+/* `path` is a repository, or a directory in a checkout. What cannot be served is refused by name,
+ * as a usage error. */
 int repository_open(struct repository *repository, const char *path, struct error *err);
+/* The same with no search. The subdirectory need not be checked out. */
+int repository_open_at(struct repository *repository, const char *path, const char *subdirectory,
+                       struct error *err);
 void repository_close(struct repository *repository);
 
-/* `ref` is anything that git resolves to a commit; NULL is HEAD. */
+/* `ref` is anything that git resolves to a commit; NULL is HEAD. In a mirror, a name means what it
+ * does at the remote, and only failing that a branch that was landed. */
 int repository_resolve(const struct repository *repository, const char *ref, git_oid *commit,
                        git_oid *tree, struct error *err);
+
+/* Whether it is a whole object id, in hexadecimal. */
+bool revision_is_id(const char *revision);
+
+/* subdirectory.c: refuses a commit in which the subdirectory is no real directory. `objects` has
+ * the commit's trees. */
+int repository_check_subdirectory(const struct repository *repository, git_repository *objects,
+                                  const git_oid *commit, const git_oid *tree, struct error *err);
+/* The identity that a subdirectory of this repository has. The caller frees it. */
+char *repository_identity_of(const struct repository *repository, const char *subdirectory);
+/* A repository's `name` without its subdirectory. The caller frees it. */
+char *repository_top_of(const char *name, const char *subdirectory);
 
 /* ancestry.c: the commit, and its tree, at which `commit` left the history of `ref`. */
 int repository_merge_base(const struct repository *repository, const char *ref,
                           const git_oid *commit, git_oid *base, git_oid *tree, struct error *err);
+
+/* trusted.c: the default branch's name, for the caller to free, or NULL if nothing tells it. */
+char *repository_default_branch(const struct repository *repository);
+/* A spelling of what was typed that no later branch or tag can take over: a branch's name, a whole
+ * reference or a commit's id. The caller frees it. */
+char *repository_trusted_name(const struct repository *repository, const char *typed,
+                              struct error *err);
+/* The one reference or id that such a name stands for now, for the caller to free; or NULL. */
+char *repository_trusted_ref(const struct repository *repository, const char *name);
 
 /* dirty.c: whether checking for uncommitted changes is too quick to notice. */
 bool repository_is_small(const struct repository *repository);

@@ -2,153 +2,103 @@
 
 #include <errno.h>
 #include <fcntl.h>
-#include <stdio.h>
-#include <sys/file.h>
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "common/contract/contract.h"
 #include "common/digest.h"
 #include "common/file.h"
 #include "common/path.h"
-#include "common/places.h"
+#include "runner/workspace/cache.h"
 #include "runner/workspace/checkout.h"
+#include "runner/workspace/gitdir.h"
 #include "runner/workspace/objects.h"
+#include "runner/workspace/populate.h"
 
-/* A snapshot's folder holds:
+/* A snapshot's cache entry holds:
  *   files/    the checkout
  *   fetched/  objects that a partial clone lacked
- *   ready     its notes, one a line; renamed into place last
- * Users hold a shared lock on the folder, and the builder an exclusive one on `building`. */
-#define SNAPSHOTS "cache/snapshots"
-#define JOB_OBJECTS JOB_ROOT "/objects"
+ *   lfs/      links to the checkout's LFS content, laid out as a store
+ *   offer     its tree and size, if a later commit may take its files over
+ *   extras    only with submodules or LFS: records, each a tag and a text that ends in a NUL */
+enum tag {
+    TAG_WATCHED = 'w',
+    TAG_SUBMODULE = 's', /* its tree and then its path */
+    TAG_OBJECTS = 'o',   /* of the last submodule */
+    TAG_LFS_STORE = 'l',
+    TAG_LFS_SIZES = 'n', /* the largest and then the total */
+};
 
-/* Handing a file to the job changes its ctime, and so does copying it. */
-static const char git_config_text[] = "[core]\n"
-                                      "\trepositoryformatversion = 0\n"
-                                      "\tfilemode = true\n"
-                                      "\tbare = false\n"
-                                      "\ttrustctime = false\n"
-                                      "[gc]\n"
-                                      "\tauto = 0\n"
-                                      "[user]\n"
-                                      "\tname = skep job\n"
-                                      "\temail = job@skep.invalid\n";
+#define FAMILY_LENGTH 24
 
-static void read_shallow(const struct snapshot *snapshot, struct buffer *out)
-{
-    auto_free char *path = path_join(snapshot->repository->common, "shallow");
-    file_read(AT_FDCWD, path, 64 * MIB, out);
-}
-
-/* Everything that shapes the files. They are never synced, which the boot id makes safe: what a
- * power cut may have torn is not used again. */
-static char *folder_for(const struct snapshot *snapshot, const char *state)
+/* The name is that of a family, from everything else that shapes the files, and then the commit.
+ * They are never synced, which the boot id makes safe: what a power cut may have torn is not used
+ * again. */
+static char *folder_for(const struct snapshot *snapshot, const char *state,
+                        const struct buffer *changes)
 {
     auto_buffer struct buffer key = {0};
-    buffer_format(&key, "2 %u:%u %s\n", snapshot->owner.host_uid, snapshot->owner.host_gid,
-                  git_id_text(&snapshot->commit).hex);
+    buffer_format(&key, "5 %u:%u\n", snapshot->owner.host_uid, snapshot->owner.host_gid);
     file_read(AT_FDCWD, "/proc/sys/kernel/random/boot_id", KIB, &key);
-    read_shallow(snapshot, &key);
+    auto_free char *shallow = path_join(snapshot->repository->common, "shallow");
+    file_read(AT_FDCWD, shallow, 64 * MIB, &key);
     strings_each (directory, &snapshot->repository->objects)
         buffer_format(&key, "objects %s%c", directory, '\0');
     strings_each (path, &snapshot->hidden)
         buffer_format(&key, "hidden %s%c", path, '\0');
-    return format("%s/" SNAPSHOTS "/%.32s", state, digest_bytes(key.data, key.length).hex);
+    buffer_add(&key, buffer_text(changes), changes->length);
+    return format("%s/" CACHE_SNAPSHOTS "/%.*s-%s", state, FAMILY_LENGTH,
+                  digest_bytes(key.data, key.length).hex, git_id_text(&snapshot->commit).hex);
 }
 
-static int write_git_directory(const struct snapshot *snapshot, int files)
+static int save_extras(const struct snapshot *snapshot, const struct watch *watch)
 {
-    static const char *const directories[] = {".git",          ".git/objects", ".git/objects/info",
-                                              ".git/refs",     ".git/info",    ".git/refs/heads",
-                                              ".git/refs/tags"};
-    auto_buffer struct buffer alternates = {0};
-    auto_buffer struct buffer excluded = {0};
-    auto_buffer struct buffer shallow = {0};
-    auto_free char *branch = format("%s\n", git_id_text(&snapshot->commit).hex);
-    for (size_t i = 0; i < snapshot->objects.count; i++)
-        buffer_format(&alternates, JOB_OBJECTS "/%zu\n", i);
-    for (const char *const *name = contract_bookkeeping; *name; name++)
-        buffer_format(&excluded, "/%s\n", *name);
-    read_shallow(snapshot, &shallow);
-    const char *const contents[][2] = {
-        {".git/HEAD", "ref: refs/heads/main\n"},
-        {".git/refs/heads/main", branch},
-        {".git/config", git_config_text},
-        {".git/info/exclude", buffer_text(&excluded)},
-        {".git/objects/info/alternates", buffer_text(&alternates)},
-        {".git/shallow", buffer_text(&shallow)},
-    };
-    for (size_t i = 0; i < LENGTH(directories); i++) {
-        if (mkdirat(files, directories[i], 0755) < 0 ||
-            give_to_job(&snapshot->owner, files, directories[i]) < 0)
-            return -1;
+    auto_buffer struct buffer out = {0};
+    strings_each (item, &watch->items)
+        buffer_format(&out, "%c%s%c", TAG_WATCHED, item, '\0');
+    array_each (submodule, &snapshot->submodules) {
+        buffer_format(&out, "%c%s%s%c", TAG_SUBMODULE, git_id_text(&submodule->tree).hex,
+                      submodule->path, '\0');
+        strings_each (directory, &submodule->objects)
+            buffer_format(&out, "%c%s%c", TAG_OBJECTS, directory, '\0');
     }
-    for (size_t i = 0; i < LENGTH(contents); i++) {
-        if (*contents[i][1] && (file_write_text(files, contents[i][0], contents[i][1]) < 0 ||
-                                give_to_job(&snapshot->owner, files, contents[i][0]) < 0))
-            return -1;
+    if (snapshot->lfs_store)
+        buffer_format(&out, "%c%s%c", TAG_LFS_STORE, snapshot->lfs_store, '\0');
+    if (snapshot->lfs_largest)
+        buffer_format(&out, "%c%" PRId64 " %" PRId64 "%c", TAG_LFS_SIZES, snapshot->lfs_largest,
+                      snapshot->lfs_total, '\0');
+    return out.length ? file_write(snapshot->lock, "extras", out.data, out.length, 0600) : 0;
+}
+
+/* Appends to `changes` whatever has made the entry out of date. */
+static int load_extras(struct snapshot *snapshot, struct buffer *changes, struct error *err)
+{
+    cleanup(watch_free) struct watch watch = {.repository = snapshot->repository};
+    auto_buffer struct buffer in = {0};
+    if (file_read(snapshot->lock, "extras", SIZE_MAX, &in) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot read the cache beside %s", snapshot->files);
+    struct submodule *last = NULL;
+    for (size_t at = 0; at < in.length; at += strlen(in.data + at) + 1) {
+        const char tag = in.data[at], *text = in.data + at + 1;
+        if (tag == TAG_WATCHED) {
+            strings_add(&watch.items, text);
+        } else if (tag == TAG_SUBMODULE && strlen(text) > GIT_OID_HEXSZ) {
+            last = array_add(&snapshot->submodules);
+            git_oid_fromstrn(&last->tree, text, GIT_OID_HEXSZ);
+            last->path = copy_text(text + (size_t)GIT_OID_HEXSZ);
+        } else if (tag == TAG_OBJECTS && last) {
+            strings_add(&last->objects, text);
+        } else if (tag == TAG_LFS_STORE) {
+            replace_text(&snapshot->lfs_store, copy_text(text));
+        } else if (tag == TAG_LFS_SIZES) {
+            char *rest;
+            snapshot->lfs_largest = strtoll(text, &rest, 10);
+            snapshot->lfs_total = strtoll(rest, NULL, 10);
+        }
     }
-    return 0;
-}
-
-struct survey {
-    size_t entries;
-    struct error *err;
-};
-
-/* Checks entries without keeping them: a small commit can expand to billions. */
-static int survey_entry(const char *directory, const git_tree_entry *entry, void *context)
-{
-    struct survey *survey = context;
-    const char *name = git_tree_entry_name(entry);
-    int depth = 0;
-    for (const char *at = directory; *at; at++)
-        depth += *at == '/';
-    if (++survey->entries > TREE_MOST_ENTRIES || depth > TREE_DEEPEST)
-        error_set(survey->err, "the tree has more than %d entries or %d levels", TREE_MOST_ENTRIES,
-                  TREE_DEEPEST);
-    else if (!git_name_is_valid(name, git_mode(entry)))
-        error_set(survey->err, "the tree holds a path that git forbids: %s%s", directory, name);
-    else
-        return 0;
-    return GIT_EUSER;
-}
-
-static int write_files(const struct snapshot *snapshot, int files, struct buffer *notes,
-                       struct error *err)
-{
-    auto_git(repository) *objects = NULL;
-    auto_git(tree) *tree = NULL;
-    auto_git(index) *index = NULL;
-    auto_free char *index_path = path_join(snapshot->files, CHECKOUT_INDEX);
-    if (objects_open(&objects, &snapshot->objects, err) < 0)
-        return -1;
-    int walked = git_tree_lookup(&tree, objects, &snapshot->tree);
-    if (walked == 0)
-        walked = git_tree_walk(tree, GIT_TREEWALK_PRE, survey_entry, &(struct survey){0, err});
-    if (walked == GIT_EUSER)
-        return -1;
-    if (walked < 0 || git_index_open(&index, index_path) < 0 ||
-        git_index_read_tree(index, tree) < 0)
-        return error_git(err, "cannot read its tree");
-
-    /* Older than the index and than any edit, so git trusts the one and notices the other. */
-    const struct timespec mtime = {.tv_sec = time(NULL) - 2};
-    struct checkout checkout = {.objects = objects,
-                                .owner = &snapshot->owner,
-                                .hidden = &snapshot->hidden,
-                                .mtime = &mtime};
-    checkout_mark_left_out(index, tree, &snapshot->hidden);
-    if (checkout_write(&checkout, files, NULL, tree, err) < 0 ||
-        checkout_save_index(index, &snapshot->owner, files, err) < 0)
-        return -1;
-    if (checkout.submodules)
-        buffer_format(notes, "the job sees %zu submodule%s as empty\n", checkout.submodules,
-                      plural(checkout.submodules));
-    if (checkout.lfs_pointers)
-        buffer_format(notes, "the job sees pointers in place of %zu Git LFS file%s\n",
-                      checkout.lfs_pointers, plural(checkout.lfs_pointers));
+    watch_changes(&watch, changes);
     return 0;
 }
 
@@ -160,106 +110,156 @@ static void list_objects(struct snapshot *snapshot, const char *fetched)
         strings_add(&snapshot->objects, fetched);
 }
 
-static int build(struct snapshot *snapshot, const char *fetched, struct error *err)
+static int make_afresh(int folder, const char *name)
+{
+    return tree_remove(folder, name) < 0 || mkdirat(folder, name, 0755) < 0
+               ? -1
+               : directory_open(folder, name);
+}
+
+static int open_files(const struct snapshot *snapshot, const char *state, struct leftover *leftover)
+{
+    auto_free char *folder = path_parent(snapshot->files);
+    auto_free char *family = copy_span(path_name(folder), FAMILY_LENGTH);
+    if (tree_remove(snapshot->lock, "files") < 0 || tree_remove(snapshot->lock, "extras") < 0 ||
+        tree_remove(snapshot->lock, RECYCLE_OFFER) < 0)
+        return -1;
+    recycle_take(snapshot, state, family, leftover);
+    return leftover->index.length ? directory_open(snapshot->lock, "files")
+                                  : make_afresh(snapshot->lock, "files");
+}
+
+static int build(struct snapshot *snapshot, const char *state, const char *fetched,
+                 struct error *err)
 {
     int folder = snapshot->lock;
-    auto_close int turn = openat(folder, "building", O_RDWR | O_CREAT | O_CLOEXEC, 0600);
-    if (turn < 0 || flock(turn, LOCK_EX) < 0)
-        return error_errno(err, "cannot lock its folder");
-    if (file_exists(folder, "ready"))
-        return 0;
     if (repository_fetch_missing(snapshot->repository, &snapshot->commit, fetched, err) < 0)
         return -1;
     list_objects(snapshot, fetched);
 
-    auto_close int files = -1;
-    if (tree_remove(folder, "files") < 0 || mkdirat(folder, "files", 0755) < 0 ||
-        (files = directory_open(folder, "files")) < 0 ||
-        give_to_job(&snapshot->owner, files, "") < 0 || write_git_directory(snapshot, files) < 0)
+    cleanup(filling_free) struct filling filling = {.watch.repository = snapshot->repository};
+    auto_close int files = open_files(snapshot, state, &filling.leftover);
+    auto_close int lfs = files < 0 ? -1 : make_afresh(folder, LFS_STORE);
+    if (lfs < 0 || give_to_job(&snapshot->owner, files, "") < 0)
         return error_errno(err, "cannot write %s", snapshot->files);
-    auto_buffer struct buffer notes = {0};
-    if (write_files(snapshot, files, &notes, err) < 0) {
+    if (populate(snapshot, files, lfs, &filling, err) < 0) {
         tree_remove(folder, "files");
+        tree_remove(folder, LFS_STORE);
         return -1;
     }
-    if (file_write_text(folder, "notes", buffer_text(&notes)) < 0 ||
-        renameat(folder, "notes", folder, "ready") < 0)
-        return error_errno(err, "cannot finish %s", snapshot->files);
-    return 0;
+    bool plain = filling.plain.entries && !file_exists(AT_FDCWD, fetched);
+    if (save_extras(snapshot, &filling.watch) < 0 ||
+        (plain && recycle_offer(snapshot, filling.plain.entries) < 0))
+        return error_errno(err, "cannot write to the cache in %s", state);
+    const char *notes = buffer_text(&filling.notes);
+    strings_split(&snapshot->notes, notes, '\n');
+    return cache_finish(state, folder, plain ? filling.plain.bytes : 0, notes, err);
 }
 
-/* A sweep may remove the folder between our opening it and getting the lock. */
-static int lock_folder(struct snapshot *snapshot, const char *folder, struct error *err)
+/* Takes the entry that `changes` leads to, and adds to them if that one is out of date too. */
+static int try_entry(struct snapshot *snapshot, const char *state, struct buffer *changes,
+                     struct error *err)
 {
-    struct stat locked, named;
-    do {
-        close_at(&snapshot->lock);
-        if (directory_make(AT_FDCWD, folder, 0700) < 0)
-            return error_errno(err, "cannot create %s", folder);
-        if ((snapshot->lock = directory_open(AT_FDCWD, folder)) < 0 && errno == ENOENT)
-            continue;
-        if (flock(snapshot->lock, LOCK_SH) < 0 || fstat(snapshot->lock, &locked) < 0)
-            return error_errno(err, "cannot lock %s", folder);
-    } while (snapshot->lock < 0 || stat(folder, &named) < 0 || named.st_ino != locked.st_ino);
-    return 0;
-}
-
-int snapshot_acquire(struct snapshot *snapshot, const char *state, struct error *err)
-{
-    auto_free char *folder = folder_for(snapshot, state);
+    auto_free char *folder = folder_for(snapshot, state, changes);
     auto_free char *fetched = path_join(folder, "fetched");
     snapshot->files = path_join(folder, "files");
-    if (lock_folder(snapshot, folder, err) < 0)
+    snapshot->lfs_given = path_join(folder, LFS_STORE);
+    if ((snapshot->lock = cache_hold(folder, err)) < 0)
         return -1;
-    if (!file_exists(snapshot->lock, "ready") && build(snapshot, fetched, err) < 0)
-        return error_context(err, "cannot check out %.12s", git_id_text(&snapshot->commit).hex);
-    auto_buffer struct buffer notes = {0};
-    if (file_read(snapshot->lock, "ready", MIB, &notes) < 0)
-        return error_errno(err, "cannot read %s/ready", folder);
-    strings_split(&snapshot->notes, buffer_text(&notes), '\n');
+    if (!file_exists(snapshot->lock, "ready")) {
+        auto_close int turn = cache_take_turn(snapshot->lock, true);
+        if (turn < 0)
+            return error_errno(err, "cannot lock its folder");
+        if (!file_exists(snapshot->lock, "ready"))
+            return build(snapshot, state, fetched, err);
+    }
+    size_t before = changes->length;
+    if (load_extras(snapshot, changes, err) < 0)
+        return -1;
+    /* One that is out of date does not count as used, so it is evicted in time. */
+    if (changes->length == before && !cache_use(snapshot->lock, &snapshot->notes))
+        return error_errno(err, "cannot read the cache in %s", folder);
     list_objects(snapshot, fetched);
     return 0;
 }
 
-void snapshot_release(struct snapshot *snapshot)
+static void leave_entry(struct snapshot *snapshot)
 {
     close_at(&snapshot->lock);
     free_at(&snapshot->files);
-    strings_free(&snapshot->hidden);
     strings_free(&snapshot->objects);
     strings_free(&snapshot->notes);
+    array_each (submodule, &snapshot->submodules) {
+        free(submodule->path);
+        strings_free(&submodule->objects);
+    }
+    free_at(&snapshot->submodules.items);
+    snapshot->submodules.count = 0;
+    free_at(&snapshot->lfs_given);
+    free_at(&snapshot->lfs_store);
+    snapshot->lfs_largest = snapshot->lfs_total = 0;
 }
 
-void snapshot_attach_objects(const struct snapshot *snapshot, struct job *job)
+/* Only a checkout reveals which submodules and LFS objects matter. So an entry lists them, and
+ * what has changed about them since is part of the key of the entry that takes its place. */
+int snapshot_acquire(struct snapshot *snapshot, const char *state, struct error *err)
 {
-    for (size_t i = 0; i < snapshot->objects.count; i++) {
-        auto_free char *target = format(JOB_OBJECTS "/%zu", i);
-        auto_free char *alternates = path_join(snapshot->objects.items[i], "info/alternates");
-        job_attach(job, snapshot->objects.items[i], target)->borrowed =
-            i < snapshot->repository->objects.count;
+    auto_buffer struct buffer changes = {0};
+    for (;;) {
+        size_t before = changes.length;
+        if (try_entry(snapshot, state, &changes, err) < 0)
+            return error_context(err, "cannot check out %.12s", git_id_text(&snapshot->commit).hex);
+        if (changes.length == before)
+            return 0;
+        leave_entry(snapshot);
+    }
+}
+
+void snapshot_release(struct snapshot *snapshot)
+{
+    leave_entry(snapshot);
+    strings_free(&snapshot->hidden);
+}
+
+const struct submodule *snapshot_submodule(const struct snapshot *snapshot, const char *path)
+{
+    array_each (submodule, &snapshot->submodules) {
+        if (text_is(submodule->path, path))
+            return submodule;
+    }
+    return NULL;
+}
+
+int submodule_open(const struct submodule *submodule, git_repository **objects, git_tree **tree,
+                   struct error *err)
+{
+    if (objects_open(objects, &submodule->objects, err) < 0)
+        return -1;
+    if (git_tree_lookup(tree, *objects, &submodule->tree) < 0)
+        return error_git(err, "cannot read the submodule %s", submodule->path);
+    return 0;
+}
+
+/* The first `borrowed` directories are the user's. */
+static void attach_objects(const struct strings *objects, size_t number, size_t borrowed,
+                           struct job *job)
+{
+    for (size_t i = 0; i < objects->count; i++) {
+        auto_free char *target = gitdir_objects(number, i);
+        auto_free char *alternates = path_join(objects->items[i], "info/alternates");
+        job_attach(job, objects->items[i], target)->borrowed = i < borrowed;
         /* It names host paths, and the job's own list already has them all. */
         if (file_exists(AT_FDCWD, alternates))
             strings_add(&job->grants.hide, alternates);
     }
 }
 
-int snapshots_sweep(const char *state, struct error *err)
+void snapshot_attach_objects(const struct snapshot *snapshot, struct job *job)
 {
-    auto_free char *cache = path_join(state, SNAPSHOTS);
-    auto_strings struct strings names = {0};
-    if (directory_list(AT_FDCWD, cache, SIZE_MAX, &names) < 0 && errno != ENOENT)
-        return error_errno(err, "cannot list %s", cache);
-    int removed = 0;
-    strings_each (name, &names) {
-        auto_free char *folder = path_join(cache, name);
-        auto_close int lock = directory_open(AT_FDCWD, folder);
-        struct stat status;
-        if (flock(lock, LOCK_EX | LOCK_NB) < 0 || fstat(lock, &status) < 0 || status.st_nlink == 0)
-            continue;
-        /* "ready" goes first, so that half a snapshot is never taken for a whole one. */
-        if (tree_remove(lock, "ready") < 0 || tree_remove(AT_FDCWD, folder) < 0)
-            return error_errno(err, "cannot remove %s", folder);
-        removed++;
-    }
-    return removed;
+    attach_objects(&snapshot->objects, 0, snapshot->repository->objects.count, job);
+    for (size_t i = 0; i < snapshot->submodules.count; i++)
+        attach_objects(&snapshot->submodules.items[i].objects, i + 1, SIZE_MAX, job);
+    /* git-lfs looks for a store beside each directory that a repository borrows objects from. */
+    if (snapshot->lfs_largest)
+        job_attach(job, snapshot->lfs_given, JOB_OBJECTS "/lfs");
 }

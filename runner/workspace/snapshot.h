@@ -5,6 +5,13 @@
 #include "runner/workspace/repository.h"
 #include "sandbox/job.h"
 
+/* One that is checked out, at any depth. */
+struct submodule {
+    char *path;
+    git_oid tree;
+    struct strings objects;
+};
+
 struct snapshot {
     const struct repository *repository;
     git_oid commit;
@@ -16,14 +23,25 @@ struct snapshot {
     int lock;               /* while this is open, the snapshot is in use */
     struct strings objects; /* every directory that holds objects of the commit */
     struct strings notes;   /* what the operator should know that the checkout lacks */
+    struct {
+        struct submodule *items;
+        size_t count;
+    } submodules;
+    char *lfs_given;     /* a store of just the Git LFS content that is checked out */
+    char *lfs_store;     /* the repository's, or NULL if the commit has no LFS file */
+    int64_t lfs_largest; /* the size of the largest that is present, in a submodule or not */
+    int64_t lfs_total;   /* that of all such files */
 };
 
 /* Fill in the first five members, with `lock` at -1. Builds the snapshot if it is not cached. */
 int snapshot_acquire(struct snapshot *snapshot, const char *state, struct error *err);
 void snapshot_release(struct snapshot *snapshot);
 
+/* NULL unless a submodule is checked out at that path. */
+const struct submodule *snapshot_submodule(const struct snapshot *snapshot, const char *path);
+/* The caller frees both handles, after a failure too. */
+int submodule_open(const struct submodule *submodule, git_repository **objects, git_tree **tree,
+                   struct error *err);
+
 /* Lets the job's git read the objects that its repository borrows. */
 void snapshot_attach_objects(const struct snapshot *snapshot, struct job *job);
-
-/* Removes every snapshot that is not in use, and gives their number. */
-int snapshots_sweep(const char *state, struct error *err);

@@ -10,64 +10,46 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "runner/workspace/capture.h"
 #include "runner/workspace/checkout.h"
+#include "runner/workspace/copy.h"
+#include "runner/workspace/gitdir.h"
+#include "runner/workspace/index.h"
 
+#define ALTERNATES ".git/objects/info/alternates"
 #define MORE_OBJECTS JOB_ROOT "/objects/change"
 
-static int copy_directory(const struct identity *owner, int from, int to);
-
-static int copy_content(const struct identity *owner, int from, int to, const char *name,
-                        mode_t mode)
+int workspace_make(const struct workspace *workspace, const char *name)
 {
-    if (S_ISLNK(mode)) {
-        auto_free char *target = path_read_link(from, name);
-        return target ? symlinkat(target, to, name) : -1;
-    }
-    auto_close int source = openat(from, name, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-    if (source < 0 || (S_ISDIR(mode) && mkdirat(to, name, 0755) < 0))
-        return -1;
-    auto_close int copy =
-        S_ISDIR(mode) ? directory_open(to, name)
-                      : openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0777);
-    if (copy < 0)
-        return -1;
-    return S_ISDIR(mode) ? copy_directory(owner, source, copy) : copy_all(source, copy);
+    auto_close int folder = directory_make(AT_FDCWD, workspace->folder, 0755) < 0
+                                ? -1
+                                : directory_open(AT_FDCWD, workspace->folder);
+    return folder < 0 ? -1 : make_for_job(&workspace->snapshot->owner, folder, name);
 }
 
-/* Times are kept, so that make and git see in a copy what they would see in an overlay. */
-static int copy_directory(const struct identity *owner, int from, int to)
+/* Copies have other inodes. `git` is the repository's git directory, from the top. */
+static int reindex(const struct workspace *workspace, int directory, const char *git)
 {
-    auto_strings struct strings names = {0};
-    if (directory_list(from, ".", SIZE_MAX, &names) < 0)
+    const struct identity *owner = &workspace->snapshot->owner;
+    auto_free char *path = path_join(git, "index");
+    auto_buffer struct buffer index = {0};
+    if (index_load(workspace->files, path, &index) < 0)
         return -1;
-    strings_each (name, &names) {
-        struct stat status;
-        if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0 ||
-            copy_content(owner, from, to, name, status.st_mode) < 0 ||
-            give_to_job(owner, to, name) < 0 ||
-            utimensat(to, name, (struct timespec[]){status.st_mtim, status.st_mtim},
-                      AT_SYMLINK_NOFOLLOW) < 0)
+    index_refresh(&index, owner, directory, true);
+    return index_save(owner, workspace->files, path, &index);
+}
+
+static int reindex_all(const struct workspace *workspace)
+{
+    const struct snapshot *snapshot = workspace->snapshot;
+    for (size_t number = 0; number <= snapshot->submodules.count; number++) {
+        const char *path = number ? snapshot->submodules.items[number - 1].path : ".";
+        auto_close int directory = open_beneath(workspace->files, path, O_RDONLY | O_DIRECTORY);
+        auto_free char *git = gitdir_path(number);
+        if (directory < 0 || reindex(workspace, directory, git) < 0)
             return -1;
     }
     return 0;
-}
-
-static int make_for_job(const struct workspace *workspace, const char *name)
-{
-    auto_free char *path = path_join(workspace->folder, name);
-    if (directory_make(AT_FDCWD, path, 0755) < 0 ||
-        give_to_job(&workspace->snapshot->owner, AT_FDCWD, path) < 0)
-        return -1;
-    return directory_open(AT_FDCWD, path);
-}
-
-static int reindex(const struct workspace *workspace, struct error *err)
-{
-    auto_free char *path = path_join(workspace->folder, "files/" CHECKOUT_INDEX);
-    auto_git(index) *index = NULL;
-    if (git_index_open(&index, path) < 0)
-        return error_git(err, "cannot read %s", path);
-    return checkout_save_index(index, &workspace->snapshot->owner, workspace->files, err);
 }
 
 int workspace_create(struct workspace *workspace, const struct snapshot *snapshot,
@@ -79,19 +61,22 @@ int workspace_create(struct workspace *workspace, const struct snapshot *snapsho
     workspace->folder = copy_text(folder);
     auto_close int work = -1;
     if ((workspace->snapshot_files = directory_open(AT_FDCWD, snapshot->files)) < 0 ||
-        (workspace->files = make_for_job(workspace, "files")) < 0 ||
+        (workspace->files = workspace_make(workspace, "files")) < 0 ||
         (overlay
-             ? (work = make_for_job(workspace, "work"))
+             ? (work = workspace_make(workspace, "work"))
              : copy_directory(&snapshot->owner, workspace->snapshot_files, workspace->files)) < 0)
         return error_errno(err, "cannot make the workspace %s", folder);
     clock_gettime(CLOCK_REALTIME, &workspace->copied);
-    return overlay ? 0 : reindex(workspace, err);
+    if (!overlay && reindex_all(workspace) < 0)
+        return error_errno(err, "cannot write the index in %s", folder);
+    return 0;
 }
 
 void workspace_destroy(struct workspace *workspace)
 {
     close_at(&workspace->files);
     close_at(&workspace->snapshot_files);
+    close_at(&workspace->layer_files);
     if (workspace->folder)
         tree_remove(AT_FDCWD, workspace->folder);
     free_at(&workspace->folder);
@@ -99,38 +84,37 @@ void workspace_destroy(struct workspace *workspace)
     *workspace = WORKSPACE_NONE;
 }
 
-/* Gives the workspace its own copy of a file in .git, with `more` appended. */
-static int copy_up(const struct workspace *workspace, const char *path, const char *more)
+int workspace_put(const struct workspace *workspace, const char *path, const struct buffer *content,
+                  mode_t mode)
 {
     const struct identity *owner = &workspace->snapshot->owner;
-    for (const char *slash = strchr(path, '/'); slash; slash = strchr(slash + 1, '/')) {
-        auto_free char *above = copy_span(path, (size_t)(slash - path));
-        if (directory_make(workspace->files, above, 0755) < 0 ||
-            give_to_job(owner, workspace->files, above) < 0)
-            return -1;
-    }
-    auto_buffer struct buffer content = {0};
-    if (file_read(workspace->overlay ? workspace->snapshot_files : workspace->files, path, SIZE_MAX,
-                  &content) < 0)
+    auto_free char *above = path_parent(path);
+    auto_close int parent = make_for_job(owner, workspace->files, above);
+    if (parent < 0 || tree_remove(parent, path_name(path)) < 0 ||
+        file_write(parent, path_name(path), content->data, content->length, mode) < 0)
         return -1;
-    buffer_add_text(&content, more);
-    if (file_write(workspace->files, path, content.data, content.length, 0644) < 0)
-        return -1;
-    return give_to_job(owner, workspace->files, path);
+    return give_to_job(owner, parent, path_name(path));
 }
 
 /* A pin that lists files through git, as `git grep` does, must meet the new ones. */
-static int stage(const struct workspace *workspace, const git_tree *tree, struct error *err)
+static int stage(const struct workspace *workspace, const struct checkout *checkout,
+                 const git_tree *tree, struct error *err)
 {
-    auto_free char *path = path_join(workspace->folder, "files/" CHECKOUT_INDEX);
-    auto_git(index) *index = NULL;
-    if (copy_up(workspace, CHECKOUT_INDEX, "") < 0 ||
-        copy_up(workspace, ".git/objects/info/alternates", MORE_OBJECTS "\n") < 0)
+    int base = workspace->overlay ? workspace->snapshot_files : workspace->files;
+    auto_buffer struct buffer alternates = {0};
+    auto_buffer struct buffer earlier = {0};
+    auto_buffer struct buffer index = {0};
+    if (file_read(base, ALTERNATES, SIZE_MAX, &alternates) < 0 ||
+        index_load(base, CHECKOUT_INDEX, &earlier) < 0)
+        return error_errno(err, "cannot read the workspace's .git");
+    struct index_plan plan = {checkout, .earlier = checkout->rewrote ? NULL : &earlier};
+    if (index_build(&plan, tree, &index, err) < 0)
+        return error_context(err, "cannot stage the change");
+    buffer_add_text(&alternates, MORE_OBJECTS "\n");
+    if (workspace_put(workspace, ALTERNATES, &alternates, 0644) < 0 ||
+        index_save(checkout->owner, workspace->files, CHECKOUT_INDEX, &index) < 0)
         return error_errno(err, "cannot write the workspace's .git");
-    if (git_index_open(&index, path) < 0 || git_index_read_tree(index, tree) < 0)
-        return error_git(err, "cannot stage the change");
-    checkout_mark_left_out(index, tree, &workspace->snapshot->hidden);
-    return checkout_write_index(index, &workspace->snapshot->owner, workspace->files, err);
+    return 0;
 }
 
 int workspace_show_tree(struct workspace *workspace, git_repository *objects,
@@ -142,14 +126,20 @@ int workspace_show_tree(struct workspace *workspace, git_repository *objects,
     if (git_tree_lookup(&old, objects, &snapshot->tree) < 0 ||
         git_tree_lookup(&new, objects, tree) < 0)
         return error_git(err, "cannot read the tree %s", git_id_text(tree).hex);
+    /* Not the user's store, from which a pointer could draw the content of a hidden file. */
+    auto_free char *changed = path_join(more_objects, LFS_STORE);
     struct checkout checkout = {.objects = objects,
+                                .lfs_stores = {changed, snapshot->lfs_given},
+                                /* Capture counts only a pointer's own bytes. */
+                                .most_lfs_bytes =
+                                    snapshot->lfs_total + (int64_t)CAPTURE_TOTAL_LIMIT,
                                 .owner = &snapshot->owner,
                                 .hidden = &snapshot->hidden,
                                 .upper_layer = workspace->overlay};
     workspace->more_objects = copy_text(more_objects);
     if (checkout_write(&checkout, workspace->files, old, new, err) < 0)
         return -1;
-    return stage(workspace, new, err);
+    return stage(workspace, &checkout, new, err);
 }
 
 void workspace_attach(const struct workspace *workspace, struct job *job)
@@ -214,6 +204,8 @@ bool workspace_untouched(const struct workspace *workspace, int directory, const
         return false;
     /* Times alone prove nothing: a file keeps them when a directory above it is renamed. */
     auto_close int original = open_beneath(workspace->snapshot_files, path, O_RDONLY);
+    if (original < 0 && workspace->layer_files >= 0)
+        original = open_beneath(workspace->layer_files, path, O_RDONLY);
     auto_close int copy = original < 0 ? -1 : open_beneath(directory, name, O_RDONLY);
     struct stat before;
     return copy >= 0 && fstat(original, &before) == 0 && before.st_mode == status->st_mode &&

@@ -14,10 +14,11 @@ struct workspace {
     char *more_objects; /* a directory with the objects of the tree that it shows, or NULL */
     int files;
     int snapshot_files;
+    int layer_files;        /* those of the set-up layer beneath it, or -1 */
     struct timespec copied; /* when a plain copy was finished */
 };
 
-#define WORKSPACE_NONE ((struct workspace){.files = -1, .snapshot_files = -1})
+#define WORKSPACE_NONE ((struct workspace){.files = -1, .snapshot_files = -1, .layer_files = -1})
 
 /* Makes `folder` and fills it. */
 int workspace_create(struct workspace *workspace, const struct snapshot *snapshot,
@@ -32,6 +33,26 @@ int workspace_show_tree(struct workspace *workspace, git_repository *objects,
 
 /* Mounts it as the job's working directory. */
 void workspace_attach(const struct workspace *workspace, struct job *job);
+
+/* furnish.c, after workspace_attach: puts a set-up layer beneath the workspace and the job's HOME.
+ */
+int workspace_add_layer(struct workspace *workspace, const char *layer, struct job *job,
+                        struct error *err);
+/* furnish.c: whether an untracked file or link of a plain copy is still as the layer has it. */
+bool workspace_from_layer(const struct workspace *workspace, int directory, const char *name,
+                          const char *path, const struct stat *status);
+/* furnish.c: offers directories of the user's checkout at the same paths, copy-on-write. */
+int workspace_carry(const struct workspace *workspace, const struct strings *paths, struct job *job,
+                    struct error *err);
+
+/* furnish.c, last: makes all of it read-only to the job, but for the bookkeeping folders. */
+int workspace_freeze(const struct workspace *workspace, struct job *job, struct error *err);
+
+/* These return -1 with errno set. One makes and opens a directory for the job beside `files`; the
+ * other replaces a file before the job starts. */
+int workspace_make(const struct workspace *workspace, const char *name);
+int workspace_put(const struct workspace *workspace, const char *path, const struct buffer *content,
+                  mode_t mode);
 
 /* open_regular for a path as the job saw it. */
 int workspace_open(const struct workspace *workspace, const char *path, size_t limit,

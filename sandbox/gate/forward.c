@@ -8,10 +8,10 @@
 #include "common/mask.h"
 #include "policy/hosts.h"
 #include "sandbox/gate/broker.h"
+#include "sandbox/gate/meter.h"
 
 #define CONNECT_SECONDS 20L
 /* A reply that is no stream is read for its usage only up to this size. */
-#define LARGEST_READ (8 * MIB)
 
 /* No other header passes: not the job's own credentials, nor Accept-Encoding, which would hide the
  * usage from us. Each entry is the start of a header. */
@@ -36,9 +36,7 @@ struct exchange {
     struct buffer headers;
     bool answering; /* the head has gone to the job */
     struct mask mask;
-    struct buffer line;  /* of a stream, not yet ended */
-    struct buffer whole; /* for a reply that is one JSON value on many lines */
-    struct tokens tokens;
+    struct meter meter;
 };
 
 static bool is_among(const char *header, const char *const *starts)
@@ -48,36 +46,11 @@ static bool is_among(const char *header, const char *const *starts)
     return *starts != NULL;
 }
 
-static void count_usage(struct exchange *exchange, const char *text, size_t length)
+static void charge(const struct exchange *exchange, struct tokens before)
 {
     struct broker *broker = exchange->call->broker;
-    const char *start = memchr(text, '{', length);
-    if (!start || !(memmem(text, length, "usage\"", 6) || memmem(text, length, "eval_count\"", 11)))
-        return;
-    auto_error struct error unreadable = {0};
-    auto_json cJSON *message =
-        json_parse(start, length - (size_t)(start - text), JSON_LOSSY, &unreadable);
-    struct tokens before = exchange->tokens;
-    api_read_usage(message, &exchange->tokens);
-    broker->input_tokens += exchange->tokens.input - before.input;
-    broker->output_tokens += exchange->tokens.output - before.output;
-}
-
-/* As it streams, so that a job which hangs up early is still charged for what was said. */
-static void follow_usage(struct exchange *exchange, const char *bytes, size_t length)
-{
-    if (exchange->whole.length < LARGEST_READ)
-        buffer_add(&exchange->whole, bytes, length);
-    for (const char *end = bytes + length; bytes < end;) {
-        const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
-        if (exchange->line.length < LARGEST_READ)
-            buffer_add(&exchange->line, bytes, (size_t)((newline ? newline : end) - bytes));
-        if (!newline)
-            return;
-        count_usage(exchange, buffer_text(&exchange->line), exchange->line.length);
-        buffer_resize(&exchange->line, 0);
-        bytes = newline + 1;
-    }
+    broker->input_tokens += exchange->meter.tokens.input - before.input;
+    broker->output_tokens += exchange->meter.tokens.output - before.output;
 }
 
 static long status_of(const struct exchange *exchange)
@@ -124,7 +97,10 @@ static size_t on_body(char *bytes, size_t size, size_t count, void *context)
     auto_buffer struct buffer part = {0};
     if (status_of(exchange) / 100 == 3)
         return size * count;
-    follow_usage(exchange, bytes, size * count);
+    /* As it streams, so that a job which hangs up early is still charged for what was said. */
+    struct tokens before = exchange->meter.tokens;
+    meter_add(&exchange->meter, bytes, size * count);
+    charge(exchange, before);
     mask_add(&exchange->mask, bytes, size * count, &part);
     return send_part(exchange, &part, false) ? size * count : 0;
 }
@@ -194,8 +170,9 @@ static void conclude(struct exchange *exchange, CURLcode code, const char *compl
     const char *endpoint = call->broker->provider.endpoint;
     auto_buffer struct buffer rest = {0};
     auto_free char *message = NULL;
-    count_usage(exchange, buffer_text(&exchange->whole), exchange->whole.length);
-    count_usage(exchange, buffer_text(&exchange->line), exchange->line.length);
+    struct tokens before = exchange->meter.tokens;
+    meter_end(&exchange->meter);
+    charge(exchange, before);
     mask_end(&exchange->mask, &rest);
     if (code == CURLE_OK && status_of(exchange) / 100 != 3)
         send_part(exchange, &rest, true);
@@ -221,6 +198,4 @@ void call_forward(const struct call *call)
     conclude(&exchange, perform(&exchange, complaint), complaint);
     curl_easy_cleanup(exchange.curl);
     buffer_free(&exchange.headers);
-    buffer_free(&exchange.line);
-    buffer_free(&exchange.whole);
 }

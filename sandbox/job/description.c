@@ -31,6 +31,8 @@ cJSON *job_to_json(const struct job *job)
         json_set_text(item, "source", attachment->source);
         json_set_text(item, "upper", attachment->upper);
         json_set_text(item, "work", attachment->work);
+        json_set_text(item, "under", attachment->under);
+        json_set_flag(item, "link", attachment->link);
         json_set_flag(item, "writable", attachment->writable);
         json_set_flag(item, "borrowed", attachment->borrowed);
     }
@@ -54,6 +56,8 @@ void job_from_json(const cJSON *json, struct job *job)
             job_attach(job, json_text(item, "source", ""), json_text(item, "target", ""));
         attachment->upper = json_copy_text(item, "upper");
         attachment->work = json_copy_text(item, "work");
+        attachment->under = json_copy_text(item, "under");
+        attachment->link = json_flag(item, "link");
         attachment->writable = json_flag(item, "writable");
         attachment->borrowed = json_flag(item, "borrowed");
     }
@@ -74,6 +78,7 @@ void job_free(struct job *job)
         free(attachment->source);
         free(attachment->upper);
         free(attachment->work);
+        free(attachment->under);
     }
     free_at(&job->attachments.items);
     job->attachments.count = 0;

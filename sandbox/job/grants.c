@@ -36,6 +36,14 @@ static char *find_checkout(const char *directory, const struct strings *homes)
     return file_exists(AT_FDCWD, dot_git) ? copy_text(directory) : find_checkout(parent, homes);
 }
 
+bool path_in_checkout(const char *directory)
+{
+    auto_strings struct strings homes = {0};
+    places_homes(&homes);
+    auto_free char *checkout = find_checkout(directory, &homes);
+    return checkout != NULL;
+}
+
 bool job_always_sees(const char *path)
 {
     static const char *const system[] = {JOB_SYSTEM_DIRECTORIES};
@@ -154,8 +162,10 @@ void grants_merge(struct grants *grants, const struct grants *more)
     strings_merge(&grants->network, &more->network);
     strings_merge(&grants->resolve, &more->resolve);
     strings_merge(&grants->secret_env, &more->secret_env);
+    strings_merge(&grants->carry, &more->carry);
     limits_override(&grants->limits, &more->limits);
     grants->strict |= more->strict;
+    grants->allow_nested |= more->allow_nested;
 }
 
 cJSON *grants_to_json(const struct grants *grants)
@@ -167,10 +177,12 @@ cJSON *grants_to_json(const struct grants *grants)
     json_set_strings(json, "secret_env", &grants->secret_env);
     json_set_strings(json, "network", &grants->network);
     json_set_strings(json, "resolve", &grants->resolve);
+    json_set_strings(json, "carry", &grants->carry);
     json_set_integer(json, "memory", grants->limits.memory);
     json_set_integer(json, "pids", grants->limits.pids);
     json_set_integer(json, "disk", grants->limits.disk);
     json_set_flag(json, "strict", grants->strict);
+    json_set_flag(json, "allow_nested", grants->allow_nested);
     return json;
 }
 
@@ -182,11 +194,13 @@ void grants_from_json(const cJSON *json, struct grants *grants)
     json_strings(json, "secret_env", &grants->secret_env);
     json_strings(json, "network", &grants->network);
     json_strings(json, "resolve", &grants->resolve);
+    json_strings(json, "carry", &grants->carry);
     struct limits stored = {json_integer(json, "memory", 0), json_integer(json, "pids", 0),
                             json_integer(json, "disk", 0)};
     limits_override(&stored, &grants->limits);
     grants->limits = stored;
     grants->strict |= json_flag(json, "strict");
+    grants->allow_nested |= json_flag(json, "allow_nested");
 }
 
 void grants_free(struct grants *grants)
@@ -197,4 +211,5 @@ void grants_free(struct grants *grants)
     strings_free(&grants->secret_env);
     strings_free(&grants->network);
     strings_free(&grants->resolve);
+    strings_free(&grants->carry);
 }

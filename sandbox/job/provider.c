@@ -147,7 +147,8 @@ static int refuse_missing(const struct api *api, struct error *err)
     if (!api) {
         error_usage(err, "no model provider is saved");
         return error_fix(err, "save one: skep provider set --kind ollama --endpoint "
-                              "http://127.0.0.1:11434 --model NAME");
+                              "http://127.0.0.1:11434 --model NAME; or, with a key in the "
+                              "environment, run with --broker anthropic|openai --model NAME");
     }
     error_usage(err, "there is no %s key: %s is not set, and no such provider is saved", api->kind,
                 api->key_variables[0]);

@@ -3,11 +3,9 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
-#include <linux/magic.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <sys/vfs.h>
 #include <unistd.h>
 
 #include "common/clock.h"
@@ -15,7 +13,6 @@
 #include "common/path.h"
 #include "sandbox/limits/figures.h"
 
-#define HIERARCHIES "/sys/fs/cgroup"
 #define PREFIX "skep-"
 #define MOST_SIBLINGS 100000
 
@@ -39,28 +36,23 @@ char *cgroup_new_name(void)
     return format(PREFIX "%d-%" PRId64, getpid(), clock_steady_ms());
 }
 
-/* The directory of the cgroup that we are in, or NULL if the controller is not of that version. */
-static char *find_own(const struct controller *controller)
+/* Sets `position`, and gives the controller in the version that the host has; or NULL. */
+static const struct controller *locate(struct position *position, const struct hierarchies *host,
+                                       const char *name)
 {
-    auto_buffer struct buffer text = {0};
-    auto_strings struct strings lines = {0};
-    if (file_read(AT_FDCWD, "/proc/self/cgroup", MIB, &text) < 0)
-        return NULL;
-    const char *hierarchy = controller->unified ? "" : controller->name;
-    auto_free char *label = format(":%s:", hierarchy);
-    strings_split(&lines, buffer_text(&text), '\n');
-    strings_each (line, &lines) {
-        const char *rest = strchrnul(line, ':');
-        /* A cgroup outside our cgroup namespace is spelled with "..". */
-        if (!text_starts(rest, label) || strstr(rest, "/.."))
-            continue;
-        auto_free char *path = format(HIERARCHIES "/%s%s", hierarchy, rest + strlen(label));
-        struct statfs filesystem;
-        if (statfs(path, &filesystem) == 0 &&
-            filesystem.f_type == (controller->unified ? CGROUP2_SUPER_MAGIC : CGROUP_SUPER_MAGIC))
-            return take(path);
+    bool found = position_find(position, host, name);
+    for (size_t i = 0; found && i < LENGTH(controllers); i++) {
+        if (text_is(controllers[i].name, name) && controllers[i].unified == position->unified)
+            return &controllers[i];
     }
     return NULL;
+}
+
+int64_t cgroup_ceiling(const struct hierarchies *host, const char *controller)
+{
+    cleanup(position_free) struct position position = {0};
+    const struct controller *row = locate(&position, host, controller);
+    return row ? position_ceiling(&position, row->limit) : INT64_MAX;
 }
 
 /* The kernel refuses to remove one that still holds a process. */
@@ -79,43 +71,42 @@ static void remove_stale(const char *parent)
     }
 }
 
-static int set(const char *directory, const char *file, int64_t value)
+static int configure(const char *path, const struct position *position,
+                     const struct controller *controller, int64_t most)
 {
-    auto_free char *path = path_join(directory, file);
-    auto_free char *text = format("%" PRId64, value);
-    auto_close int fd = open(path, O_WRONLY | O_CLOEXEC);
-    return fd < 0 ? -1 : write_all(fd, text, strlen(text));
-}
-
-static int configure(const char *path, const struct controller *controller, int64_t most, pid_t pid)
-{
-    if (set(path, controller->limit, most) < 0)
+    /* A cgroup beside ours is not under our limit of tasks, so it never gets a higher one. */
+    int64_t tasks = position->unified ? position_ceiling(position, "pids.max") : INT64_MAX;
+    if (tasks < INT64_MAX && figures_write(path, "pids.max", tasks) < 0 && errno != ENOENT)
         return -1;
+    if (text_is(controller->name, "pids") && tasks < most)
+        most = tasks;
+    /* In version 2, the file is absent unless the parent gives its children the controller. */
+    if (figures_write(path, controller->limit, most) < 0)
+        return -1;
+    if (!controller->swap)
+        return 0;
     /* The file is absent where the kernel does not account for swap. */
-    if (controller->swap && set(path, controller->swap, controller->unified ? 0 : most) < 0 &&
-        errno != ENOENT)
-        return -1;
-    return set(path, "cgroup.procs", pid);
+    int status = figures_write(path, controller->swap, controller->unified ? 0 : most);
+    return status < 0 && errno != ENOENT ? -1 : 0;
 }
 
-void cgroup_enter(struct cgroup *cgroup, const char *controller, const char *name, int64_t most,
-                  pid_t pid)
+void cgroup_enter(struct cgroup *cgroup, const struct hierarchies *host, const char *controller,
+                  const char *name, int64_t most, pid_t pid)
 {
-    for (size_t i = 0; i < LENGTH(controllers) && !cgroup->path; i++) {
-        const struct controller *row = &controllers[i];
-        auto_free char *parent = text_is(row->name, controller) ? find_own(row) : NULL;
-        if (!parent)
-            continue;
-        remove_stale(parent);
-        auto_free char *path = path_join(parent, name);
-        /* In version 2, both of a job's limits are in one directory. */
-        if (mkdir(path, 0755) < 0 && errno != EEXIST)
-            continue;
-        if (configure(path, row, most, pid) == 0)
-            *cgroup = (struct cgroup){take(path), row};
-        else
-            rmdir(path);
-    }
+    cleanup(position_free) struct position position = {0};
+    const struct controller *row = locate(&position, host, controller);
+    auto_free char *parent = row ? position_choose_parent(&position) : NULL;
+    if (!parent)
+        return;
+    remove_stale(parent);
+    auto_free char *path = path_join(parent, name);
+    /* In version 2, both of a job's limits are in one directory. */
+    if (mkdir(path, 0755) < 0 && errno != EEXIST)
+        return;
+    if (configure(path, &position, row, most) == 0 && figures_write(path, "cgroup.procs", pid) == 0)
+        *cgroup = (struct cgroup){take(path), row};
+    else
+        rmdir(path);
 }
 
 bool cgroup_was_hit(const struct cgroup *cgroup)

@@ -1,8 +1,9 @@
-/* A cgroup that holds one job to one limit. It is always a child of the cgroup that skep is in, so
- * whatever limits skep also limits the job. No existing cgroup's settings are changed. */
+/* A cgroup that holds one job to one limit. hierarchy.h places it so that whatever limits skep
+ * also limits the job. No existing cgroup's settings are changed. */
 #pragma once
 
 #include "sandbox/job.h"
+#include "sandbox/limits/hierarchy.h"
 
 /* Owns its directory. A zeroed struct is no cgroup, and is safe to pass to each function. */
 struct cgroup {
@@ -12,10 +13,13 @@ struct cgroup {
 
 /* A name for the cgroups of this process's job. The caller frees it. */
 char *cgroup_new_name(void);
+/* The lowest limit that the host puts on skep itself, or INT64_MAX. `controller` is "memory" or
+ * "pids". */
+int64_t cgroup_ceiling(const struct hierarchies *host, const char *controller);
 /* Makes the cgroup and moves `pid` there; if the host does not allow that, `cgroup` stays zeroed.
- * `controller` is "memory" or "pids". Removes what a killed skep left in the same place. */
-void cgroup_enter(struct cgroup *cgroup, const char *controller, const char *name, int64_t most,
-                  pid_t pid);
+ * Removes what a killed skep left in the same place. */
+void cgroup_enter(struct cgroup *cgroup, const struct hierarchies *host, const char *controller,
+                  const char *name, int64_t most, pid_t pid);
 /* Whether the kernel has killed or refused a process to keep the limit. */
 bool cgroup_was_hit(const struct cgroup *cgroup);
 /* "cgroup-v1", "cgroup-v2" or NULL. */

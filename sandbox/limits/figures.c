@@ -1,6 +1,7 @@
 #include "sandbox/limits/figures.h"
 
 #include <fcntl.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -12,6 +13,14 @@ char *figures_read(const char *directory, const char *file)
     auto_free char *path = path_join(directory, file);
     auto_buffer struct buffer text = {0};
     return file_read(AT_FDCWD, path, MIB, &text) < 0 ? NULL : copy_text(buffer_text(&text));
+}
+
+int figures_write(const char *directory, const char *file, int64_t value)
+{
+    auto_free char *path = path_join(directory, file);
+    auto_free char *text = format("%" PRId64, value);
+    auto_close int fd = open(path, O_WRONLY | O_TRUNC | O_CLOEXEC);
+    return fd < 0 ? -1 : write_all(fd, text, strlen(text));
 }
 
 int64_t figures_get(const char *text, const char *label)

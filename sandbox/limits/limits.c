@@ -7,8 +7,10 @@
 
 #include "common/beneath.h"
 #include "common/clock.h"
+#include "sandbox/limits/figures.h"
 
 #define DEFAULT_PIDS 4096
+#define FIRST_TO_KILL 1000
 /* A watcher rests for this many times as long as it worked. */
 #define REST_FACTOR 20
 
@@ -22,17 +24,37 @@ static bool counts_tasks_by_namespace(void)
     return uname(&system) == 0 && strverscmp(system.release, "5.14") >= 0;
 }
 
-void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *gauges)
+static int64_t lesser(int64_t one, int64_t other)
+{
+    return one < other ? one : other;
+}
+
+/* In a container, the machine's size says little: a share of the container's is left for skep. */
+static int64_t default_memory(void)
 {
     struct sysinfo host = {0};
     sysinfo(&host);
+    int64_t installed = (int64_t)host.totalram * host.mem_unit;
+    return lesser(installed, cgroup_ceiling(HOST_HIERARCHIES, "memory")) / 4 * 3;
+}
+
+static int64_t default_pids(void)
+{
+    return lesser(DEFAULT_PIDS, cgroup_ceiling(HOST_HIERARCHIES, "pids") / 4 * 3);
+}
+
+struct limits limits_default(int64_t free_space)
+{
+    return (struct limits){default_memory(), default_pids(), free_space / 10 * 9};
+}
+
+void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *gauges)
+{
     *limiter = (struct limiter){.job = job,
                                 .gauges = gauges,
                                 .has_rlimit = counts_tasks_by_namespace(),
                                 .free_at_start = footprint_free_space(job)};
-    limiter->most = (struct limits){.memory = (int64_t)host.totalram * host.mem_unit / 4 * 3,
-                                    .pids = DEFAULT_PIDS,
-                                    .disk = limiter->free_at_start / 10 * 9};
+    limiter->most = limits_default(limiter->free_at_start);
     limits_override(&limiter->most, &job->grants.limits);
     int64_t present = job->grants.limits.disk ? footprint_measure(job) : 0;
     limiter->workspace_at_start = present > 0 ? present : 0;
@@ -41,13 +63,15 @@ void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *
 void limits_enter_cgroups(struct limiter *limiter, pid_t init)
 {
     const struct limits *asked = &limiter->job->grants.limits;
+    auto_free char *process = format("/proc/%d", init);
+    figures_write(process, "oom_score_adj", FIRST_TO_KILL);
     if (!asked->memory && !asked->pids)
         return;
     auto_free char *name = cgroup_new_name();
     if (asked->memory)
-        cgroup_enter(&limiter->memory, "memory", name, asked->memory, init);
+        cgroup_enter(&limiter->memory, HOST_HIERARCHIES, "memory", name, asked->memory, init);
     if (asked->pids) /* Pid 1 is not one of the job's tasks. */
-        cgroup_enter(&limiter->pids, "pids", name, asked->pids + 1, init);
+        cgroup_enter(&limiter->pids, HOST_HIERARCHIES, "pids", name, asked->pids + 1, init);
     limiter->gauges->memory_in_cgroup = limiter->memory.path != NULL;
 }
 
@@ -56,8 +80,7 @@ static bool exceeds_disk(const struct limiter *limiter)
     if (!limiter->most.disk)
         return false;
     bool asked = limiter->job->grants.limits.disk != 0;
-    /* Others write to the filesystem too, so its growth is only a cheap bound on the job's share.
-     */
+    /* Others write to the filesystem too, so its growth is only a bound on the job's share. */
     int64_t growth = limiter->free_at_start - footprint_free_space(limiter->job);
     if (!asked && growth <= limiter->most.disk)
         return false;
@@ -101,6 +124,13 @@ static char *describe_excess(const struct limits *most, enum limit limit)
     return format("the job used more than %s of %s; raise --%s", size, names[limit], names[limit]);
 }
 
+/* A process may have peaked between two checks, or before the first. */
+static void add_peak_memory(cJSON *usage, int64_t seen)
+{
+    int64_t largest = json_integer(usage, "peak_rss_bytes", 0);
+    json_set_integer(usage, "peak_memory_bytes", seen > largest ? seen : largest);
+}
+
 void limits_report(const struct limiter *limiter, cJSON *report)
 {
     const struct limits *most = &limiter->most;
@@ -113,6 +143,8 @@ void limits_report(const struct limiter *limiter, cJSON *report)
               : limiter->has_rlimit ? "rlimit"
                                     : "watcher");
     add_limit(limits, LIMIT_DISK, most->disk, most->disk ? "watcher" : "none");
+
+    add_peak_memory(json_get(report, "usage"), limiter->gauges->peak_memory_bytes);
 
     enum limit exceeded = limiter->gauges->exceeded;
     json_set_text(report, "ended_by", names[exceeded]);

@@ -21,6 +21,7 @@ enum limit {
 struct gauges {
     bool memory_in_cgroup;
     int64_t scratch_bytes;
+    int64_t peak_memory_bytes; /* of the whole job, at any of pid 1's checks */
     enum limit exceeded;
 };
 
@@ -37,13 +38,14 @@ struct limiter {
 
 /* limits.c, for the monitor. */
 void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *gauges);
-/* Puts pid 1 in a cgroup for each limit that was asked for, where one can be made. */
+/* Puts pid 1 in a cgroup for each limit that was asked for, where one can be made. Also makes the
+ * job the kernel's first choice to kill, should memory run out between two checks. */
 void limits_enter_cgroups(struct limiter *limiter, pid_t init);
 /* Returns true if the job has passed a limit. */
 bool limits_check_outside(const struct limiter *limiter);
 /* When to look again, after a look that began at `began_ms`. */
 int64_t limits_next_check(int64_t began_ms);
-/* Sets the report's `limits` and `ended_by`, and adds to its `denials`. */
+/* Sets the report's `limits` and `ended_by`, and adds to its `denials` and `usage`. */
 void limits_report(const struct limiter *limiter, cJSON *report);
 void limits_free(struct limiter *limiter);
 
@@ -52,6 +54,9 @@ int64_t limits_scratch_size(const struct limiter *limiter);
 int limits_restrict(const struct limiter *limiter, struct error *err);
 /* Returns true if the job has passed a limit. `reaped` tasks have only just ended, and count. */
 bool limits_check_inside(const struct limiter *limiter, int reaped);
+
+/* tmpfs.c, for pid 1: the bytes in each tmpfs that the job has mounted, and still has in sight. */
+int64_t tmpfs_measure_nested(void);
 
 /* footprint.c: the job's own writable directories on the host. */
 /* The free bytes of their filesystem, or 0 if there are none. */

@@ -7,6 +7,7 @@
 #include <unistd.h>
 
 #include "filters.inc"
+#include "sandbox/lookup.h"
 #include "sandbox/setgid.h"
 
 _Static_assert(LENGTH(refusals) <= REFUSALS_MAX, "every refusal needs a counter");
@@ -18,32 +19,43 @@ _Static_assert(LENGTH(refusals) <= REFUSALS_MAX, "every refusal needs a counter"
 
 #define X32_CALL 0x40000000
 
-static int load(const struct sock_filter *filter, size_t length, unsigned flags)
+#define PROGRAM(filter)                                                                            \
+    {                                                                                              \
+        LENGTH(filter), (struct sock_filter *)(filter)                                             \
+    }
+
+static const struct programs {
+    struct sock_fprog reporting, overlay, silent;
+} plain_programs = {PROGRAM(reporting_filter), PROGRAM(overlay_filter), PROGRAM(silent_filter)},
+  nested_programs = {PROGRAM(nested_reporting_filter), PROGRAM(nested_overlay_filter),
+                     PROGRAM(nested_silent_filter)};
+
+static int load(const struct sock_fprog *program, unsigned flags)
 {
-    struct sock_fprog program = {(unsigned short)length, (struct sock_filter *)filter};
-    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, &program);
+    return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
 }
 
-int filter_load(bool watch_renames, int *listener, struct error *err)
+int filter_load(bool watch_renames, bool nested, int *listener, struct error *err)
 {
-    const struct sock_filter *filter = watch_renames ? overlay_filter : reporting_filter;
-    size_t length = watch_renames ? LENGTH(overlay_filter) : LENGTH(reporting_filter);
+    const struct programs *programs = nested ? &nested_programs : &plain_programs;
+    const struct sock_fprog *program = watch_renames ? &programs->overlay : &programs->reporting;
     /* A signal should not interrupt a rename that pid 1 has begun to prepare. */
-    *listener = load(filter, length, SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE);
+    *listener = load(program, SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE);
     if (*listener < 0 && errno == EINVAL)
-        *listener = load(filter, length, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+        *listener = load(program, SECCOMP_FILTER_FLAG_NEW_LISTENER);
     if (*listener >= 0) {
         ioctl(*listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
         return 0;
     }
-    if (errno != EBUSY || load(silent_filter, LENGTH(silent_filter), 0) < 0)
+    if (errno != EBUSY || load(&programs->silent, 0) < 0)
         return error_errno(err, "cannot load the seccomp filter");
     return 0;
 }
 
 int filter_load_for_gate(struct error *err)
 {
-    if (load(gate_filter, LENGTH(gate_filter), 0) < 0)
+    static const struct sock_fprog program = PROGRAM(gate_filter);
+    if (load(&program, 0) < 0)
         return error_errno(err, "cannot load the gate's seccomp filter");
     return 0;
 }
@@ -81,9 +93,14 @@ void filter_answer(int listener, const struct overlays *overlays, uint64_t *deni
         return;
     struct seccomp_notif_resp answer = {.id = call.id};
     bool native = !is_foreign(&call.data);
-    if (native && (rename_prepare(overlays, &call) || limits_another(&call.data)))
+    if (native && call.data.nr == SYS_openat2) {
+        int result = lookup_for_caller(listener, &call);
+        answer.error = result < 0 ? result : 0;
+        answer.val = result < 0 ? 0 : result;
+    } else if (native && (rename_prepare(overlays, &call) || limits_another(&call.data))) {
         answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
-    else if (!native || !setgid_directory_chmod(&call))
+    } else if (!native || !setgid_directory_chmod(&call)) {
         answer.error = -refuse(&call.data, denials);
+    }
     ioctl(listener, SECCOMP_IOCTL_NOTIF_SEND, &answer);
 }

@@ -13,6 +13,7 @@ struct refusal {
     int error;
     const char *name;
     const char *reason;
+    bool nesting; /* --allow-nested allows it */
 };
 
 /* Ends with a zeroed row. */
@@ -20,7 +21,7 @@ extern const struct refusal refusals[];
 
 /* Confines the caller. `listener` gets the descriptor for filter_answer; or -1 if an outer filter
  * has the one listener that the kernel allows, and denials are then enforced but not seen. */
-int filter_load(bool watch_renames, int *listener, struct error *err);
+int filter_load(bool watch_renames, bool nested, int *listener, struct error *err);
 
 int filter_load_for_gate(struct error *err);
 

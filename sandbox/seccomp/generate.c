@@ -15,6 +15,7 @@ struct variant {
     const char *name;
     bool reports;         /* whatever is not allowed goes to pid 1, which gives the answer */
     bool watches_renames; /* they are left off the allow-list, to go there too */
+    bool nested;
     bool for_gate;
 };
 
@@ -64,16 +65,24 @@ static void allow_ioctls(struct compiler *compiler, unsigned prefix, int free_bi
     }
 }
 
-static bool is_conditional(const char *wanted)
+static bool is_listed(const char *wanted, const char *names)
+{
+    for (char name[64]; next_name(&names, &name);) {
+        if (strcmp(name, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+/* Whether some or all uses of a call are allowed. */
+static bool has_rule(const char *name, const struct variant *variant)
 {
     for (size_t i = 0; i < LENGTH(conditionals); i++) {
-        const char *names = conditionals[i].names;
-        for (char name[64]; next_name(&names, &name);) {
-            if (strcmp(name, wanted) == 0)
-                return true;
-        }
+        if (is_listed(name, conditionals[i].names))
+            return true;
     }
-    return strcmp(wanted, "ioctl") == 0;
+    return strcmp(name, "ioctl") == 0 || is_listed(name, attribute_setters) ||
+           (variant->nested && is_listed(name, nesting));
 }
 
 static void add_conditionals(struct compiler *compiler, const struct conditional *rules,
@@ -94,16 +103,22 @@ static void add_rules(struct compiler *compiler, const struct variant *variant)
     add(compiler, allowed, SCMP_ACT_ALLOW, NULL, 0);
     if (!variant->watches_renames)
         add(compiler, renames, SCMP_ACT_ALLOW, NULL, 0);
+    /* libseccomp lets a rule without conditions replace those with. */
+    add(compiler, variant->nested ? nesting : attribute_setters, SCMP_ACT_ALLOW, NULL, 0);
+    if (variant->nested)
+        add_conditionals(compiler, nested_conditionals, LENGTH(nested_conditionals));
     add_conditionals(compiler, conditionals, LENGTH(conditionals));
     allow_ioctls(compiler, 0, IOCTL_BITS);
     if (variant->reports) {
         add(compiler, probed, SCMP_ACT_ERRNO(ENOSYS), NULL, 0);
+        if (!variant->nested)
+            add(compiler, lookups, SCMP_ACT_ERRNO(ENOSYS), NULL, 0);
         return;
     }
     for (size_t i = 0; i < LENGTH(refused); i++) {
         const char *names = refused[i].names;
         for (char name[64]; next_name(&names, &name);) {
-            if (!is_conditional(name))
+            if (!has_rule(name, variant))
                 add(compiler, name, SCMP_ACT_ERRNO(refused[i].error), NULL, 0);
         }
     }
@@ -145,14 +160,15 @@ static bool print_filter(uint32_t architecture, const struct variant *variant)
 static void print_refusals(uint32_t architecture)
 {
     printf("#define ARCHITECTURE %#xU\n\nconst struct refusal refusals[] = {\n", architecture);
-    printf("    {-1, ENOSYS, \"foreign_abi\", \"a job runs only this machine's 64-bit code\"},\n");
+    printf(
+        "    {-1, ENOSYS, \"foreign_abi\", \"a job runs only this machine's 64-bit code\", 0},\n");
     for (size_t i = 0; i < LENGTH(refused); i++) {
         const char *names = refused[i].names;
         for (char name[64]; next_name(&names, &name);) {
             int number = seccomp_syscall_resolve_name_arch(architecture, name);
             if (number >= 0)
-                printf("    {%d, %d, \"%s\", \"%s\"},\n", number, refused[i].error, name,
-                       refused[i].reason);
+                printf("    {%d, %d, \"%s\", \"%s\", %d},\n", number, refused[i].error, name,
+                       refused[i].reason, is_listed(name, nesting));
         }
     }
     printf("    {0},\n};\n");
@@ -164,6 +180,9 @@ int main(int argc, char **argv)
         {"reporting_filter", .reports = true},
         {"overlay_filter", .reports = true, .watches_renames = true},
         {.name = "silent_filter"},
+        {"nested_reporting_filter", .reports = true, .nested = true},
+        {"nested_overlay_filter", .reports = true, .watches_renames = true, .nested = true},
+        {"nested_silent_filter", .nested = true},
         {"gate_filter", .for_gate = true},
     };
     uint32_t architecture = argc == 2 ? seccomp_arch_resolve_name(argv[1]) : 0;

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <linux/capability.h>
 #include <linux/netlink.h>
 #include <netinet/in.h>
 #include <sched.h>
@@ -22,8 +23,8 @@ static const char allowed[] =
     "access chdir chown faccessat faccessat2 fchdir fchown fchownat fstat fstatfs futimesat "
     "getcwd getdents getdents64 lchown link linkat lstat mkdir mkdirat newfstatat readlink "
     "readlinkat rmdir stat statfs statx symlink symlinkat truncate umask unlink unlinkat utime "
-    "utimensat utimes fgetxattr flistxattr fremovexattr fsetxattr getxattr lgetxattr listxattr "
-    "llistxattr lremovexattr lsetxattr removexattr setxattr "
+    "utimensat utimes fgetxattr flistxattr fremovexattr getxattr lgetxattr listxattr "
+    "llistxattr lremovexattr removexattr "
     /* Waiting */
     "epoll_create epoll_create1 epoll_ctl epoll_pwait epoll_pwait2 epoll_wait futex futex_requeue "
     "futex_wait futex_waitv futex_wake inotify_add_watch inotify_init inotify_init1 "
@@ -56,7 +57,7 @@ static const char allowed[] =
     "timerfd_gettime timerfd_settime times "
     /* Sockets and IPC, each in the job's own namespace */
     "accept accept4 bind connect getpeername getsockname getsockopt listen recvfrom recvmmsg "
-    "recvmsg sendmmsg sendmsg sendto setsockopt shutdown mq_getsetattr mq_notify mq_open "
+    "recvmsg sendmmsg sendmsg sendto setsockopt shutdown mq_getsetattr mq_notify "
     "mq_timedreceive mq_timedsend mq_unlink msgctl msgget msgrcv msgsnd semctl semget semop "
     "semtimedop shmat shmctl shmdt shmget "
     /* The system */
@@ -65,9 +66,20 @@ static const char allowed[] =
 /* Allowed; on an overlay pid 1 sees them first (see sandbox/rename.h). */
 static const char renames[] = "rename renameat renameat2";
 
+/* Allowed; with --allow-nested, only as `nested_conditionals` say. */
+static const char attribute_setters[] = "setxattr lsetxattr fsetxattr";
+
+/* Allowed with --allow-nested. The kernel grants them only in a user namespace that the job has
+ * made, where the mounts that it inherits are locked together and keep their flags. */
+static const char nesting[] =
+    "clone unshare setns mount umount2 pivot_root chroot open_tree move_mount fsopen fsconfig "
+    "fsmount fspick mount_setattr sethostname setdomainname";
+
 /* Runtimes try these and fall back, so they get ENOSYS at once and are no denial. A filter cannot
  * read the arguments of clone3 or openat2, which lie in memory. */
-static const char probed[] = "clone3 openat2 io_uring_setup get_mempolicy set_mempolicy mbind";
+static const char probed[] = "clone3 io_uring_setup get_mempolicy set_mempolicy mbind";
+/* Likewise, but with --allow-nested it goes to pid 1 (see sandbox/lookup.h). */
+static const char lookups[] = "openat2";
 
 #define NAMESPACE_FLAGS                                                                            \
     (CLONE_NEWNS | CLONE_NEWCGROUP | CLONE_NEWUTS | CLONE_NEWIPC | CLONE_NEWUSER | CLONE_NEWPID |  \
@@ -105,6 +117,9 @@ static const struct conditional {
     {"chmod fchmod creat mknod", {CLEAR(1, SET_ID_BITS)}, 0},
     {"fchmodat fchmodat2 mknodat open", {CLEAR(2, SET_ID_BITS)}, 0},
     {"openat", {CLEAR(3, SET_ID_BITS)}, 0},
+    /* A queue is a file too, which a job's own overlay could copy to the host. */
+    {"mq_open", {CLEAR(2, SET_ID_BITS)}, 0},
+    {"mq_open", {CLEAR(1, O_CREAT)}, 0},
     /* The mode means nothing, and may be garbage, unless the call creates a file. */
     {"open", {CLEAR(1, CREATING)}, 0},
     {"openat", {CLEAR(2, CREATING)}, 0},
@@ -125,6 +140,22 @@ static const struct conditional {
     {"personality", {{0, SCMP_CMP_MASKED_EQ, 0xffffffff, 0xffffffff}}, 0},
 };
 
+static const struct conditional nested_conditionals[] = {
+    /* In its own user namespace, a job could give a file capabilities, and through an id-mapped
+     * mount they would be root's. A filter cannot read the attribute's name, but the kernel takes
+     * them only as 20 or 24 bytes. */
+    {attribute_setters, {{3, SCMP_CMP_LT, XATTR_CAPS_SZ_2, 0}}, 0},
+    {attribute_setters, {IS(3, XATTR_CAPS_SZ_2 + 1)}, 0},
+    {attribute_setters, {IS(3, XATTR_CAPS_SZ_2 + 2)}, 0},
+    {attribute_setters, {IS(3, XATTR_CAPS_SZ_2 + 3)}, 0},
+    {attribute_setters, {{3, SCMP_CMP_GT, XATTR_CAPS_SZ_3, 0}}, 0},
+    /* For an inner skep's gate, which does without nftables. */
+    {"socket", {IS_IP, OF_TYPE(SOCK_RAW)}, 0},
+    {"socket", {IS(0, AF_NETLINK), IS(2, NETLINK_NETFILTER)}, EPROTONOSUPPORT},
+    /* Chromium listens for new devices, and does without. */
+    {"socket", {IS(0, AF_NETLINK), IS(2, NETLINK_KOBJECT_UEVENT)}, EPROTONOSUPPORT},
+};
+
 /* Every ioctl is allowed but these, which push input into a terminal. */
 static const unsigned refused_ioctls[] = {TIOCSTI, TIOCLINUX};
 
@@ -137,10 +168,12 @@ static const struct refused {
 } refused[] = {
     {"clone unshare setns", EPERM, "a job cannot make or join namespaces"},
     {"mount umount2 pivot_root chroot open_tree move_mount fsopen fsconfig fsmount fspick "
-     "mount_setattr open_by_handle_at",
+     "mount_setattr",
      EPERM, "a job cannot change its mounts"},
-    {"chmod fchmod fchmodat fchmodat2 creat mknod mknodat open openat", EPERM,
+    {"chmod fchmod fchmodat fchmodat2 creat mknod mknodat open openat mq_open", EPERM,
      "a job cannot set the setuid or setgid bit"},
+    {attribute_setters, EPERM, "an attribute of 20 or 24 bytes could be a file capability"},
+    {"sethostname setdomainname", EPERM, "a job cannot rename its machine"},
     {"socket socketpair", EAFNOSUPPORT, "a job has only Unix, TCP, UDP and routing sockets"},
     {"prlimit64", EPERM, "a job cannot limit its pid 1"},
     {"ioctl", EPERM, "a job cannot push input into a terminal"},
@@ -149,7 +182,7 @@ static const struct refused {
      "modify_ldt pidfd_getfd process_madvise",
      EPERM, "it exposes too much of the kernel"},
     {"acct adjtimex clock_adjtime clock_settime delete_module finit_module init_module ioperm iopl "
-     "kexec_file_load kexec_load quotactl quotactl_fd reboot setdomainname sethostname "
+     "kexec_file_load kexec_load quotactl quotactl_fd reboot open_by_handle_at "
      "settimeofday swapoff swapon syslog vhangup",
      EPERM, "it administers the machine"},
 };

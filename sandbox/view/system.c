@@ -44,6 +44,7 @@ static const struct {
     {"maven", "logging"},
     {"php", NULL},
     {"R", NULL},
+    {"chromium.d", "default-flags"},
 };
 
 static const char *const devices[] = {
@@ -137,7 +138,8 @@ static void add_opt_toolchains(struct view *view, struct strings *hidden)
     }
 }
 
-void view_add_system(struct view *view, const struct identity *identity, struct strings *hidden)
+void view_add_system(struct view *view, const struct identity *identity, bool nested,
+                     struct strings *hidden)
 {
     for (size_t i = 0; i < LENGTH(system_directories); i++)
         add_host_path(view, system_directories[i]);
@@ -146,7 +148,8 @@ void view_add_system(struct view *view, const struct identity *identity, struct 
     add_opt_toolchains(view, hidden);
 
     view_add(view, MOUNT_PROC, "/proc");
-    for (size_t i = 0; i < LENGTH(hidden_proc_files); i++)
+    /* The kernel mounts a new /proc only where one is wholly visible. */
+    for (size_t i = 0; !nested && i < LENGTH(hidden_proc_files); i++)
         view_add(view, MOUNT_COVER, hidden_proc_files[i]);
     view_add(view, MOUNT_PTS, "/dev/pts");
     for (size_t i = 0; i < LENGTH(devices); i++)

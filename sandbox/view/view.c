@@ -11,6 +11,8 @@
 #include "common/path.h"
 #include "common/places.h"
 
+#define MOST_LINKS 40 /* as in the kernel */
+
 static void mount_free(struct mount *mount)
 {
     free(mount->target);
@@ -18,6 +20,7 @@ static void mount_free(struct mount *mount)
     free(mount->content);
     free(mount->upper);
     free(mount->work);
+    free(mount->under);
     close_at(&mount->tree);
 }
 
@@ -150,26 +153,45 @@ static int add_grants(struct granting *granting, const struct strings *paths, en
     return 0;
 }
 
-/* Makes each link on the way to a granted path, so that it also works as the operator spelled it.
- * Each is given its final target, which leaves out links in between that the job cannot see. */
+/* A link that we make is given its final target, which leaves out those in between. One that the
+ * job sees as it is needs the very way that it names. */
+static void add_way(struct view *view, const char *path, int *links_left)
+{
+    auto_strings struct strings steps = {0};
+    strings_split(&steps, path, '/');
+    auto_free char *reached = copy_text("/");
+    strings_each (step, &steps) {
+        auto_free char *spelled = path_join(reached, step);
+        auto_free char *target = path_read_link(AT_FDCWD, spelled);
+        auto_free char *next = target ? path_join(*target == '/' ? "" : reached, target) : NULL;
+        replace_text(&reached, target ? path_resolve(spelled) : path_tidy(spelled));
+        if (target && !view_shows(view, spelled))
+            view_add_text(view, MOUNT_LINK, spelled, reached);
+        else if (target && view_holder(view, spelled)->source && (*links_left)-- > 0)
+            add_way(view, next, links_left);
+    }
+}
+
+void view_add_way(struct view *view, const char *path)
+{
+    int links_left = MOST_LINKS;
+    add_way(view, path, &links_left);
+}
+
 static void add_links(struct view *view, const struct strings *paths)
 {
-    strings_each (path, paths) {
-        auto_strings struct strings steps = {0};
-        strings_split(&steps, path, '/');
-        auto_free char *reached = copy_text("/");
-        strings_each (step, &steps) {
-            auto_free char *spelled = path_join(reached, step);
-            replace_text(&reached, path_resolve(spelled));
-            if (!text_is(spelled, reached) && !view_shows(view, spelled))
-                view_add_text(view, MOUNT_LINK, spelled, reached);
-        }
-    }
+    strings_each (path, paths)
+        view_add_way(view, path);
 }
 
 static void add_attachments(struct view *view, const struct job *job)
 {
     array_each (attachment, &job->attachments) {
+        if (attachment->link) {
+            if (!view_reaches(view, attachment->target))
+                view_add_text(view, MOUNT_LINK, attachment->target, attachment->source);
+            continue;
+        }
         struct mount *mount = view_add_bind(view, attachment->source, attachment->target);
         mount->writable = attachment->writable;
         mount->borrowed = attachment->borrowed;
@@ -177,6 +199,7 @@ static void add_attachments(struct view *view, const struct job *job)
             mount->kind = MOUNT_OVERLAY;
             mount->upper = copy_text(attachment->upper);
             mount->work = copy_text(attachment->work);
+            mount->under = attachment->under ? copy_text(attachment->under) : NULL;
         }
     }
 }
@@ -247,7 +270,7 @@ static char *pin_way(struct view *view, const char *start, const char *path, int
 void view_pin_way(struct view *view, const char *path)
 {
     auto_free char *here = getcwd(NULL, 0);
-    int links_left = 40; /* as in the kernel */
+    int links_left = MOST_LINKS;
     free(pin_way(view, here ? here : "/", path, &links_left));
 }
 
@@ -286,7 +309,7 @@ int view_plan(struct view *view, const struct job *job, const struct identity *i
               struct error *err)
 {
     auto_strings struct strings hidden = {0};
-    view_add_system(view, identity, &hidden);
+    view_add_system(view, identity, job->grants.allow_nested, &hidden);
 
     struct granting granting = {.view = view};
     auto_strings struct strings spelled_state = {0};
@@ -303,6 +326,7 @@ int view_plan(struct view *view, const struct job *job, const struct identity *i
     auto_strings struct strings granted = granting.granted;
     if (failed)
         return -1;
+    view_add_toolchains(view);
     add_links(view, &job->grants.ro);
     add_links(view, &job->rw);
     add_links(view, &job->cow);
@@ -367,4 +391,5 @@ void view_free(struct view *view)
         mount_free(mount);
     free_at(&view->items);
     view->count = 0;
+    strings_free(&view->variables);
 }

@@ -23,6 +23,7 @@ struct mount {
     char *content;
     char *upper;
     char *work;
+    char *under; /* a second lower layer, or NULL */
     bool writable;
     bool directory;
     bool pin;      /* only there so that it cannot be renamed */
@@ -33,6 +34,7 @@ struct mount {
 struct view {
     struct mount *items; /* a mount comes after the one that it lies in */
     size_t count;
+    struct strings variables; /* NAME=VALUE: where its toolchains are, and which version to use */
 };
 
 int view_plan(struct view *view, const struct job *job, const struct identity *identity,
@@ -58,7 +60,13 @@ struct mount *view_add_bind(struct view *view, const char *source, const char *t
  * `path`. Otherwise a job could move one aside, and put its own files where we expect ours. */
 void view_pin_way(struct view *view, const char *path);
 
+/* Makes each link on the way to a host path that is shown, so that it works as it is spelled. */
+void view_add_way(struct view *view, const char *path);
+
 /* system.c: what every job gets. Appends to `hidden` what must be kept out of it. */
-void view_add_system(struct view *view, const struct identity *identity, struct strings *hidden);
+void view_add_system(struct view *view, const struct identity *identity, bool nested,
+                     struct strings *hidden);
+/* toolchains.c: those under HOME that PATH leads into. What is there already stays as it is. */
+void view_add_toolchains(struct view *view);
 /* checkout.c: protects the repository directly in a granted directory, if there is one. */
 void view_guard_checkout(struct view *view, const char *directory);

@@ -2,18 +2,15 @@
 #include <stdlib.h>
 
 #include "common/clock.h"
+#include "tests/integration/real.h"
 #include "tests/system/agents/model.h"
 
 #define MOST_SECONDS_TO_FAIL 30
 
-/* The overrides name our copies, so that no other on this machine can be the one that runs. */
 static void enter(void)
 {
     model_enter();
-    const char *programs = scratch_text("%s/integration/agents/node_modules/.bin", getenv("BUILD"));
-    setenv("SKEP_CLAUDE_CODE_CMD", scratch_text("%s/claude", programs), 1);
-    setenv("SKEP_CODEX_CMD", scratch_text("%s/codex", programs), 1);
-    path_prepend(scratch_text("%s/integration/node", getenv("BUILD")));
+    real_agents_use();
 }
 
 TestSuite(real_agents, .init = enter, .fini = fixture_leave);

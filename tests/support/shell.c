@@ -15,6 +15,10 @@
 static char *scratch;
 static struct strings kept_text;
 static cJSON *kept_json;
+static struct strings servers;
+/* The process whose network the commands join, and its standard input, at whose end it exits. */
+static const char *network_holder;
+static int network_lease = -1;
 
 static const char *keep(char *text)
 {
@@ -39,7 +43,10 @@ void scratch_enter(void)
     cr_assert_eq(chdir(scratch), 0);
     cr_assert_eq(mkdir("home", 0700), 0);
 
+    const char *source = getenv("SOURCE") ? scratch_text("%s", getenv("SOURCE")) : NULL;
     clearenv();
+    if (source)
+        setenv("SOURCE", source, 1);
     setenv("SCRATCH", scratch, 1);
     setenv("BUILD", build, 1);
     setenv("HOME", scratch_text("%s/home", scratch), 1);
@@ -51,6 +58,11 @@ void scratch_enter(void)
 
 void scratch_leave(void)
 {
+    strings_each (name, &servers)
+        server_stop(name, "KILL");
+    strings_free(&servers);
+    close_at(&network_lease);
+    network_holder = NULL;
     tree_remove(AT_FDCWD, scratch);
     free_at(&scratch);
     strings_free(&kept_text);
@@ -59,11 +71,19 @@ void scratch_leave(void)
 
 static struct ran run_shell(const char *command)
 {
-    char *argv[] = {"timeout", "-k", "5", HANG_SECONDS, "/bin/sh", "-c", (char *)command, NULL};
+    auto_strings struct strings argv = {0};
+    strings_split(&argv, "timeout -k 5 " HANG_SECONDS, ' ');
+    if (network_holder) {
+        strings_split(&argv,
+                      geteuid() ? "nsenter -U --preserve-credentials -n -t" : "nsenter -n -t", ' ');
+        strings_add(&argv, network_holder);
+    }
+    strings_split(&argv, "/bin/sh -c", ' ');
+    strings_add(&argv, command);
     struct buffer out = {0}, diagnostics = {0};
     auto_error struct error err = {0};
     struct ran ran = {.command = command};
-    ran.status = process_run(argv, NULL, NULL, &out, &diagnostics, &err);
+    ran.status = process_run(argv.items, NULL, NULL, &out, &diagnostics, &err);
     ran.out = keep(buffer_take(&out));
     ran.err = keep(buffer_take(&diagnostics));
     cr_assert_geq(ran.status, 0, "%s", err.cause);
@@ -82,6 +102,51 @@ const char *sh_ok(const char *pattern, ...)
     struct ran ran = run_shell(keep(FORMAT_ARGUMENTS(pattern)));
     expect_status(ran, 0);
     return keep(copy_span(ran.out, strlen(ran.out) - text_ends(ran.out, "\n")));
+}
+
+void scratch_go_offline(void)
+{
+    char *argv[] = {"probe", "offline", "--", "sh", "-c", "echo; exec cat", NULL};
+    auto_error struct error err = {0};
+    int lease[2], ready[2];
+    cr_assert(pipe2(lease, O_CLOEXEC) == 0 && pipe2(ready, O_CLOEXEC) == 0);
+    pid_t holder = process_start(
+        &(struct spawn){.argv = argv, .fds = {lease[0], ready[1], STDERR_FILENO}, .fd_count = 3},
+        &err);
+    close(lease[0]);
+    close(ready[1]);
+    cr_assert_eq(read(ready[0], &(char){0}, 1), 1, "cannot make a network namespace");
+    close(ready[0]);
+    network_lease = lease[1];
+    network_holder = scratch_text("%d", (int)holder);
+}
+
+void server_start(const char *name, const char *pattern, ...)
+{
+    auto_free char *command = FORMAT_ARGUMENTS(pattern);
+    strings_add_once(&servers, name);
+    sh_ok("at=$SCRATCH/%s; rm -f $at.pid $at.status\n"
+          "{ setsid env --default-signal %s &\n"
+          "  echo $! > $at.pid; wait $!; echo $? > $at.ending; mv $at.ending $at.status\n"
+          "} >> $at.log 2>&1 &\n"
+          "until test -s $at.pid; do sleep 0.01; done",
+          name, command);
+}
+
+int server_stop(const char *name, const char *signal)
+{
+    return sh("at=$SCRATCH/%s; test -e $at.status || kill -s %s $(cat $at.pid)\n"
+              "until test -e $at.status; do sleep 0.01; done\n"
+              "grep -E -A40 'Sanitizer|runtime error:' $at.log >&2; exit $(cat $at.status)",
+              name, signal)
+        .status;
+}
+
+void server_await(const char *name, int port)
+{
+    sh_ok("at=$SCRATCH/%s; until grep -q ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do\n"
+          "  if test -e $at.status; then cat $at.log >&2; exit 1; fi; sleep 0.02; done",
+          name, (unsigned)port);
 }
 
 void put_bytes(const char *path, const void *content, size_t length)

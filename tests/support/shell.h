@@ -2,7 +2,8 @@
  *
  * Each test is a process. scratch_enter makes a directory, moves there, and leaves an environment
  * with nothing of the user's: a fresh HOME, SKEP_HOME beside it, and the built `skep` and `probe`
- * on PATH. $SCRATCH names the directory. What these functions return lives until scratch_leave. */
+ * on PATH. $SCRATCH names the directory. $SOURCE, which names the checkout in integration tests, is
+ * kept. What these functions return lives until scratch_leave. */
 #pragma once
 
 #include <criterion/criterion.h>
@@ -31,6 +32,16 @@ struct ran {
 PRINTF(1, 2) struct ran sh(const char *pattern, ...);
 /* The same, but it must succeed. Gives its standard output without the last newline. */
 PRINTF(1, 2) const char *sh_ok(const char *pattern, ...);
+
+/* From here on, all of the test's commands share one network, which has only loopback. */
+void scratch_go_offline(void);
+/* Starts a program in the background, with its output in the file NAME.log, and its id in NAME.pid.
+ * When it ends, NAME.status has its exit status. scratch_leave ends it. */
+PRINTF(2, 3) void server_start(const char *name, const char *pattern, ...);
+/* Signals it, and gives its exit status. */
+int server_stop(const char *name, const char *signal);
+/* Waits until something listens on a port of 127.0.0.1, and fails if that server ends first. */
+void server_await(const char *name, int port);
 
 /* Formats text that needs no freeing. */
 PRINTF(1, 2) const char *scratch_text(const char *pattern, ...);

@@ -90,9 +90,8 @@ void account_drop_call(struct account *account, struct call *call)
 
 void account_edit(struct account *account, const char *path, const char *change)
 {
-    auto_free char *workspace = path_absolute(".");
     auto_free char *absolute = path_absolute(path);
-    const char *relative = path_within(absolute, workspace);
+    const char *relative = path_within(absolute, account->work->top);
     if (!relative || !*relative || account->edits++ >= FILE_EVENTS_LIMIT)
         return;
     cJSON *payload = json_object();

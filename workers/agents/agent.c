@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/file.h"
 #include "workers/agents/prompt.h"
 #include "workers/kit/approval.h"
 #include "workers/kit/commands.h"
@@ -68,6 +69,9 @@ static void end_line(struct reader *reader)
 static void take_output(void *context, const char *bytes, size_t length)
 {
     struct reader *reader = context;
+    const struct script *script = reader->errand->script;
+    if (script && write_all(script->transcript, bytes, length) < 0)
+        account_failure(&reader->errand->account, "its responses cannot be kept");
     for (const char *end = bytes + length; bytes < end;) {
         const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
         if (reader->line.length <= LINE_LIMIT)
@@ -107,8 +111,10 @@ static int conclude(const struct agent *agent, const struct account *account,
         auto_free char *cause = ending_text(ending, agent->name);
         return error_set(err, "%s", cause);
     }
-    if (account->message)
+    if (account->message) {
         work_summarise(account->work, "%s", account->message);
+        replace_text(&account->work->last_message, copy_text(account->message));
+    }
     return work_require_commands(account->work, &account->refused, err);
 }
 
@@ -118,12 +124,13 @@ static void add_each(struct strings *list, const char *const *texts)
         strings_add(list, *texts);
 }
 
-int agent_run(const struct agent *agent, const struct strings *command, struct work *work,
-              struct error *err)
+int agent_run(const struct agent *agent, const struct strings *command, const struct script *script,
+              struct work *work, struct error *err)
 {
     cleanup(errand_free) struct errand errand = {
         .account = {.work = work},
-        .prompt = prompt_compose(work),
+        .script = script,
+        .prompt = script ? copy_text(script->prompt) : prompt_compose(work),
     };
     strings_add_all(&errand.argv, command);
     add_each(&errand.argv, agent->arguments);
@@ -134,4 +141,10 @@ int agent_run(const struct agent *agent, const struct strings *command, struct w
     if (agent->tidy)
         agent->tidy(&errand);
     return ran ? conclude(agent, &errand.account, &ending, err) : -1;
+}
+
+int agent_connect(const struct agent *agent, struct strings *settings, struct error *err)
+{
+    add_each(settings, agent->settings);
+    return agent->connect(settings, err);
 }

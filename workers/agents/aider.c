@@ -6,6 +6,7 @@
 
 #include "common/contract/provider.h"
 #include "common/file.h"
+#include "common/path.h"
 #include "workers/agents/agent.h"
 #include "workers/agents/aider_files.h"
 
@@ -57,6 +58,25 @@ struct aider {
     size_t last_line; /* where it starts in `prose` */
 };
 
+/* The prefix makes it use the OpenAI API, whatever the model is called. NULL if none is named. */
+static char *routed_model(void)
+{
+    const char *model = getenv(PROVIDER_MODEL_VARIABLE);
+    return model ? format("%s%s", text_starts(model, "openai/") ? "" : "openai/", model) : NULL;
+}
+
+static int connect_as_typed(struct strings *environment, struct error *err)
+{
+    (void)err;
+    auto_free char *model = routed_model();
+    if (model)
+        strings_adopt(environment, format("AIDER_MODEL=%s", model));
+    /* Its history would be part of the patch. */
+    strings_add(environment, "AIDER_CHAT_HISTORY_FILE=/dev/null");
+    strings_add(environment, "AIDER_INPUT_HISTORY_FILE=/dev/null");
+    return 0;
+}
+
 static int prepare(struct errand *errand, struct error *err)
 {
     struct aider *aider = errand->state = allocate(1, sizeof(*aider));
@@ -68,12 +88,9 @@ static int prepare(struct errand *errand, struct error *err)
     free_at(&errand->prompt);
     errand_option(errand, "--message-file", message);
 
-    /* The prefix makes it use the OpenAI API, whatever the model is called. */
-    const char *model = getenv(PROVIDER_MODEL_VARIABLE);
-    auto_free char *routed =
-        model ? format("%s%s", text_starts(model, "openai/") ? "" : "openai/", model) : NULL;
+    auto_free char *routed = routed_model();
     errand_option(errand, "--model", routed);
-    return aider_files_prepare(&aider->files, err);
+    return aider_files_prepare(&aider->files, errand->account.work, err);
 }
 
 static void read_reply(struct aider *aider, const char *line)
@@ -131,7 +148,9 @@ static void read_line(struct errand *errand, const char *line)
         account_failure(account, line + strlen(API_ERROR));
         aider->place = BEFORE_REPLY;
     } else if (text_starts(line, EDIT)) {
-        account_edit(account, line + strlen(EDIT), "modified");
+        /* It names files from the top, wherever it runs. */
+        auto_free char *path = path_join(account->work->top, line + strlen(EDIT));
+        account_edit(account, path, "modified");
     } else {
         read_reply(aider, line);
     }
@@ -150,6 +169,7 @@ const struct agent aider_agent = {
     .arguments = arguments,
     .settings = settings,
     .prepare = prepare,
+    .connect = connect_as_typed,
     .read_line = read_line,
     .tidy = tidy,
 };

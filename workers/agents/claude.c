@@ -17,13 +17,14 @@ static const char *const arguments[] = {
     /* These two keep out the repository's settings, hooks and MCP servers. */
     "--setting-sources=",
     "--strict-mcp-config",
-    ("--tools=Bash," FILE_TOOLS),
     NULL,
 };
 
 static const char *const settings[] = {
     "CLAUDE_CODE_DISABLE_NONESSENTIAL_TRAFFIC=1",
     "CLAUDE_CODE_NO_MODEL_FALLBACK=1",
+    /* Else the model is also shown a tool that only stands for deferred ones. */
+    "ENABLE_TOOL_SEARCH=false",
     /* By default it retries for minutes, even when the key is refused. */
     "CLAUDE_CODE_MAX_RETRIES=2",
     NULL,
@@ -32,6 +33,8 @@ static const char *const settings[] = {
 static int prepare(struct errand *errand, struct error *err)
 {
     const struct task *task = errand->account.work->task;
+    const char *tools = errand->script ? errand->script->tools : "Bash," FILE_TOOLS;
+    strings_adopt(&errand->argv, format("--tools=%s", tools));
     errand_option(errand, "--model", getenv(PROVIDER_MODEL_VARIABLE));
     /* Under bypassPermissions, a hook that broke would let the command run. */
     errand_option(errand, "--permission-mode",
@@ -42,6 +45,15 @@ static int prepare(struct errand *errand, struct error *err)
     strings_add(&errand->argv, "--allowedTools=" FILE_TOOLS);
     errand_option(errand, "--settings", hook);
     return hook ? 0 : -1;
+}
+
+static int connect_as_typed(struct strings *environment, struct error *err)
+{
+    (void)err;
+    const char *model = getenv(PROVIDER_MODEL_VARIABLE);
+    if (model)
+        strings_adopt(environment, format("ANTHROPIC_MODEL=%s", model));
+    return 0;
 }
 
 static void read_tool_use(struct account *account, const cJSON *block)
@@ -133,5 +145,6 @@ const struct agent claude_agent = {
     .arguments = arguments,
     .settings = settings,
     .prepare = prepare,
+    .connect = connect_as_typed,
     .read_event = read_event,
 };

@@ -1,9 +1,15 @@
 /* Codex, read through the output of `codex exec --json`. */
+#include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/contract/provider.h"
+#include "common/file.h"
 #include "common/path.h"
+#include "common/places.h"
 #include "workers/agents/agent.h"
+
+#define CODEX_HOME JOB_HOME "/.codex"
 
 static const char *const arguments[] = {
     "exec",
@@ -29,8 +35,6 @@ static const char *const configuration[] = {
     "web_search=\"disabled\"",
     /* A login shell would replace the job's PATH. */
     "allow_login_shell=false",
-    /* AGENTS.md is in the prompt already. */
-    "project_doc_max_bytes=0",
 };
 
 /* A JSON string is a TOML string too. The caller frees it. */
@@ -42,7 +46,22 @@ static char *toml_string(const char *text)
     return buffer_take(&printed);
 }
 
-static int prepare(struct errand *errand, struct error *err)
+static char *distrust_levels(const struct work *work)
+{
+    auto_strings struct strings levels = {0};
+    auto_strings struct strings entries = {0};
+    work_levels(work, &levels);
+    strings_each (level, &levels) {
+        auto_free char *path = path_join(work->top, level);
+        auto_free char *quoted = toml_string(path);
+        strings_adopt(&entries, format("%s={trust_level=\"untrusted\"}", quoted));
+    }
+    auto_free char *list = strings_join(&entries, ",");
+    return format("projects={%s}", list);
+}
+
+/* Each is a value for -c, and a line of config.toml too. */
+static int configure(struct strings *lines, struct error *err)
 {
     const char *url = getenv("OPENAI_BASE_URL");
     if (!url) {
@@ -50,17 +69,41 @@ static int prepare(struct errand *errand, struct error *err)
         return error_fix(err, "start it with: skep run --worker codex");
     }
     for (size_t i = 0; i < LENGTH(configuration); i++)
-        errand_option(errand, "-c", configuration[i]);
-
+        strings_add(lines, configuration[i]);
     auto_free char *quoted_url = toml_string(url);
-    auto_free char *endpoint = format("model_providers.skep.base_url=%s", quoted_url);
-    errand_option(errand, "-c", endpoint);
+    strings_adopt(lines, format("model_providers.skep.base_url=%s", quoted_url));
+    return 0;
+}
+
+static int connect_as_typed(struct strings *environment, struct error *err)
+{
+    auto_strings struct strings lines = {0};
+    const char *model = getenv(PROVIDER_MODEL_VARIABLE);
+    auto_free char *quoted = model ? toml_string(model) : NULL;
+    if (configure(&lines, err) < 0)
+        return -1;
+    if (quoted)
+        strings_adopt(&lines, format("model=%s", quoted));
+    auto_free char *text = strings_join(&lines, "\n");
+    if (directory_make(AT_FDCWD, CODEX_HOME, 0700) < 0 ||
+        file_write(AT_FDCWD, CODEX_HOME "/config.toml", text, strlen(text), 0600) < 0)
+        return error_errno(err, "cannot write " CODEX_HOME "/config.toml");
+    strings_add(environment, "CODEX_HOME=" CODEX_HOME);
+    return 0;
+}
+
+static int prepare(struct errand *errand, struct error *err)
+{
+    auto_strings struct strings lines = {0};
+    if (configure(&lines, err) < 0)
+        return -1;
+    strings_each (line, &lines)
+        errand_option(errand, "-c", line);
+    /* AGENTS.md is in the prompt already. */
+    errand_option(errand, "-c", "project_doc_max_bytes=0");
 
     /* It loads the configuration, hooks and MCP servers only of a project that it trusts. */
-    auto_free char *workspace = path_absolute(".");
-    auto_free char *quoted_workspace = toml_string(workspace);
-    auto_free char *distrust =
-        format("projects={%s={trust_level=\"untrusted\"}}", quoted_workspace);
+    auto_free char *distrust = distrust_levels(errand->account.work);
     errand_option(errand, "-c", distrust);
 
     errand_option(errand, "--model", getenv(PROVIDER_MODEL_VARIABLE));
@@ -120,5 +163,6 @@ const struct agent codex_agent = {
     .name = "codex",
     .arguments = arguments,
     .prepare = prepare,
+    .connect = connect_as_typed,
     .read_event = read_event,
 };

@@ -17,6 +17,20 @@ static void *beat(void *argument)
     return NULL;
 }
 
+int heartbeat_thread(pthread_t *thread, void *(*run)(void *), void *argument, struct error *err)
+{
+    /* The thread inherits the mask: signals are for the main one, which passes them on. */
+    sigset_t all, before;
+    sigfillset(&all);
+    pthread_sigmask(SIG_BLOCK, &all, &before);
+    errno = pthread_create(thread, NULL, run, argument);
+    pthread_sigmask(SIG_SETMASK, &before, NULL);
+    if (!errno)
+        return 0;
+    error_errno(err, "cannot start the heartbeat's thread");
+    return error_fix(err, "raise the limit on processes");
+}
+
 int heartbeat_start(struct heartbeat *heartbeat, struct journal *journal, int interval_ms,
                     struct error *err)
 {
@@ -28,16 +42,9 @@ int heartbeat_start(struct heartbeat *heartbeat, struct journal *journal, int in
     };
     if (heartbeat->stop < 0)
         return error_errno(err, "cannot start the heartbeat");
-    /* The thread inherits the mask: signals are for the main one, which passes them on. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    errno = pthread_create(&heartbeat->thread, NULL, beat, heartbeat);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (errno) {
+    if (heartbeat_thread(&heartbeat->thread, beat, heartbeat, err) < 0) {
         close_at(&heartbeat->stop);
-        error_errno(err, "cannot start the heartbeat's thread");
-        return error_fix(err, "raise the limit on processes");
+        return -1;
     }
     heartbeat->running = true;
     return 0;

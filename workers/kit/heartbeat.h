@@ -19,3 +19,6 @@ int heartbeat_start(struct heartbeat *heartbeat, struct journal *journal, int in
                     struct error *err);
 /* Returns at once, after which no more are sent. Harmless if it is not running. */
 void heartbeat_stop(struct heartbeat *heartbeat);
+
+/* Starts a thread that takes no signal. */
+int heartbeat_thread(pthread_t *thread, void *(*run)(void *), void *argument, struct error *err);

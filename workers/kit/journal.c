@@ -2,11 +2,11 @@
 
 #include "common/contract/message.h"
 
-int journal_open(struct journal *journal, const struct task *task, struct error *err)
+int journal_open(struct journal *journal, int top, const struct task *task, struct error *err)
 {
     *journal = (struct journal){.task = task, .lock = PTHREAD_MUTEX_INITIALIZER};
     auto_free char *path = task_events_path(task);
-    return kept_file_create(&journal->file, path, err);
+    return kept_file_create(&journal->file, top, path, err);
 }
 
 static void write_event(struct journal *journal, const cJSON *event)

@@ -15,7 +15,7 @@ struct journal {
     struct error failure; /* of the first write that failed */
 };
 
-int journal_open(struct journal *journal, const struct task *task, struct error *err);
+int journal_open(struct journal *journal, int top, const struct task *task, struct error *err);
 /* Appends an event, and takes over `payload`. A failure is kept for journal_digest to report. */
 void journal_add(struct journal *journal, const char *type, cJSON *payload);
 /* Hashes the log, to which nothing may be added afterwards. */

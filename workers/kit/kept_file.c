@@ -7,23 +7,25 @@
 #include "common/file.h"
 #include "common/path.h"
 
-static int open_afresh(const char *path)
+static int open_afresh(int top, const char *path)
 {
     auto_free char *folder = path_parent(path);
     struct stat status;
-    if (lstat(folder, &status) == 0 && !S_ISDIR(status.st_mode) && unlink(folder) < 0)
+    if (fstatat(top, folder, &status, AT_SYMLINK_NOFOLLOW) == 0 && !S_ISDIR(status.st_mode) &&
+        unlinkat(top, folder, 0) < 0)
         return -1;
-    if (directory_make(AT_FDCWD, folder, 0755) < 0 || tree_remove(AT_FDCWD, path) < 0)
+    if (directory_make(top, folder, 0755) < 0 || tree_remove(top, path) < 0)
         return -1;
-    return open_beneath(AT_FDCWD, path, O_RDWR | O_CREAT | O_EXCL);
+    return open_beneath(top, path, O_RDWR | O_CREAT | O_EXCL);
 }
 
-int kept_file_create(struct kept_file *file, const char *path, struct error *err)
+int kept_file_create(struct kept_file *file, int top, const char *path, struct error *err)
 {
-    auto_close int fd = open_afresh(path);
+    auto_close int fd = open_afresh(top, path);
     if (fd < 0 || fcntl(fd, F_SETFL, O_APPEND) < 0)
         return error_errno(err, "cannot create %s", path);
-    *file = (struct kept_file){.path = copy_text(path), .original = take_fd(&fd), .stand_in = -1};
+    *file = (struct kept_file){
+        .path = copy_text(path), .top = top, .original = take_fd(&fd), .stand_in = -1};
     return 0;
 }
 
@@ -43,7 +45,8 @@ static int current_fd(const struct kept_file *file)
 static bool is_in_place(const struct kept_file *file)
 {
     struct stat ours, named;
-    return fstat(current_fd(file), &ours) == 0 && lstat(file->path, &named) == 0 &&
+    return fstat(current_fd(file), &ours) == 0 &&
+           fstatat(file->top, file->path, &named, AT_SYMLINK_NOFOLLOW) == 0 &&
            ours.st_dev == named.st_dev && ours.st_ino == named.st_ino;
 }
 
@@ -51,7 +54,7 @@ int kept_file_restore(struct kept_file *file, struct error *err)
 {
     if (is_in_place(file))
         return 0;
-    auto_close int fd = open_afresh(file->path);
+    auto_close int fd = open_afresh(file->top, file->path);
     /* O_APPEND comes last, because copy_all cannot write to such a descriptor. */
     if (fd < 0 || lseek(file->original, 0, SEEK_SET) < 0 || copy_all(file->original, fd) < 0 ||
         fcntl(fd, F_SETFL, O_APPEND) < 0)

@@ -3,8 +3,11 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
+#include "common/beneath.h"
 #include "common/contract/message.h"
+#include "common/contract/reply.h"
 #include "common/display.h"
 #include "common/file.h"
 #include "common/path.h"
@@ -33,10 +36,14 @@ int work_begin(struct work *work, const struct task *task, const char *worker_na
     *work = (struct work){
         .task = task,
         .worker_name = worker_name,
+        .top = path_absolute("."),
+        .top_fd = directory_open(AT_FDCWD, "."),
         .commands = json_list(),
         .artifacts = json_list(),
     };
-    if (journal_open(&work->journal, task, err) < 0)
+    if (work->top_fd < 0)
+        return error_errno(err, "cannot open the workspace");
+    if (journal_open(&work->journal, work->top_fd, task, err) < 0)
         return -1;
     announce(work);
     return 0;
@@ -49,11 +56,47 @@ void work_free(struct work *work)
     if (work->scratch)
         tree_remove(AT_FDCWD, work->scratch);
     free_at(&work->scratch);
+    if (work->top)
+        close_at(&work->top_fd);
+    free_at(&work->top);
     free_at(&work->summary);
+    free_at(&work->last_message);
+    json_free(&work->reply);
     free_at(&work->details);
     strings_free(&work->changed_files);
+    strings_free(&work->risk_flags);
     json_free(&work->commands);
     json_free(&work->artifacts);
+}
+
+int work_enter_directory(const struct work *work, struct error *err)
+{
+    const char *directory = work->task->working_directory;
+    if (!directory)
+        return 0;
+    auto_close int fd = open_beneath(work->top_fd, directory, O_RDONLY | O_DIRECTORY);
+    if (fd < 0 || fchdir(fd) < 0)
+        return error_errno(err, "cannot enter the working directory %s", directory);
+    return 0;
+}
+
+void work_git_at_top(const struct work *work, struct strings *argv)
+{
+    strings_add(argv, "git");
+    if (!work->task->working_directory)
+        return;
+    strings_add(argv, "-C");
+    strings_add(argv, work->top);
+}
+
+void work_levels(const struct work *work, struct strings *levels)
+{
+    const char *directory = work->task->working_directory;
+    strings_add(levels, "");
+    for (const char *end = directory; end && *end;) {
+        end = strchrnul(end + 1, '/');
+        strings_adopt(levels, copy_span(directory, (size_t)(end - directory)));
+    }
 }
 
 void work_summarise(struct work *work, const char *pattern, ...)
@@ -109,11 +152,23 @@ int work_attach(struct work *work, struct kept_file *file, struct error *err)
     return 0;
 }
 
+int work_attach_path(struct work *work, const char *path, struct error *err)
+{
+    struct digest digest;
+    auto_close int fd = open_regular(work->top_fd, path, SIZE_MAX, NULL, err);
+    if (fd < 0)
+        return -1;
+    if (digest_file(fd, -1, &digest) < 0)
+        return error_errno(err, "cannot read %s", path);
+    add_artifact(work, "file", path, &digest);
+    return 0;
+}
+
 int work_attach_bytes(struct work *work, const char *path, const struct buffer *content,
                       struct error *err)
 {
     cleanup(kept_file_close) struct kept_file file = {0};
-    if (kept_file_create(&file, path, err) < 0 ||
+    if (kept_file_create(&file, work->top_fd, path, err) < 0 ||
         kept_file_append(&file, buffer_text(content), content->length, err) < 0)
         return -1;
     return work_attach(work, &file, err);
@@ -212,13 +267,17 @@ static int write_result(const struct work *work, enum state state, const char *p
     json_set(result, "commands", json_copy(work->commands));
     json_set(result, "verification", verification_json(work));
     json_set(result, "artifacts", json_copy(work->artifacts));
+    if (work->risk_flags.count)
+        json_set_strings(result, "risk_flags", &work->risk_flags);
     if (work->usage.provider_calls || work->usage.cost_usd > 0)
         json_set(result, "usage", usage_json(&work->usage));
+    if (work->reply)
+        json_set(result, RESULT_REPLY, json_copy(work->reply));
 
     auto_buffer struct buffer text = {0};
     json_print(&text, result, false);
     buffer_add_byte(&text, '\n');
-    if (file_write(AT_FDCWD, path, text.data, text.length, 0644) < 0)
+    if (file_write(work->top_fd, path, text.data, text.length, 0644) < 0)
         return error_errno(err, "cannot write the result to %s", path);
     return 0;
 }

@@ -1,4 +1,4 @@
-/* One task in progress, in the working directory: its event log, its heartbeat, and what its
+/* One task in progress: its event log, its heartbeat, and what its
  * result will say. The struct owns its members, borrows the task, and must not move.
  *
  * Whatever performs a task returns 0 once its verification has passed, and the task is completed.
@@ -21,12 +21,17 @@ struct work {
     struct journal journal;
     struct heartbeat heartbeat;
     char *scratch;
+    char *top; /* the workspace: where the worker started, and what reported paths start from */
+    int top_fd;
 
     bool awaits_approval;
     char *summary;
+    char *last_message; /* an agent program's, whole; may be NULL */
+    cJSON *reply;       /* a spawned agent's; may be NULL */
     enum outcome outcome;
     char *details;
     struct strings changed_files; /* sorted */
+    struct strings risk_flags;
     size_t commands_run;
     cJSON *commands;
     cJSON *artifacts;
@@ -37,6 +42,12 @@ struct work {
 int work_begin(struct work *work, const struct task *task, const char *worker_name,
                struct error *err);
 void work_free(struct work *work);
+/* Moves to the task's working directory, if it has one. */
+int work_enter_directory(const struct work *work, struct error *err);
+/* Starts a git command line that works at the top. */
+void work_git_at_top(const struct work *work, struct strings *argv);
+/* Appends each directory from the top, which is "", down to the working directory. */
+void work_levels(const struct work *work, struct strings *levels);
 
 PRINTF(2, 3) void work_summarise(struct work *work, const char *pattern, ...);
 /* Tells the operator what is about to be done, in a line for each step. */
@@ -46,6 +57,8 @@ void work_verified(struct work *work, enum outcome outcome, const char *details,
                    const struct strings *commands);
 /* Lists a finished file as an artifact. */
 int work_attach(struct work *work, struct kept_file *file, struct error *err);
+/* The same for any regular file in the workspace. */
+int work_attach_path(struct work *work, const char *path, struct error *err);
 /* These write a whole file in a bookkeeping folder, and list it. */
 int work_attach_bytes(struct work *work, const char *path, const struct buffer *content,
                       struct error *err);

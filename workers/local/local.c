@@ -14,20 +14,31 @@ enum direction {
     REVERSE,
 };
 
-static void apply_arguments(const struct pasted_diff *diff, struct strings *argv)
+struct application {
+    const struct pasted_diff *diff;
+    const struct work *work;
+    const char *directory; /* that the diff's paths start from; NULL for the top */
+};
+
+static void apply_arguments(const struct application *how, struct strings *argv)
 {
-    strings_split(argv, "git apply --whitespace=nowarn", ' ');
+    const struct pasted_diff *diff = how->diff;
+    /* Anywhere else, git passes over the paths outside its directory without a word. */
+    work_git_at_top(how->work, argv);
+    strings_split(argv, "apply --whitespace=nowarn", ' ');
+    if (how->directory)
+        strings_adopt(argv, format("--directory=%s", how->directory));
     strings_add(argv, diff->has_prefixes ? "-p1" : "-p0");
     /* Without this, git puts an insertion that has no context at the end of the file. */
     if (!diff->has_context)
         strings_add(argv, "--unidiff-zero");
 }
 
-static bool would_apply(const struct pasted_diff *diff, const struct buffer *text,
+static bool would_apply(const struct application *how, const struct buffer *text,
                         enum direction direction)
 {
     auto_strings struct strings argv = {0};
-    apply_arguments(diff, &argv);
+    apply_arguments(how, &argv);
     strings_add(&argv, "--check");
     if (direction == REVERSE)
         strings_add(&argv, "--reverse");
@@ -36,31 +47,43 @@ static bool would_apply(const struct pasted_diff *diff, const struct buffer *tex
     return process_run(argv.items, NULL, text, &output, &output, &ignored) == 0;
 }
 
-static const char *reading_that_fits(const struct pasted_diff *diff)
+static bool fits(const struct application *how, enum direction direction)
 {
-    bool crlf_files = diff->for_crlf_files.length && !would_apply(diff, &diff->text, FORWARD) &&
-                      would_apply(diff, &diff->for_crlf_files, FORWARD);
+    const struct pasted_diff *diff = how->diff;
+    return would_apply(how, &diff->text, direction) ||
+           (diff->for_crlf_files.length && would_apply(how, &diff->for_crlf_files, direction));
+}
+
+static const char *reading_that_fits(const struct application *how)
+{
+    const struct pasted_diff *diff = how->diff;
+    bool crlf_files = diff->for_crlf_files.length && !would_apply(how, &diff->text, FORWARD) &&
+                      would_apply(how, &diff->for_crlf_files, FORWARD);
     return buffer_text(crlf_files ? &diff->for_crlf_files : &diff->text);
 }
 
 /* Git alone cannot tell: a diff that only adds or only removes lines may apply both ways. */
-static bool is_applied(const struct pasted_diff *diff, const struct work *work)
+static bool is_applied(const struct application *how)
 {
-    return work->changed_files.count &&
-           (would_apply(diff, &diff->text, REVERSE) ||
-            (diff->for_crlf_files.length && would_apply(diff, &diff->for_crlf_files, REVERSE)));
+    return how->work->changed_files.count && fits(how, REVERSE);
 }
 
 static int apply_diff(struct work *work, void *context, struct error *err)
 {
-    const struct pasted_diff *diff = context;
+    const struct application at_top = {context, work, NULL};
+    const struct application here = {context, work, work->task->working_directory};
     work_planned(work, &(struct strings){(char *[]){"apply the diff", NULL}, 1});
-    if (is_applied(diff, work))
+    if (is_applied(&at_top))
         return 0;
+    /* As from git diff --relative, which is tried only if the paths do not fit the top. */
+    bool relative = here.directory && !fits(&at_top, FORWARD);
+    if (relative && is_applied(&here))
+        return 0;
+    const struct application *how = relative && fits(&here, FORWARD) ? &here : &at_top;
 
     auto_strings struct strings argv = {0};
-    apply_arguments(diff, &argv);
-    struct launch launch = {.argv = argv.items, .input = reading_that_fits(diff)};
+    apply_arguments(how, &argv);
+    struct launch launch = {.argv = argv.items, .input = reading_that_fits(how)};
     auto_ending struct ending ending = {0};
     if (work_run(work, "apply", &launch, &ending, err) < 0)
         return -1;
@@ -124,6 +147,6 @@ int local_perform(struct work *work, struct error *err)
         return perform_plan(work, err);
     error_usage(err, "the local worker takes a unified diff or a JSON plan, and these "
                      "instructions are neither");
-    return error_fix(err, "for prose, choose an agent: --worker shell with SKEP_SHELL_WORKER_CMD, "
-                          "or --worker-cmd CMD; `skep workers` lists them");
+    return error_fix(err, "for prose, choose an agent: --worker claude, codex, aider or ollama; "
+                          "--worker shell with SKEP_SHELL_WORKER_CMD; or --worker-cmd CMD");
 }

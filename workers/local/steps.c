@@ -21,7 +21,8 @@ int step_check_path(const char *path, struct error *err)
     auto_strings struct strings names = {0};
     strings_split(&names, path, '/');
     if (*path == '/' || strings_has(&names, ".."))
-        return error_usage(err, "the path must be relative to the repository, without \"..\"");
+        return error_usage(err,
+                           "the path must be relative to the working directory, without \"..\"");
     strings_each (name, &names) {
         if (strcasecmp(name, ".git") == 0)
             return error_usage(err, "the path must not be in .git");

@@ -55,6 +55,11 @@ static void add_items(struct buffer *out, const char *title, const struct string
 
 void briefing_add_permissions(const struct task *task, struct buffer *out)
 {
+    if (task->working_directory)
+        buffer_format(out,
+                      "You work in %s, a directory of a larger repository. Commands run there, and "
+                      "paths start there. Only a command can reach a file outside it.\n",
+                      task->working_directory);
     auto_strings struct strings hosts = {0};
     strings_merge(&hosts, &task->network);
     strings_merge(&hosts, &task->approved_hosts);

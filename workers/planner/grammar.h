@@ -8,7 +8,7 @@
     "{\"op\": \"replace\", \"path\": \"dir/file\", \"old\": \"exact text\", \"new\": \"text\"}\n"  \
     "{\"op\": \"delete\", \"path\": \"dir/file\"}\n"                                               \
     "{\"op\": \"run\", \"command\": \"a shell command\"}\n"                                        \
-    "Paths are relative to the repository, where commands also run. \"old\" must occur in the "    \
+    "Paths are relative to the directory where commands run. \"old\" must occur in the "           \
     "file exactly once, white space included, unless you add \"all\": true. Add \"executable\": "  \
     "true to write a script. Never write over a file that you have not seen whole. Do not "        \
     "commit. "                                                                                     \

@@ -9,6 +9,8 @@
 #include "common/contract/provider.h"
 #include "workers/provider/exchange.h"
 
+#define THOUGHTS_START "<think>"
+#define THOUGHTS_END "</think>"
 #define RETRIES 3
 #define FIRST_DELAY_MS 500
 #define LONGEST_DELAY_MS 60000
@@ -112,7 +114,7 @@ static int wait_to_retry(const struct provider *provider, const struct exchange 
     return 0;
 }
 
-static bool has_calls_left(const struct provider *provider)
+bool provider_has_calls(const struct provider *provider)
 {
     return provider->usage->provider_calls < provider->max_calls;
 }
@@ -127,7 +129,7 @@ static int call_with_retries(struct provider *provider, const struct prompt *pro
         bool drop_schema = prompt->schema && blames_schema(provider, &exchange);
         if (retries == provider->max_retries || !(exchange.may_retry || drop_schema))
             return -1;
-        if (!has_calls_left(provider))
+        if (!provider_has_calls(provider))
             return error_fix(err, "no call is left for a retry: raise --budget-max-provider-calls");
         if (drop_schema)
             provider->refuses_schemas = true;
@@ -140,7 +142,7 @@ static int call_with_retries(struct provider *provider, const struct prompt *pro
 static int get_whole_reply(struct provider *provider, const struct prompt *prompt,
                            struct reply *reply, struct error *err)
 {
-    if (!has_calls_left(provider)) {
+    if (!provider_has_calls(provider)) {
         error_set(err, "the budget of %" PRId64 " provider call%s is spent", provider->max_calls,
                   plural((size_t)provider->max_calls));
         return error_fix(err, "raise it with --budget-max-provider-calls");
@@ -158,4 +160,12 @@ char *provider_ask(struct provider *provider, const struct prompt *prompt, struc
 {
     cleanup(reply_free) struct reply reply = {0};
     return get_whole_reply(provider, prompt, &reply, err) < 0 ? NULL : buffer_take(&reply.text);
+}
+
+const char *provider_skip_thoughts(const char *reply)
+{
+    if (!text_starts(reply + strspn(reply, " \t\r\n"), THOUGHTS_START))
+        return reply;
+    const char *end = strstr(reply, THOUGHTS_END);
+    return end ? end + strlen(THOUGHTS_END) : "";
 }

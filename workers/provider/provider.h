@@ -22,3 +22,6 @@ int provider_open(struct provider *provider, const struct budget *budget, struct
 
 /* Gives the model's text, for the caller to free. A reply that was cut off is an error. */
 char *provider_ask(struct provider *provider, const struct prompt *prompt, struct error *err);
+bool provider_has_calls(const struct provider *provider);
+/* What follows the thinking aloud with which some models open a reply. */
+const char *provider_skip_thoughts(const char *reply);

@@ -2,16 +2,9 @@
 
 #include <string.h>
 
-#define THOUGHTS_START "<think>"
-#define THOUGHTS_END "</think>"
-
-/* Where no schema is enforced, models think aloud first, and add prose or a code fence. */
-static cJSON *object_in(const char *text, struct error *err)
+cJSON *provider_find_object(const char *text, struct error *err)
 {
-    text += strspn(text, " \t\r\n");
-    const char *after_thoughts =
-        text_starts(text, THOUGHTS_START) ? strstr(text, THOUGHTS_END) : text;
-    const char *start = after_thoughts ? strchr(after_thoughts, '{') : NULL;
+    const char *start = strchr(provider_skip_thoughts(text), '{');
     const char *end = start ? strrchr(start, '}') : NULL;
     if (end)
         return json_parse(start, (size_t)(end + 1 - start), JSON_EXACT, err);
@@ -21,7 +14,7 @@ static cJSON *object_in(const char *text, struct error *err)
 
 static cJSON *accepted(const char *text, reply_check *check, struct error *err)
 {
-    auto_json cJSON *reply = object_in(text, err);
+    auto_json cJSON *reply = provider_find_object(text, err);
     return reply && check(reply, err) == 0 ? take(reply) : NULL;
 }
 

@@ -11,6 +11,10 @@ typedef int reply_check(cJSON *reply, struct error *err);
 cJSON *provider_ask_json(struct provider *provider, const struct prompt *prompt, reply_check *check,
                          struct error *err);
 
+/* The object in a reply, for the caller to free. Where no schema is enforced, models think aloud
+ * first, and add prose or a code fence. */
+cJSON *provider_find_object(const char *text, struct error *err);
+
 /* A new JSON Schema for an object with just these fields. */
 cJSON *schema_of(const struct json_field *fields);
 /* The part of such a schema for one of its fields. */

@@ -60,6 +60,19 @@ int filter_landlock(void)
     return load(steps, LENGTH(steps), 0);
 }
 
+int filter_ipv6(void)
+{
+    struct sock_filter steps[] = {
+        LOAD(nr),
+        JUMP(BPF_JEQ, SYS_socket, 0, 3),
+        LOAD(args[0]),
+        JUMP(BPF_JEQ, AF_INET6, 0, 1),
+        REFUSE(EAFNOSUPPORT),
+        ALLOW,
+    };
+    return load(steps, LENGTH(steps), 0);
+}
+
 int filter_nftables(void)
 {
     struct sock_filter steps[] = {

@@ -1,6 +1,7 @@
 #include <net/if.h>
 #include <sched.h>
 #include <stdio.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mount.h>
 #include <sys/socket.h>
@@ -56,6 +57,16 @@ int enter_masked_proc(void)
     if (enter(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
         return -1;
     return mount("/dev/null", "/proc/uptime", NULL, MS_BIND, NULL);
+}
+
+int enter_small_disk(void)
+{
+    char options[64];
+    const char *size = getenv("DISK_SIZE");
+    snprintf(options, sizeof(options), "mode=755,size=%.20s", size ? size : "");
+    if (enter(CLONE_NEWNS) < 0 || mount(NULL, "/", NULL, MS_REC | MS_PRIVATE, NULL) < 0)
+        return -1;
+    return mount("tmpfs", "disk", "tmpfs", 0, options);
 }
 
 /* Only a process outside can map a range, as a container's runtime does. */

@@ -82,6 +82,24 @@ Test(agents, aider_sees_no_configuration_and_leaves_nothing)
     expect_field(run, "usage.cost_usd", "0.25");
 }
 
+Test(agents, each_works_in_a_subdirectory_with_the_guidance_of_every_level)
+{
+    commit_in_repo("echo Use tabs. > AGENTS.md; echo Be brief. > dir/CLAUDE.md; "
+                   "echo 'load: x' | tee .aider.conf.yml > dir/.aider.conf.yml");
+    for (size_t i = 0; i < LENGTH(all); i++) {
+        /* Only Codex names a file from where it runs. */
+        model_script(scratch_text("{'write': '%s', 'text': 'new\\n'}, {'say': 'Done.'}",
+                                  text_is(all[i], "codex") ? "new.txt" : "dir/new.txt"));
+        struct ended run = run_json("repo/dir work --worker %s --verify 'test -s new.txt'", all[i]);
+        expect_completed(run);
+        expect_field(run, "changed_files", "[\"dir/new.txt\"]");
+        expect_has(agent_acts(), " dir/new.txt");
+        expect_has(api_calls(), "Use tabs.");
+        expect_has(api_calls(), "Be brief.");
+        expect_lacks(api_calls(), "loaded");
+    }
+}
+
 Test(agents, claudes_refused_commands_wait_for_one_approval)
 {
     model_script("{'run': 'touch allowed'}, {'run': 'mkdir made'}, {'run': 'touch a; touch b'}, "

@@ -1,10 +1,12 @@
 #!/usr/bin/python3 -IS
-"""api.py CMD...: runs CMD while a scripted model API answers on loopback.
+"""api.py [CMD...]: a scripted model API on loopback. With CMD, it lasts only while that runs.
 
 $SCRATCH/script is a Python list with one turn for each call; the last one repeats.
 
     {"say": TEXT}   {"run": COMMAND}   {"write": PATH, "text": TEXT}   {"status": N, "error": TEXT}
 
+In a chat completion, "cut": True ends a reply at the token limit.
+For Anthropic's API, a turn may also have {"think": TEXT}.
 Each call is appended to $SCRATCH/calls, as a line of JSON.
 """
 import ast
@@ -36,11 +38,17 @@ def anthropic_events(turn, number, model):
     usage = {"input_tokens": INPUT_TOKENS, "output_tokens": 1}
     message = {"id": f"msg_{number}", "type": "message", "role": "assistant", "model": model,
                "content": [], "stop_reason": None, "usage": usage}
-    return [
-        {"type": "message_start", "message": message},
-        {"type": "content_block_start", "index": 0, "content_block": block},
-        {"type": "content_block_delta", "index": 0, "delta": delta},
-        {"type": "content_block_stop", "index": 0},
+    blocks = [(block, [delta])]
+    if "think" in turn:
+        blocks.insert(0, ({"type": "thinking", "thinking": "", "signature": ""},
+                          [{"type": "thinking_delta", "thinking": turn["think"]},
+                           {"type": "signature_delta", "signature": "c2lnbmVk"}]))
+    events = [{"type": "message_start", "message": message}]
+    for index, (block, deltas) in enumerate(blocks):
+        events.append({"type": "content_block_start", "index": index, "content_block": block})
+        events += [{"type": "content_block_delta", "index": index, "delta": d} for d in deltas]
+        events.append({"type": "content_block_stop", "index": index})
+    return events + [
         {"type": "message_delta", "usage": {"output_tokens": OUTPUT_TOKENS},
          "delta": {"stop_reason": "end_turn" if "say" in turn else "tool_use"}},
         {"type": "message_stop"},
@@ -72,7 +80,8 @@ def chat_reply(turn):
     text = turn.get("say", "")
     if "write" in turn:
         text += f"\n\n{turn['write']}\n```\n{turn['text']}```"
-    return {"choices": [{"message": {"role": "assistant", "content": text}}],
+    return {"choices": [{"message": {"role": "assistant", "content": text},
+                         "finish_reason": "length" if turn.get("cut") else "stop"}],
             "usage": {"prompt_tokens": INPUT_TOKENS, "completion_tokens": OUTPUT_TOKENS}}
 
 
@@ -86,6 +95,9 @@ class Api(http.server.BaseHTTPRequestHandler):
             print(json.dumps({"path": self.path, "key": key, "body": body}), file=calls)
         with open(f"{SCRATCH}/script") as script:
             turns = ast.literal_eval(script.read())
+        if len(sys.argv) == 1:
+            with open(f"{SCRATCH}/calls") as calls:
+                Api.answered = len(calls.readlines()) - 1
         turn = turns[min(Api.answered, len(turns) - 1)]
         Api.answered += 1
         if "error" in turn:
@@ -116,6 +128,8 @@ class Api(http.server.BaseHTTPRequestHandler):
 
 def main():
     server = http.server.ThreadingHTTPServer(("127.0.0.1", PORT), Api)
+    if len(sys.argv) == 1:
+        return server.serve_forever()
     threading.Thread(target=server.serve_forever, daemon=True).start()
     os.environ["ANTHROPIC_BASE_URL"] = f"http://127.0.0.1:{PORT}"
     os.environ["OPENAI_BASE_URL"] = f"http://127.0.0.1:{PORT}/v1"

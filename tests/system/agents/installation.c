@@ -14,7 +14,9 @@ static void enter(void)
                                           ".local/lib/other", "project/.env"};
     for (size_t i = 0; i < LENGTH(private); i++)
         put(scratch_text("home/%s", private[i]), "private\n");
-    path_prepend(scratch_text("%s/.local/bin", getenv("HOME")));
+    /* Not ~/.local/bin, which as a toolchain would be there whole. */
+    put("home/bin/other", "private\n");
+    path_prepend(scratch_text("%s/bin", getenv("HOME")));
 }
 
 TestSuite(agent_installation, .init = enter, .fini = fixture_leave);
@@ -34,7 +36,8 @@ Test(agent_installation, a_program_behind_links_is_alone)
 {
     put_agent("home/.local/share/claude/versions/2", "/bin/sh");
     put("home/.local/share/claude/versions/1", "older");
-    sh_ok("cd ~/.local; ln -s versions/2 share/claude/now; ln -s ../share/claude/now bin/claude");
+    sh_ok("cd ~/.local; ln -s versions/2 share/claude/now; ln -s ../.local/share/claude/now "
+          "../bin/claude");
     expect_text(files_seen(), ".local/share/claude/versions/2");
 }
 
@@ -47,11 +50,11 @@ Test(agent_installation, an_npm_package_brings_its_dependencies_and_its_node)
         "{\"dependencies\": {\"@m/agent\": \"1\"}}");
     put("home/project/node_modules/unrelated/package.json", "{}");
     put("home/project/package.json", "{}");
-    put("home/.asdf/shims/node", "#!/bin/false\n");
+    put("home/.manager/shims/node", "#!/bin/false\n");
     put("home/.nvm/v22/etc/npmrc", "private\n");
     sh_ok("cd ~; mkdir .nvm/v22/bin project/node_modules/.bin; cp /bin/sh .nvm/v22/bin/node\n"
           "ln -s ../@m/agent/cli.js project/node_modules/.bin/claude");
-    path_prepend(sh_ok("echo ~/project/node_modules/.bin:$HOME/.asdf/shims:$HOME/.nvm/v22/bin"));
+    path_prepend(sh_ok("echo ~/project/node_modules/.bin:$HOME/.manager/shims:$HOME/.nvm/v22/bin"));
     expect_text(files_seen(), ".nvm/v22/bin/node project/node_modules/@m/agent/cli.js "
                               "project/node_modules/@m/agent/package.json "
                               "project/node_modules/@m/linux/package.json");
@@ -60,9 +63,9 @@ Test(agent_installation, an_npm_package_brings_its_dependencies_and_its_node)
 Test(agent_installation, a_launcher_brings_what_it_execs)
 {
     put_agent("home/.claude/local/real", "/bin/sh");
-    put("home/.local/bin/claude",
+    put("home/bin/claude",
         scratch_text("#!/bin/sh\nexec \"%s/.claude/local/real\" \"$@\"\n", getenv("HOME")));
-    expect_text(files_seen(), ".claude/local/real .local/bin/claude");
+    expect_text(files_seen(), ".claude/local/real bin/claude");
 }
 
 Test(agent_installation, a_python_script_brings_its_environment_and_its_interpreter)
@@ -73,7 +76,7 @@ Test(agent_installation, a_python_script_brings_its_environment_and_its_interpre
     put("home/.local/lib/python3.12/os.py", "");
     sh_ok(
         "cd ~; cp /bin/sh .local/bin/python3.12; ln -s ~/.local/bin/python3.12 project/bin/python\n"
-        "ln -s ~/.codex project/lib64; ln -s ~/project/bin/claude .local/bin");
+        "ln -s ~/.codex project/lib64; ln -s ~/project/bin/claude bin");
     expect_text(files_seen(),
                 ".local/bin/python3.12 .local/lib/python3.12/os.py project/bin/claude "
                 "project/lib/python3.12/site-packages/agent.py project/pyvenv.cfg");
@@ -82,8 +85,8 @@ Test(agent_installation, a_python_script_brings_its_environment_and_its_interpre
 Test(agent_installation, a_launcher_cannot_bring_what_is_no_program)
 {
     const char *home = getenv("HOME");
-    put("home/.local/bin/claude",
+    put("home/bin/claude",
         scratch_text("#!/bin/sh\n" LIST "exit\nexec %s/.npmrc\nexec %s/.codex\nexec sh %s/.npmrc\n",
                      home, home, home, home));
-    expect_text(files_seen(), ".local/bin/claude");
+    expect_text(files_seen(), "bin/claude");
 }

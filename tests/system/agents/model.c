@@ -5,6 +5,8 @@
 EMBED(api_script, "tests/system/agents/api.py");
 EMBED(standin_script, "tests/system/agents/standin.py");
 
+#define API_PORT 8401
+
 void path_prepend(const char *directory)
 {
     setenv("PATH", scratch_text("%s:%s", directory, getenv("PATH")), 1);
@@ -28,6 +30,15 @@ void model_enter_with_standins(void)
     put("home/.local/bin/codex", standin_script);
     put("home/.local/bin/aider", standin_script);
     path_prepend(scratch_text("%s/.local/bin", getenv("HOME")));
+}
+
+void model_keep_running(void)
+{
+    sh_ok("rm offline/skep");
+    scratch_go_offline();
+    server_start("api", "tools/api.py");
+    server_await("api", API_PORT);
+    setenv("ANTHROPIC_BASE_URL", scratch_text("http://127.0.0.1:%d", API_PORT), 1);
 }
 
 void model_script(const char *turns)

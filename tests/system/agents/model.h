@@ -10,6 +10,9 @@ void model_enter(void);
 /* The same, with stand-ins for claude, codex and aider in ~/.local/bin, first on PATH. */
 void model_enter_with_standins(void);
 
+/* After either: from here on all commands share one network, and one api.py that stays up. */
+void model_keep_running(void);
+
 /* Puts a directory first on PATH. */
 void path_prepend(const char *directory);
 

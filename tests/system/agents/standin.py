@@ -82,7 +82,10 @@ def claude():
         except ApiError as error:
             emit(type="result", subtype="success", is_error=True, result=f"API Error: {error}")
             return 1
-        block, delta = events[1]["content_block"], events[2]["delta"]
+        if events[1]["content_block"]["type"] == "thinking":
+            thought = {"type": "thinking", "thinking": events[2]["delta"]["thinking"]}
+            emit(type="assistant", message={"content": [thought]})
+        block, delta = events[-5]["content_block"], events[-4]["delta"]
         if block["type"] == "text":
             emit(type="assistant", message={"content": [{**block, "text": delta["text"]}]})
             emit(type="result", is_error=False, result=delta["text"], total_cost_usd=0.25)
@@ -127,8 +130,11 @@ def codex():
 def aider():
     with open(option("--message-file")) as message:
         prompt = message.read()
+    # It reads settings here and at the top, and names files from the top.
+    top = subprocess.check_output(["git", "rev-parse", "--show-toplevel"], text=True).strip()
     prompt += "".join(f"loaded {name}\n" for name in (".env", ".aider.conf.yml")
-                      if os.path.exists(name))
+                      if os.path.exists(name) or os.path.exists(f"{top}/{name}"))
+    os.chdir(top)
     os.makedirs(".aider.tags.cache.v4", exist_ok=True)
     write(".aider.tags.cache.v4/cache.db", "tags\n")
     write(".aider.llm.history", "history\n")

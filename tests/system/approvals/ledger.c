@@ -73,6 +73,8 @@ Test(approvals_ledger, a_store_from_before_it_opens_whole)
     run_python("", "change()");
     sh_ok("mv state/skep.db old.db; mv state/skep.db-wal old.db-wal; "
           "rm -f state/skep.db-shm state/runs/*/request.json");
+    const char *seal =
+        sh_ok("cd $EVIDENCE; sed -i /request.json/d SHA256SUMS; sha256sum < SHA256SUMS");
     struct ran made = query(scratch_text(
         "PRAGMA journal_mode = WAL; PRAGMA user_version = 1;"
         "CREATE TABLE runs (id TEXT PRIMARY KEY, state TEXT NOT NULL, record TEXT NOT NULL);"
@@ -81,10 +83,11 @@ Test(approvals_ledger, a_store_from_before_it_opens_whole)
         "ATTACH 'old.db' AS old;"
         "INSERT INTO runs SELECT id, state, json_remove(record, '$.connections', '$.pending',"
         "  '$.template', '$.resume_of', '$.superseded_by', '$.decided_by') FROM old.runs;"
+        "UPDATE runs SET record = json_set(record, '$.evidence_sha256', '%.64s');"
         "INSERT INTO projects SELECT repository, json_object('repo', '%s/repo',"
         "  'verify_command', 'test -e a.txt', 'grants', json_object('env_allow', json_array('CC')))"
         "  FROM old.projects;",
-        getenv("SCRATCH")));
+        seal, getenv("SCRATCH")));
     expect_status(made, 0);
 
     expect_text(listed("project show repo", "grants.env_allow"), json("['CC']"));

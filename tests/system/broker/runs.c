@@ -61,6 +61,7 @@ Test(broker_runs, what_is_missing_is_reported_before_a_run_starts)
     expect_refusal(SHELL "--model big true", "--broker");
     expect_refusal(SHELL "--planning-protocol react true", "--worker ollama");
     expect_refusal("skep run --worker ollama repo task", "skep provider set");
+    expect_refusal("skep run --worker ollama repo task", "--broker anthropic|openai --model NAME");
     expect_refusal("skep run --caste script --broker ollama repo pass", "calls no model");
     expect_refusal("OPENAI_API_KEY=k OPENAI_BASE_URL=api.test " SHELL "--broker openai true",
                    "OPENAI_BASE_URL");
@@ -81,6 +82,8 @@ Test(broker_runs, only_the_place_of_a_key_is_saved)
     expect_text(field(saved, "1.api_key_env"), "MY_KEY");
     expect_text(field(saved, "2"), "(absent)");
     expect_lacks(sh_ok("MY_KEY=" KEY " skep provider show"), KEY);
+    expect_text(sh_ok("skep provider show | grep default"),
+                "ollama (the default for --worker ollama, a reviewer and a document)");
 
     struct ran pasted = sh("skep provider set --kind openai --api-key-env " KEY);
     expect_status(pasted, 2);

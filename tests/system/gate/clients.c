@@ -72,6 +72,14 @@ Test(gate_clients, nodes_fetch_gets_https)
                    HELLO(SITE, 443));
 }
 
+Test(gate_clients, a_jvm_gets_http)
+{
+    put("Get.java", "class Get { public static void main(String[] words) throws Exception {\n"
+                    "    java.net.URI.create(words[0]).toURL().openStream().transferTo(System.out);"
+                    "} }\n");
+    expect_reached("--network site.test", "java Get.java http://site.test/", HELLO(SITE, 80));
+}
+
 Test(gate_clients, a_static_program_connects_by_name)
 {
     expect_has(sh("ldd /bin/bash-static 2>&1").out, "not a dynamic executable");

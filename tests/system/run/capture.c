@@ -129,3 +129,19 @@ Test(run_capture, the_whole_change_has_a_size_limit)
     expect_end(run_commands("", "truncate -s 90M z1 z2 z3 z4 z5 z6"), 3, "capture_failed",
                "512 MiB");
 }
+
+Test(run_capture, keeps_exact_bytes_and_prints_valid_json)
+{
+    const char *steps = "printf '\\0\\377\\1' > binary; printf 'a\\r\\nb\\r\\n' > a.txt\n"
+                        "printf 'caf\\351\\n' > $(printf 'caf\\351'); chmod +x dir/c.txt\n"
+                        "mv b.txt renamed";
+    const char *tree =
+        sh_ok("set -e; git clone -q repo plain; cd plain; %s; git add -A; git write-tree", steps);
+    strings_each (mode, &modes) {
+        expect_field(run_commands(mode, steps), "tree", tree);
+        sh_ok("skep review $ID --json | python3 -c "
+              "'import json, sys; json.loads(sys.stdin.buffer.read().decode())'");
+        expect_text(
+            sh_ok("cd plain && git reset -q && git apply --cached $PATCH && git write-tree"), tree);
+    }
+}

@@ -48,8 +48,22 @@ Test(run_hostile_base, a_name_cannot_lead_into_the_git_directory)
 
 Test(run_hostile_base, a_link_cannot_share_its_name_with_a_directory_or_file)
 {
-    expect_no_checkout("tree(('twin', link), ('twin', inner))", "twin");
-    expect_no_checkout("tree(('twin', link), ('twin', file))", "twin");
+    expect_no_checkout("tree(('twin', link), ('twin', inner))", "repeats a name");
+    expect_no_checkout("tree(('twin', link), ('twin', file))", "repeats a name");
+}
+
+/* The file is left out, so nothing collides, and a later commit that has it would keep the rest. */
+Test(run_hostile_base, nor_can_a_file_that_is_not_checked_out)
+{
+    expect_no_checkout("tree(('.toolchain', file), ('.toolchain', inner))", "repeats a name");
+}
+
+/* Capture would take `z` for new, and verification would still see what that drops from it. */
+Test(run_hostile_base, names_must_be_in_order)
+{
+    const char *unsorted = "tree(('z', inner), *((name, file) for name in 'abcd'))";
+    expect_no_checkout(unsorted, "out of order");
+    expect_no_checkout(scratch_text("tree(('deep', %s))", unsorted), "\"deep\"");
 }
 
 Test(run_hostile_base, a_tree_bomb_is_refused_before_it_is_written)

@@ -160,7 +160,7 @@ Test(run_hostile_files, a_submodule_is_kept_but_cannot_be_edited)
     strings_each (mode, &modes) {
         struct ended run = run_python(mode, "change()");
         expect_field(run, "changed_files", "[\"a.txt\"]");
-        expect_has(field(run.record, "notes"), "1 submodule as empty");
+        expect_has(field(run.record, "notes"), "the submodule sub as empty");
     }
 }
 

@@ -135,7 +135,8 @@ Test(run_repositories, lfs_pointers_stay_pointers)
     commit_in_repo("echo '*.bin filter=lfs -text' > .gitattributes");
     expect_landing("", "third");
     struct ended run = run_commands("", "echo content > big.bin");
-    expect_end(run, 3, "capture_failed", "big.bin belongs in Git LFS");
+    expect_completed(run);
+    expect_has(sh_ok("cat $PATCH"), "+size 8");
     expect_has(run.ran.err, "pointers in place of 1 Git LFS file");
 }
 
@@ -144,7 +145,7 @@ Test(run_repositories, what_cannot_work_is_refused_by_name)
     expect_refusal("git init -q empty && skep run empty x", "no commit yet");
     expect_refusal("git init -q --object-format=sha256 long && skep run long x", "SHA-256");
     expect_refusal("skep run tools x", "tools is not a git repository");
-    expect_refusal("skep run origin/dir x", "name its top");
+    expect_refusal("skep run origin/.git/objects x", "not a git repository");
     expect_refusal("skep run absent x", "does not exist");
     expect_refusal("skep run file://$SCRATCH/origin x", "is a URL");
 }
@@ -163,4 +164,14 @@ Test(root_run_repositories, another_users_alternates_cannot_name_a_directory_of_
           ">repo/.git/objects/info/alternates && "
           "chown -R 4321:4321 repo");
     expect_refusal("skep run --caste script repo pass", "takes objects from");
+}
+
+Test(run_repositories, commit_hooks_do_not_run_on_landing)
+{
+    put("hook", "#!/bin/sh\nbasename $0 >> $SCRATCH/hooked\n");
+    sh_ok(CLONE "&& for name in pre-commit prepare-commit-msg commit-msg post-commit; do "
+                "cp hook repo/.git/hooks/$name; done");
+    expect_landing("", "third");
+    sh_ok("test ! -e hooked");
+    expect_text(sh_ok("git -C repo commit -q --allow-empty -m x && wc -l < hooked"), "4");
 }

@@ -23,8 +23,25 @@ Test(run_route, an_interpreters_script_is_visible_alone)
 
 Test(run_route, a_program_on_path_under_home_is_visible_alone)
 {
-    sh_ok("mkdir -p ~/.local/bin && cp tools/* ~/.local/bin");
-    sh_ok("PATH=~/.local/bin:$PATH skep run repo --worker-cmd worker.py " ALONE);
+    sh_ok("mkdir ~/bin && cp tools/* ~/bin");
+    sh_ok("PATH=~/bin:$PATH skep run repo --worker-cmd worker.py " ALONE);
+}
+
+/* Unlike any other directory on PATH, this one counts as a toolchain. */
+Test(run_route, a_program_in_local_bin_has_its_neighbours_but_no_credentials)
+{
+    put("home/.local/bin/neighbour", "#!/bin/sh\necho here\n");
+    put("home/.local/bin/.env", "TOKEN=private\n");
+    put("home/.local/share/keyrings/login", "private\n");
+    put("look",
+        "#!/bin/sh\nneighbour; grep -rhs 'privat[e]' \"$1\"; touch \"$1/bin/new\" && echo wrote\n"
+        "exit 0\n");
+    sh_ok("cp look tools/worker.py ~/.local/bin");
+    setenv("PATH", scratch_text("%s/.local/bin:%s", getenv("HOME"), getenv("PATH")), 1);
+    expect_completed(run_json("repo --worker-cmd worker.py "
+                              "\"os.system('look $HOME/.local > a.txt')\""));
+    expect_text(sh_ok("sed -n 's/^+\\([^+]\\)/\\1/p' \"$PATCH\""), "here");
+    expect_text(sh_ok("look ~/.local | LC_ALL=C sort"), "TOKEN=private\nhere\nprivate\nwrote");
 }
 
 Test(run_route, a_link_to_a_program_works)
@@ -95,7 +112,6 @@ Test(run_route, the_default_worker_applies_a_diff)
 Test(run_route, refuses_by_name_what_it_cannot_run)
 {
     expect_refusal("skep run repo x --caste wizard", "no caste called wizard");
-    expect_refusal("skep run repo x --caste audit", "audit is not built");
     expect_refusal("skep run repo x --worker wizard", "no worker called wizard");
     expect_refusal("skep run repo x --worker shell", "SKEP_SHELL_WORKER_CMD");
     expect_refusal("skep run repo x --caste script --worker shell", "no choice of worker");

@@ -34,6 +34,18 @@ Test(sandbox_ending, a_daemon_ends_with_the_command)
     expect_text(sh_ok("(%s); flock -n lock echo free; kill -KILL $(cat ready)", LEAVE_DAEMON), "");
 }
 
+Test(sandbox_ending, a_container_is_left_no_process_to_reap)
+{
+    put("init.py", "import os, subprocess, sys\n"
+                   "subprocess.run(sys.argv[1:], check=True)\n"
+                   "try:\n    os.wait()\n    print('an orphan')\n"
+                   "except ChildProcessError:\n    print('none')\n");
+    const char *container =
+        "unshare $(test $(id -u) = 0 || echo -c) -pf --mount-proc python3 init.py";
+    expect_text(sh_ok("%s sh -c 'sleep 0.2 &'", container), "an orphan");
+    expect_text(sh_ok("%s skep exec -- true", container), "none");
+}
+
 Test(sandbox_ending, nothing_survives_sigint)
 {
     expect_no_survivor(SIGINT);

@@ -75,15 +75,24 @@ Test(sandbox_exit, names_the_grant_for_a_hidden_interpreter)
     expect_text(follow_hint("./script"), "ran");
 }
 
-Test(sandbox_exit, names_the_grants_for_a_tool_linked_into_a_version_manager)
+Test(sandbox_exit, names_the_grants_for_a_tool_linked_into_an_unknown_installation)
 {
-    put("../home/.nvm/v1/bin/own-node", "#!/bin/sh\necho ran\n");
-    put("../home/.nvm/v1/lib/tool/bin/cli.js", "#!/usr/bin/env own-node\n");
-    sh_ok("mkdir -p ~/.local/bin && ln -s ~/.nvm/v1/lib/tool/bin/cli.js ~/.local/bin/tool");
+    put("../home/.own/v1/bin/own-node", "#!/bin/sh\necho ran\n");
+    put("../home/.own/v1/lib/tool/bin/cli.js", "#!/usr/bin/env own-node\n");
+    sh_ok("mkdir -p ~/.local/bin && ln -s ~/.own/v1/lib/tool/bin/cli.js ~/.local/bin/tool");
     const char *home = getenv("HOME");
-    setenv("PATH", scratch_text("%s/.local/bin:%s/.nvm/v1/bin:%s", home, home, getenv("PATH")), 1);
+    setenv("PATH", scratch_text("%s/.local/bin:%s/.own/v1/bin:%s", home, home, getenv("PATH")), 1);
     expect_text(sh_ok("tool"), "ran");
     expect_text(follow_hint("tool"), "ran");
+}
+
+Test(sandbox_exit, names_the_grant_for_a_command_that_a_shell_misses)
+{
+    put("../home/bin/tool", "#!/bin/sh\necho ran\n");
+    put("../home/lib/notes", "");
+    setenv("PATH", scratch_text("%s/bin:%s", getenv("HOME"), getenv("PATH")), 1);
+    expect_text(follow_hint("sh -c 'cd /; tool'"), "ran");
+    expect_has(sh_ok("cat ../hint"), scratch_text("--ro %s/bin/tool", getenv("HOME")));
 }
 
 Test(sandbox_exit, words_after_the_command_belong_to_it)

@@ -43,12 +43,12 @@ Test(sandbox_host, a_masked_proc_stops_the_job_with_the_fix)
     expect_refusal("masked-proc", "proc", "systempaths=unconfined");
 }
 
-Test(sandbox_host, a_job_cannot_start_another)
+Test(sandbox_host, a_job_cannot_start_another_without_the_flag)
 {
     struct ran ran = inside("--ro \"$BUILD\"", "skep exec -- echo ran");
     expect_status(ran, 125);
     expect_text(ran.out, "");
-    expect_has(ran.err, "A skep job cannot start another");
+    expect_has(ran.err, "--allow-nested");
 }
 
 Test(sandbox_host, under_an_outer_listener_confines_and_says_what_it_cannot_report)

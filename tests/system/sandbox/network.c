@@ -65,6 +65,16 @@ Test(sandbox_network, ipv6_loopback_works_as_it_does_outside)
     expect_text(ran.out, sh("test -e /proc/net/if_inet6 && echo reached").out);
 }
 
+Test(sandbox_network, a_host_without_ipv6_starts_jobs)
+{
+    put_programs();
+    const char *host = "probe offline -- probe no-ipv6 --";
+    cr_assert_neq(sh("%s %s", host, serve_and_reach("::1")).status, 0);
+    expect_text(sh_ok("%s %s", host, job("--strict", serve_and_reach("127.0.0.1"))), "reached");
+    expect_text(sh_ok("%s %s", host, job("--network site.test", serve_and_reach("127.0.0.1"))),
+                "reached");
+}
+
 Test(sandbox_network, two_jobs_can_use_one_port)
 {
     put_programs();

@@ -139,5 +139,6 @@ Test(worker_plan, answers_prose_with_the_other_workers)
 {
     struct driven driven = follow("[urgent] Fix the failing test");
     expect_ending(driven, "rejected", "--worker shell with SKEP_SHELL_WORKER_CMD");
+    expect_has(driven.summary, "--worker claude");
     expect_has(driven.summary, "--worker-cmd");
 }

@@ -1,3 +1,5 @@
+#include <fcntl.h>
+
 #include "castes/script/source.h"
 #include "castes/script/transcript.h"
 #include "tests/support/shell.h"
@@ -31,6 +33,9 @@ Test(script_source, reads_markers_as_people_type_them)
         "Language: shell\nCode:\n```\nls\n```\n",
         "```text\nLanguage: shell\nCode:\nls\n```",
         "~~~sh\nls\n~~~",
+        "Language:\nshell\nCode:\nls\n",
+        "Language:\r\n\r\n- shell\r\nls\r\n",
+        "**Language:** `shell`.\n**Code**:\nls\n",
     };
     for (size_t i = 0; i < LENGTH(forms); i++)
         expect_text(reading(forms[i]), "/bin/sh: ls\n");
@@ -74,7 +79,9 @@ Test(script_source, refuses_an_unclear_language_or_no_code)
 {
     expect_has(reading("Language: ruby\nCode: 1"), "\"ruby\"");
     expect_has(reading("```js\n1\n```"), "\"js\"");
-    expect_has(reading("Language: sh\nLanguage: py\nCode: 1"), "more than one");
+    expect_has(reading("Language: sh\nLanguage: py\nCode: 1"), "on lines 1 and 2");
+    expect_has(reading("\nLanguage: sh, py\nls"), "line 2 of the instructions: the script's");
+    expect_has(reading("Language:\nCode:\nls"), "line 1 of the instructions: the script's");
     expect_has(reading(" \n"), "no code");
     expect_has(reading("Language: sh\nCode:\n```\n```"), "no code");
 }
@@ -83,7 +90,7 @@ Test(script_transcript, stops_at_its_limit_and_says_so)
 {
     cleanup(transcript_close) struct transcript transcript = {0};
     auto_error struct error err = {0};
-    cr_assert_eq(transcript_open(&transcript, "kept/output", 100, &err), 0);
+    cr_assert_eq(transcript_open(&transcript, AT_FDCWD, "kept/output", 100, &err), 0);
     for (int i = 0; i < 50; i++)
         transcript_add(&transcript, "0123456", 7);
     cr_assert(transcript.cut);

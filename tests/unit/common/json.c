@@ -44,6 +44,8 @@ Test(common_json, refuses_a_repeated_key_however_it_is_spelt)
 {
     const char *text = "[{\"a\": 1, \"\\u0061\": 2}]";
     expect_has(fault_in(text, strlen(text)), "\"a\" appears twice");
+    text = "{\"a\": {},\n\"b\": {\"a\": 1,\n\"a\": 2}}";
+    expect_has(fault_in(text, strlen(text)), "at line 3: the key \"a\"");
 }
 
 Test(common_json, refuses_nesting_past_the_limit)

@@ -18,7 +18,7 @@ static const char *flags_of(struct change change, const char *pin)
 {
     auto_risks struct risks risks = {0};
     auto_strings struct strings names = {0};
-    risks_assess(&risks, &change, pin);
+    risks_assess(&risks, &change, (struct pin){pin, ""});
     array_each (risk, &risks) {
         expect_text(risk->path, change.path);
         strings_add(&names, risk->kind->name);
@@ -76,7 +76,7 @@ Test(risk, flags_what_runs_unasked_but_not_react_hooks)
 
 Test(risk, flags_the_files_that_steer_git)
 {
-    expect_flags("git_attributes", ".gitattributes a/b/.gitattributes");
+    expect_flags("git_attributes", ".gitattributes a/b/.gitattributes .lfsconfig");
     expect_flags("git_modules", ".gitmodules");
     expect_flags("", ".gitignore a.gitattributes a/.gitmodules");
     expect_text(remoded(0160000, 0, NULL), "git_modules");
@@ -114,6 +114,7 @@ Test(risk, flags_binary_content_that_is_added_or_changed)
     expect_text(flags_of((struct change){"a", PLAIN, 0, "a\0", 2, NULL, 0}, NULL), "");
     expect_text(flags_of((struct change){"a", EXECUTABLE, PLAIN, "\0", 1, "\0", 1}, NULL), "");
     expect_text(edited("a", NULL, "caf\xe9"), "");
+    expect_text(edited("a", "text", LFS_POINTER_START "v1\n"), "binary");
 }
 
 Test(risk, flags_a_test_that_is_changed_or_deleted_but_not_one_that_is_added)

@@ -2,8 +2,8 @@
 
 #include <criterion/criterion.h>
 
-#define expect_named(pin, path) cr_assert(risk_pin_names(pin, path), "%s: %s", pin, path)
-#define expect_unnamed(pin, path) cr_assert_not(risk_pin_names(pin, path), "%s: %s", pin, path)
+#define expect_named(pin, path) cr_assert(risk_pin_names(pin, "", path), "%s: %s", pin, path)
+#define expect_unnamed(pin, path) cr_assert_not(risk_pin_names(pin, "", path), "%s: %s", pin, path)
 
 Test(risk_pin, finds_a_path_however_the_shell_spells_it)
 {

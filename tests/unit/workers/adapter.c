@@ -8,7 +8,8 @@ SCRATCH_SUITE(worker_adapter);
 Test(worker_adapter, a_row_has_a_default_command_exactly_if_its_program_is_known)
 {
     for (const struct worker *worker = workers; worker->name; worker++) {
-        bool known = agent_named(worker->name);
+        /* An internal worker runs a known program under a name of its own. */
+        bool known = agent_named(worker->internal ? worker->default_command : worker->name);
         cr_assert_eq(known, worker->default_command != NULL, "%s", worker->name);
         cr_assert(!known || (worker->command_variable && worker->install && worker->api), "%s",
                   worker->name);

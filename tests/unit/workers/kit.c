@@ -16,7 +16,7 @@ Test(worker_kit, a_kept_file_serves_readers_of_the_old_file_and_the_new)
 {
     cleanup(kept_file_close) struct kept_file file = {0};
     auto_error struct error err = {0};
-    cr_assert_eq(kept_file_create(&file, "folder/log", &err), 0);
+    cr_assert_eq(kept_file_create(&file, AT_FDCWD, "folder/log", &err), 0);
     auto_close int reader = open("folder/log", O_RDONLY | O_CLOEXEC);
     cr_assert_eq(kept_file_append(&file, "a", 1, &err), 0);
     sh_ok("rm folder/log; mkfifo folder/log");
@@ -34,7 +34,7 @@ Test(worker_kit, heartbeats_and_other_events_stay_in_sequence)
     cleanup(journal_close) struct journal journal = {0};
     struct heartbeat heartbeat;
     auto_error struct error err = {0};
-    cr_assert_eq(journal_open(&journal, &task, &err), 0);
+    cr_assert_eq(journal_open(&journal, AT_FDCWD, &task, &err), 0);
     cr_assert_eq(heartbeat_start(&heartbeat, &journal, 1, &err), 0);
     for (int i = 0; i < 2000; i++)
         journal_add(&journal, "other", json_object());
@@ -52,7 +52,7 @@ Test(worker_kit, stopping_the_heartbeat_does_not_wait_for_a_beat)
     cleanup(journal_close) struct journal journal = {0};
     struct heartbeat heartbeat;
     auto_error struct error err = {0};
-    cr_assert_eq(journal_open(&journal, &task, &err), 0);
+    cr_assert_eq(journal_open(&journal, AT_FDCWD, &task, &err), 0);
     int64_t start_ms = clock_steady_ms();
     cr_assert_eq(heartbeat_start(&heartbeat, &journal, 60000, &err), 0);
     heartbeat_stop(&heartbeat);

@@ -30,6 +30,7 @@ Test(inquiry, finds_the_markers_however_they_are_typed)
         "\uFEFF  QUESTION :\u00a0Why\r\n so? \r\n\r\nsources:\r\na.test\r\nb.test\r\n",
         "Question: Why so? Sources: a.test b.test",
         "Sources: a.test b.test Question: Why so?",
+        "**Question:** Why so? **Sources**: a.test b.test",
         "Please look.\nSource: a.test\nSource: b.test\nQuestion:\nWhy so?",
         "```\nQuestion: Why so?\nSources: a.test\nSources: b.test\n```",
     };

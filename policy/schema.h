@@ -1,0 +1,18 @@
+/* JSON Schema: the keywords that a skill's contract may use. Any other is refused, never ignored.
+ */
+#pragma once
+
+#include "common/json.h"
+
+/* Refuses a schema that is malformed, or has a constraint that we cannot enforce. `name` starts the
+ * path in the error. */
+int schema_check(const cJSON *schema, const char *name, struct error *err);
+
+/* A repository's schema meets a model's text outside the sandbox, where nothing else would end it.
+ */
+#define SCHEMA_LIMIT_MS 20000
+
+/* For a schema that passed that check. The error names the JSON path of the first fault, starting
+ * from `name`. To take longer than `limit_ms` is a fault too. */
+int schema_validate(const cJSON *schema, const cJSON *value, const char *name, int64_t limit_ms,
+                    struct error *err);

@@ -1,0 +1,181 @@
+/* skep advisories: downloads what the audit caste reads, and shows what is stored. */
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/contract/contract.h"
+#include "common/display.h"
+#include "common/file.h"
+#include "common/places.h"
+#include "runner/advisories/shelf.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/prelude.h"
+
+#define PATIENCE_MS 60000
+
+struct settings {
+    const char *from;
+    struct strings ecosystems;
+    int64_t patience_ms;
+    bool json;
+};
+
+static void settings_free(struct settings *settings)
+{
+    strings_free(&settings->ecosystems);
+}
+
+static char *age_text(int64_t seconds)
+{
+    static const struct {
+        const char *name;
+        int64_t seconds;
+    } units[] = {{"day", 86400}, {"hour", 3600}, {"minute", 60}};
+    for (size_t i = 0; i < LENGTH(units); i++) {
+        int64_t count = seconds / units[i].seconds;
+        if (count)
+            return format("%" PRId64 " %s%s ago", count, units[i].name, plural((size_t)count));
+    }
+    return copy_text("just now");
+}
+
+static void show_entry(const cJSON *entry, const char *state)
+{
+    const char *file = json_text(entry, "file", ""), *source = json_text(entry, "source", NULL);
+    int64_t count = json_integer(entry, "advisories", 0);
+    if (source)
+        display_line(stdout, COLOUR_NONE, "%-14s %7" PRId64 " %-10s  %s, from %s", file, count,
+                     count == 1 ? "advisory" : "advisories", state, source);
+    else
+        display_line(stdout, COLOUR_NONE, "%-14s added or changed by hand", file);
+}
+
+static bool update_one(const struct shelf *shelf, const struct origin *origin,
+                       const struct settings *settings, cJSON *files)
+{
+    auto_error struct error err = {0};
+    int status = shelf_update(shelf, origin, settings->patience_ms, &err);
+    const char *outcome = status < 0 ? "failed" : status ? "updated" : "unchanged";
+    cJSON *entry = json_append(files, shelf_describe(shelf, origin->file));
+    if (status < 0) {
+        bool kept = file_exists(shelf->fd, origin->file);
+        error_context(&err, "cannot update from %s%s", origin->shown,
+                      kept ? " (the stored copy stays)" : "");
+        error_print(&err);
+    } else if (!settings->json) {
+        show_entry(entry, outcome);
+        fflush(stdout);
+    }
+    auto_free char *fault = status < 0 ? error_text(&err) : NULL;
+    json_set_text(entry, "outcome", outcome);
+    json_set_text(entry, "error", fault);
+    return status >= 0;
+}
+
+static int update(const struct settings *settings, struct error *err)
+{
+    cleanup(origins_free) struct origins origins = {0};
+    auto_shelf struct shelf shelf = {.fd = -1};
+    if (origins_choose(settings->from, &settings->ecosystems, &origins, err) < 0 ||
+        shelf_open(&shelf, true, err) < 0)
+        return -1;
+    auto_json cJSON *report = json_object();
+    json_set_text(report, "path", shelf.path);
+    cJSON *files = json_set(report, "files", json_list());
+    bool succeeded = true;
+    array_each (origin, &origins)
+        succeeded &= update_one(&shelf, origin, settings, files);
+    if (settings->json)
+        json_show(stdout, report);
+    return succeeded ? 0 : state_exit_code(STATE_FAILED);
+}
+
+static void show_shelf(const struct shelf *shelf, const cJSON *files)
+{
+    auto_free char *skep = places_invocation();
+    if (json_first(files))
+        display_line(stdout, COLOUR_BOLD, "%s", shelf->path);
+    else
+        display_line(stdout, COLOUR_NONE, "No advisories are stored. Run: %s advisories update",
+                     skep);
+    json_each (entry, files) {
+        auto_free char *age = age_text(json_integer(entry, "age_seconds", 0));
+        auto_free char *state = format("checked %s", age);
+        show_entry(entry, state);
+    }
+}
+
+static int status(const struct settings *settings, struct error *err)
+{
+    auto_shelf struct shelf shelf = {.fd = -1};
+    auto_strings struct strings names = {0};
+    if (shelf_open(&shelf, false, err) < 0)
+        return -1;
+    if (shelf.fd >= 0 && directory_list(AT_FDCWD, shelf.path, SIZE_MAX, &names) < 0)
+        return error_errno(err, "cannot list %s", shelf.path);
+    auto_json cJSON *report = json_object();
+    json_set_text(report, "path", shelf.path);
+    cJSON *files = json_set(report, "files", json_list());
+    strings_each (name, &names) {
+        if (*name != '.')
+            json_append(files, shelf_describe(&shelf, name));
+    }
+    if (settings->json)
+        json_show(stdout, report);
+    else
+        show_shelf(&shelf, files);
+    return 0;
+}
+
+struct action {
+    struct command_line command;
+    int (*perform)(const struct settings *, struct error *);
+};
+
+static int perform(const struct action *action, char *const *argv, const struct settings *settings,
+                   struct error *err)
+{
+    auto_strings struct strings operands = {0};
+    int parsed = options_parse(&action->command, argv, &operands, err);
+    if (parsed)
+        return parsed < 0 ? -1 : 0;
+    /* Refused here, unquoted, as it is most likely a URL and may have a password. */
+    if (operands.count)
+        return error_usage(err, "%s takes no operands; a URL goes after update --from",
+                           action->command.name);
+    return action->perform(settings, err);
+}
+
+int command_advisories(char *const *argv, struct error *err)
+{
+    cleanup(settings_free) struct settings settings = {OSV_BUCKET, .patience_ms = PATIENCE_MS};
+    const struct option_row updating[] = {
+        {"from", "URL", "a mirror of OSV's exports, or one .zip or .json file",
+         .text = &settings.from},
+        {"ecosystem", "NAME", "only PyPI, npm, Go or crates.io; may be repeated",
+         .list = &settings.ecosystems},
+        {"timeout", "SECONDS", "how long a server may stall; 60 by default",
+         .duration_ms = &settings.patience_ms},
+        JSON_OPTION(settings.json),
+        {0},
+    };
+    const struct option_row showing[] = {JSON_OPTION(settings.json), {0}};
+    const struct action actions[] = {
+        {{"advisories update", "", "Downloads OSV's exports. A failed download changes nothing.",
+          .options = updating, .most = SIZE_MAX},
+         update},
+        {{"advisories status", "", "Shows what is stored, where it came from and how old it is.",
+          .options = showing, .most = SIZE_MAX},
+         status},
+    };
+    for (size_t i = 0; i < LENGTH(actions); i++) {
+        if (text_is(argv[0], actions[i].command.name + strlen("advisories ")))
+            return perform(&actions[i], argv + 1, &settings, err);
+    }
+    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
+        puts("usage: skep advisories update|status [OPTIONS]\n\n"
+             "See: skep advisories update --help");
+        return 0;
+    }
+    return error_usage(err, "advisories needs update or status");
+}

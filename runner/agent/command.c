@@ -1,0 +1,249 @@
+/* `skep agent` */
+#include <errno.h>
+
+#include "common/contract/reply.h"
+#include "common/display.h"
+#include "policy/roles.h"
+#include "runner/agent/adapters.h"
+#include "runner/agent/spawn.h"
+#include "runner/cli/commands.h"
+#include "runner/cli/instructions.h"
+#include "runner/cli/prelude.h"
+#include "runner/store/spawning.h"
+
+#define ACTIONS "spawn|policy|adapters|register|unregister"
+#define RULE_COLUMNS "%-6s %-24s %s"
+
+/* Status 3 always comes with a result, even if no run could be started. */
+static cJSON *unstarted(const struct agent_spawn *spawn, const struct error *err)
+{
+    auto_free char *why = error_text(err);
+    cJSON *result = json_object();
+    json_set_text(result, "run_id", spawn->run_id);
+    json_set_text(result, "status", "blocked");
+    json_set_text(result, "error", why);
+    return result;
+}
+
+static int spawn_and_tell(const struct store *store, struct agent_spawn spawn, const char *handoff,
+                          struct error *err)
+{
+    auto_buffer struct buffer packet = {0};
+    if (handoff && instructions_read(handoff, &packet, err) < 0)
+        return error_context(err, "--handoff");
+    spawn.handoff = handoff ? buffer_text(&packet) : NULL;
+    /* A reader that leaves must not take the run with it. */
+    signal(SIGPIPE, SIG_IGN);
+    auto_json cJSON *result = spawn_run(store, &spawn, err);
+    if (!result && err->usage && err->number == EPERM) {
+        error_print(err);
+        return state_exit_code(STATE_REJECTED);
+    }
+    if (!result && err->usage)
+        return -1;
+    if (!result)
+        result = unstarted(&spawn, err);
+    json_show(stdout, result);
+    return state_exit_code(reply_is_blocked(result) ? STATE_FAILED : STATE_COMPLETED);
+}
+
+static int agent_spawn(char *const *argv, struct error *err)
+{
+    struct agent_spawn spawn = {.request = {.budget = BUDGET_DEFAULT}};
+    struct request *request = &spawn.request;
+    int64_t wall_clock_ms = request->budget.wall_clock_seconds * 1000;
+    const char *handoff = NULL;
+    bool quiet = false, json = false;
+    const struct option_row options[] = {
+        {"caller-role", "ROLE", "who asks; the policy must allow it", .text = &spawn.caller_role},
+        {"target-role", "ROLE", "the role of the new agent", .text = &spawn.target_role},
+        {"task-id", "LABEL", "the caller's name for the task", .text = &spawn.task_id},
+        {"workspace-id", "LABEL", "for its workspace", .text = &spawn.workspace_id},
+        {"project-id", "LABEL", "and for its project", .text = &spawn.project_id},
+        {"adapter", "NAME", "what runs the agent; $" ADAPTER_VARIABLE " by default",
+         .text = &spawn.adapter},
+        {"handoff", "FILE", "the agent's standard input; - reads ours", .text = &handoff},
+        {"run-id", "ID", "an id of your own; a repeat gives that run's result",
+         .text = &spawn.run_id},
+        {"model", "NAME", "the model for this run", .text = &request->model},
+        {"broker", "KIND", "let a command of your own call anthropic, openai or ollama",
+         .text = &request->broker},
+        {"repo", "PATH", "work on this repository, and capture the change", .text = &request->repo},
+        {"ref", "REF", "the commit to start from; HEAD by default", .text = &request->ref},
+        {"verify", "CMD", "the pin for this run, in place of the project's",
+         .text = &request->verify},
+        {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
+         .duration_ms = &request->verify_timeout_ms},
+        {"fail-on-risk", NULL, "block the run if it has any risk flag",
+         .flag = &request->fail_on_risk},
+        {"artifact", "GLOB", "keep the matching files that the job makes",
+         .list = &request->artifacts},
+        GRANT_OPTIONS(&request->grants),
+        SECRET_OPTION(&request->grants),
+        CARRY_OPTION(&request->grants),
+        {"shell-allow", "PREFIX", "for claude-code: refuse commands that start otherwise",
+         .list = &request->shell_allow},
+        {"minimal", NULL, "start with no grants, not even the project's",
+         .flag = &request->minimal},
+        {"template", "NAME", "take a template's grants", .text = &request->template},
+        {"execution-mode", "MODE", "sandbox (an overlay) or workspace (a plain copy)",
+         .text = &request->execution_mode},
+        {"budget-wall-clock", "SECONDS", "the agent's time limit (900)",
+         .duration_ms = &wall_clock_ms},
+        {"budget-max-provider-calls", "N", "(64)", .zero_allowed = true,
+         .count = &request->budget.max_provider_calls},
+        {"quiet", NULL, "show no progress", .flag = &quiet},
+        {"json", NULL, "changes nothing: the result is always JSON", .flag = &json},
+        {0},
+    };
+    const struct command_line command = {
+        "agent spawn", "",
+        "Runs an agent in the sandbox, and prints its result. The first five options are required.",
+        .options = options};
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, &command, argv, err);
+    if (status > 0) {
+        request->budget.wall_clock_seconds = (wall_clock_ms + 999) / 1000;
+        request->progress = quiet ? NULL : stderr;
+        status = spawn_and_tell(&prelude.store, spawn, handoff, err);
+    }
+    request_free(request);
+    return status;
+}
+
+static int check_role(const char *role, struct error *err)
+{
+    return text_is(role, ANY_ROLE) ? 0 : roles_check_name(role, "a role", err);
+}
+
+static int edit_policy(const struct store *store, const struct strings *words, struct error *err)
+{
+    const char *verb = words->items[0];
+    if (text_is(verb, "reset") && words->count == 1)
+        return spawning_save_policy(store, NULL, err);
+    if ((!text_is(verb, "allow") && !text_is(verb, "deny")) || words->count == 1)
+        return error_usage(err, "agent policy takes allow CALLER [TARGET], deny CALLER [TARGET], "
+                                "reset, or nothing");
+    const char *caller = words->items[1], *target = words->count > 2 ? words->items[2] : ANY_ROLE;
+    if (check_role(caller, err) < 0 || check_role(target, err) < 0)
+        return -1;
+    auto_json cJSON *rules = spawning_policy(store, err);
+    if (!rules)
+        return -1;
+    roles_set(rules, caller, target, text_is(verb, "allow"));
+    return spawning_save_policy(store, rules, err);
+}
+
+static void print_rules(const cJSON *rules)
+{
+    display_line(stdout, COLOUR_BOLD, RULE_COLUMNS, "RULE", "CALLER", "TARGET");
+    json_each (rule, rules)
+        display_line(stdout, COLOUR_NONE, RULE_COLUMNS, json_flag(rule, "allow") ? "allow" : "deny",
+                     json_text(rule, "caller", ""), json_text(rule, "target", ""));
+    puts("The last rule that matches decides. A spawn that none matches is denied.");
+}
+
+static int agent_policy(char *const *argv, struct error *err)
+{
+    bool json = false;
+    const struct command_line command = {
+        "agent policy", "[allow|deny CALLER [TARGET] | reset]",
+        "Shows or changes which role may spawn which. '*' is any role, as is a missing TARGET.",
+        (const struct option_row[]){JSON_OPTION(json), {0}}, .most = 3};
+    auto_prelude struct prelude prelude = {0};
+    const struct store *store = &prelude.store;
+    int status = prelude_open(&prelude, &command, argv, err);
+    if (status <= 0)
+        return status;
+    if (prelude.operands.count &&
+        (store_begin(store, err) < 0 || edit_policy(store, &prelude.operands, err) < 0 ||
+         store_commit(store, err) < 0))
+        return -1;
+    auto_json cJSON *rules = spawning_policy(store, err);
+    if (rules && json)
+        json_show(stdout, rules);
+    else if (rules)
+        print_rules(rules);
+    return rules ? 0 : -1;
+}
+
+static int show_adapters(const struct store *store, bool json, struct error *err)
+{
+    auto_json cJSON *list = adapters_list(store, err);
+    if (list && json)
+        json_show(stdout, list);
+    json_each (entry, json ? NULL : list) {
+        const char *broker = json_text(entry, "broker", NULL);
+        display_line(stdout, COLOUR_NONE, "%-12s %s%s%s", json_text(entry, "name", ""),
+                     json_text(entry, "command", json_text(entry, "summary", "")),
+                     broker ? "    # with a broker to " : "", broker ? broker : "");
+    }
+    return list ? 0 : -1;
+}
+
+static int agent_adapters(char *const *argv, struct error *err)
+{
+    bool json = false;
+    const struct option_row options[] = {JSON_OPTION(json), {0}};
+    const struct command_line command = {"agent adapters", "", "Lists the adapters.",
+                                         .options = options};
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, &command, argv, err);
+    return status <= 0 ? status : show_adapters(&prelude.store, json, err);
+}
+
+static int agent_register(char *const *argv, struct error *err)
+{
+    const char *line = NULL, *broker = NULL;
+    bool json = false;
+    const struct option_row options[] = {
+        {"cmd", "CMD", "what to run, as the subprocess adapter would", .text = &line},
+        {"broker", "KIND", "let it call anthropic, openai or ollama", .text = &broker},
+        JSON_OPTION(json),
+        {0},
+    };
+    const struct command_line command = {
+        "agent register", "NAME",      "Adds an adapter of your own, in place of any of that name.",
+        options,          .fewest = 1, .most = 1};
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, &command, argv, err);
+    if (status <= 0)
+        return status;
+    if (!line)
+        return error_usage(err, "agent register needs --cmd CMD");
+    if (adapters_register(&prelude.store, prelude.operands.items[0], line, broker, err) < 0)
+        return -1;
+    return show_adapters(&prelude.store, json, err);
+}
+
+static int agent_unregister(char *const *argv, struct error *err)
+{
+    const struct command_line command = {"agent unregister",
+                                         "NAME",
+                                         "Removes an adapter of your own.",
+                                         (const struct option_row[]){{0}},
+                                         .fewest = 1,
+                                         .most = 1};
+    auto_prelude struct prelude prelude = {0};
+    int status = prelude_open(&prelude, &command, argv, err);
+    return status <= 0 ? status
+                       : spawning_remove_adapter(&prelude.store, prelude.operands.items[0], err);
+}
+
+int command_agent(char *const *argv, struct error *err)
+{
+    static const struct command actions[] = {
+        {"spawn", agent_spawn},           {"policy", agent_policy},
+        {"adapters", agent_adapters},     {"register", agent_register},
+        {"unregister", agent_unregister},
+    };
+    for (size_t i = 0; i < LENGTH(actions); i++) {
+        if (text_is(argv[0], actions[i].name))
+            return actions[i].run(argv + 1, err);
+    }
+    if (!text_is(argv[0], "--help") && !text_is(argv[0], "-h"))
+        return error_usage(err, "agent needs one of " ACTIONS);
+    puts("usage: skep agent " ACTIONS " [OPTIONS]\n\n"
+         "See: skep agent spawn --help, and man skep-agent");
+    return 0;
+}

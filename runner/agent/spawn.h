@@ -1,0 +1,28 @@
+/* Spawning an agent for an orchestrator: the policy check, then a run like any other. */
+#pragma once
+
+#include "runner/supervisor/request.h"
+
+/* It borrows its pointers. */
+struct agent_spawn {
+    const char *caller_role, *target_role;
+    const char *task_id, *workspace_id, *project_id; /* the caller's labels */
+    /* Each of these may be NULL. */
+    const char *adapter;
+    const char *handoff; /* UTF-8 */
+    const char *run_id;
+    bool restarts; /* a run with that id that was interrupted is replaced by a new one */
+
+    /* The run's settings. Its `repo` may be NULL. The worker and instructions are set for it. */
+    struct request request;
+};
+
+/* Runs it to its end, and gives the result, which the caller frees. If its `run_id` has been
+ * spawned before, nothing starts, and the result is that run's. NULL means that there is no run;
+ * the error is then a usage error if the spawn was at fault, with a `number` of EPERM if the policy
+ * denies it and of EEXIST if its `run_id` is that of other work, or of a run that has been removed.
+ */
+cJSON *spawn_run(const struct store *store, const struct agent_spawn *spawn, struct error *err);
+
+/* The result of a spawn that has ended, from its record. The caller frees it. */
+cJSON *spawn_result(const cJSON *record);

@@ -1,0 +1,7 @@
+/* `skep review --check` */
+#pragma once
+
+#include "common/json.h"
+
+/* Shows what has become of a run's evidence. Gives the exit status, which is 0 if it is intact. */
+int check_show(const cJSON *record, bool json, struct error *err);

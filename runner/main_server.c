@@ -1,0 +1,8 @@
+/* skep-server: the HTTP API and the review page. */
+#include "runner/cli/commands.h"
+
+int main(int argc, char **argv)
+{
+    static const struct command commands[] = {SERVER_COMMANDS(COMMAND_ROW){0}};
+    return commands_main(commands, argc, argv);
+}

@@ -1,0 +1,145 @@
+/* What a job made: its events, diff, logs and artifacts. None of it may render in a browser. */
+#include "runner/supervisor/evidence.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/stat.h>
+
+#include "common/path.h"
+#include "runner/serve/routes.h"
+#include "runner/serve/stream.h"
+#include "runner/store/runs.h"
+
+#define MOST_STREAMS 64
+#define LONGEST_PAGE 1000
+#define PAGE_BYTES MIB
+#define LONGEST_FILE_NAME 100
+#define TEXT "text/plain; charset=utf-8"
+
+static int follow_events(struct call *call, int64_t after, struct error *err)
+{
+    if (whole_number_read("Last-Event-ID", json_text(call->headers, "last-event-id", NULL), 0,
+                          INT32_MAX, &after, err) < 0)
+        return -1;
+    /* Streams never time out, so they must not take every connection. */
+    if (call->server->streams >= MOST_STREAMS) {
+        reply_header(&call->reply, "Retry-After", "1");
+        return call_refuse(call, 429, err, "%d event streams are open already", MOST_STREAMS);
+    }
+    call->reply.status = 200;
+    call->reply.type = "text/event-stream";
+    call->reply.stream = stream_open(call->server, call->run, after);
+    reply_header(&call->reply, "X-Accel-Buffering", "no");
+    return 0;
+}
+
+int api_events(struct call *call, struct error *err)
+{
+    int64_t after = 0, limit = LONGEST_PAGE;
+    int64_t follow = strstr(json_text(call->headers, "accept", ""), "text/event-stream") != NULL;
+    if (call_number(call, "after", 0, INT32_MAX, &after, err) < 0 ||
+        call_number(call, "limit", 1, LONGEST_PAGE, &limit, err) < 0 ||
+        call_number(call, "follow", 0, 1, &follow, err) < 0)
+        return -1;
+    if (follow)
+        return follow_events(call, after, err);
+    struct stream *stream = stream_open(call->server, call->run, after);
+    auto_json cJSON *page = json_object();
+    cJSON *events = json_set(page, "events", json_list());
+    json_set_text(page, "next", NULL);
+    size_t bytes = 0;
+    for (cJSON *event; (event = stream_next(stream));) {
+        if (limit-- == 0 || bytes > PAGE_BYTES) {
+            json_set_integer(page, "next", after);
+            json_free(&event);
+            break;
+        }
+        auto_free char *packed = json_pack(json_append(events, event));
+        bytes += strlen(packed);
+        after = json_integer(event, "position", 0);
+    }
+    stream_close(stream);
+    return reply_json(&call->reply, 200, page);
+}
+
+static void offer_as(struct reply *reply, const char *name)
+{
+    auto_free char *plain = copy_span(name, strnlen(name, LONGEST_FILE_NAME));
+    for (char *at = plain; *at; at++)
+        *at = isalnum((unsigned char)*at) || (at > plain && strchr(".-", *at)) ? *at : '_';
+    auto_free char *disposition = format("attachment; filename=\"%s\"", plain);
+    reply_header(reply, "Content-Disposition", disposition);
+}
+
+/* `path` is always one that the supervisor wrote: nothing of the request goes into it. */
+static int send_file(struct call *call, const char *path, const char *type, int64_t tail,
+                     struct error *err)
+{
+    struct reply *reply = &call->reply;
+    auto_close int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+    struct stat status;
+    if (fd < 0 && errno == ENOENT)
+        return call_refuse(call, 404, err, "this run has no %s", path_name(path));
+    if (fd < 0 || fstat(fd, &status) < 0)
+        return error_errno(err, "cannot read %s", path);
+    offer_as(reply, path_name(path));
+    reply->status = 200;
+    reply->type = type;
+    reply->file = take_fd(&fd);
+    reply->length = status.st_size < tail ? status.st_size : tail;
+    reply->offset = status.st_size - reply->length;
+    return 0;
+}
+
+int api_diff(struct call *call, struct error *err)
+{
+    const char *path = json_text(call->run, "patch", NULL);
+    auto_strings struct strings flags = {0};
+    json_strings(call->run, "risk_flags", &flags);
+    if (!path)
+        return call_refuse(call, 404, err, "this run has no patch");
+    if (!strings_has(&flags, "secret_leak"))
+        return send_file(call, path, TEXT, INT64_MAX, err);
+    error_forbidden(err, "this patch may hold a secret, so the API does not give it out");
+    return error_fix(err, "the operator can read it on a terminal: skep review %s",
+                     json_text(call->run, "task_id", ""));
+}
+
+int api_list_artifacts(struct call *call, struct error *err)
+{
+    (void)err;
+    auto_json cJSON *json = json_object();
+    json_set(json, "artifacts", json_copy(json_get(call->run, "artifacts")));
+    return reply_json(&call->reply, 200, json);
+}
+
+int api_artifact(struct call *call, struct error *err)
+{
+    /* A name that is not UTF-8 does not survive JSON, so the hash serves too. */
+    for (const char *const *key = VALUES("sha256", "name"); *key; key++) {
+        json_each (artifact, json_get(call->run, "artifacts")) {
+            if (text_is(json_text(artifact, *key, NULL), call->name))
+                return send_file(call, json_text(artifact, "path", ""), "application/octet-stream",
+                                 INT64_MAX, err);
+        }
+    }
+    return call_refuse(call, 404, err, "this run has no artifact with that name or hash");
+}
+
+int api_log(struct call *call, struct error *err)
+{
+    static const char *const logs[] = {EVIDENCE_OUTPUT, EVIDENCE_VERIFY,      EVIDENCE_SETUP,
+                                       EVIDENCE_BUMP,   EVIDENCE_PATCH_SETUP, EVIDENCE_LOCK};
+    int64_t tail = INT64_MAX;
+    if (call_number(call, "tail", 1, INT64_MAX, &tail, err) < 0)
+        return -1;
+    auto_free char *name = format("%s.log", call->name);
+    for (size_t i = 0; i < LENGTH(logs); i++) {
+        auto_free char *path = path_join(json_text(call->run, "evidence", ""), logs[i]);
+        if (text_is(name, logs[i]))
+            return send_file(call, path, TEXT, tail, err);
+    }
+    call_refuse(call, 404, err, "there is no such log");
+    return error_fix(err, "name output, verify, setup, setup-patch, bump or lock");
+}

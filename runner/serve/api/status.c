@@ -1,0 +1,97 @@
+/* What the server is doing, and what a request may ask of it. */
+#include "castes/registry.h"
+#include "common/clock.h"
+#include "common/version.h"
+#include "runner/serve/routes.h"
+#include "runner/store/queue.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/plan.h"
+#include "workers/registry.h"
+
+static cJSON *describe_load(const struct server *server, struct error *err)
+{
+    auto_json cJSON *counts = runs_count(&server->store, err);
+    if (!counts)
+        return NULL;
+    cJSON *status = json_object(), *states = json_set(status, "runs", json_object());
+    json_set_integer(states, STATE_QUEUED_NAME, json_integer(counts, STATE_QUEUED_NAME, 0));
+    for (const char *const *name = state_names + STATE_DISPATCHED; *name; name++)
+        json_set_integer(states, *name, json_integer(counts, *name, 0));
+    json_set_integer(status, "awaiting", json_integer(counts, "awaiting", 0));
+    json_set_integer(status, "queued", json_integer(counts, STATE_QUEUED_NAME, 0));
+    json_set_integer(status, "queue_limit", server->settings->queue);
+    json_set_integer(status, "running", (int64_t)server->slots.count);
+    json_set_integer(status, "jobs", server->settings->jobs);
+    json_set_flag(status, "draining", server->draining);
+    return status;
+}
+
+int api_status(struct call *call, struct error *err)
+{
+    const struct server *server = call->server;
+    auto_json cJSON *projects = projects_list(&server->store, err);
+    auto_json cJSON *status = projects ? describe_load(server, err) : NULL;
+    if (!status)
+        return -1;
+    auto_free char *started = clock_text(server->metrics.started_ms);
+    json_set_text(status, "version", SKEP_VERSION);
+    json_set_text(status, "started", started);
+    cJSON *names = json_set(status, "projects", json_list());
+    json_each (project, projects)
+        json_append(names, json_string(json_text(project, "repo", "")));
+    return reply_json(&call->reply, 200, status);
+}
+
+int api_metrics(struct call *call, struct error *err)
+{
+    auto_json cJSON *status = describe_load(call->server, err);
+    if (!status)
+        return -1;
+    call->reply.status = 200;
+    call->reply.type = "text/plain; version=0.0.4; charset=utf-8";
+    metrics_write(&call->server->metrics, status, &call->reply.body);
+    return 0;
+}
+
+int api_health(struct call *call, struct error *err)
+{
+    if (call->server->draining)
+        return call_refuse(call, 503, err, "the server is stopping");
+    auto_json cJSON *json = json_object();
+    json_set_flag(json, "ok", true);
+    return reply_json(&call->reply, 200, json);
+}
+
+static cJSON *add_member(cJSON *list, const char *name, const char *summary)
+{
+    cJSON *member = json_append(list, json_object());
+    json_set_text(member, "name", name);
+    json_set_text(member, "summary", summary);
+    return member;
+}
+
+int api_workers(struct call *call, struct error *err)
+{
+    const struct ceiling *ceiling = &call->server->settings->ceiling;
+    const struct request request = {.worker = ceiling->worker,
+                                    .worker_command = ceiling->worker_command};
+    cleanup(route_free) struct route usual = {0};
+    if (route_choose(&usual, caste_named(DEFAULT_CASTE), &request, &ceiling->grants, err) < 0) {
+        call->reply.status = 500;
+        return -1;
+    }
+    auto_json cJSON *json = json_object();
+    json_set_text(json, "default", usual.name);
+    cJSON *list = json_set(json, "workers", json_list());
+    for (const struct worker *worker = workers; worker->name; worker++) {
+        auto_error struct error refusal = {0};
+        const char *chosen;
+        if (!worker->internal)
+            json_set_flag(add_member(list, worker->name, worker->summary), "allowed",
+                          ceiling_choose_worker(ceiling, worker->name, &chosen, &refusal) == 0);
+    }
+    list = json_set(json, "castes", json_list());
+    for (const struct caste *caste = castes; caste->name; caste++)
+        add_member(list, caste->name, caste->summary);
+    return reply_json(&call->reply, 200, json);
+}

@@ -1,0 +1,50 @@
+/* One request and its reply, as the handlers see them. Only http.c knows the HTTP library.
+ * The struct owns its members, but for the server. */
+#pragma once
+
+#include "runner/serve/server.h"
+
+/* The one type that may run scripts: see http.c. */
+#define PAGE_TYPE "text/html; charset=utf-8"
+
+struct reply {
+    int status;
+    const char *type;
+    struct strings headers; /* a name, then its value */
+    /* The body is the stream if there is one, else the file if there is one, else the buffer. */
+    struct stream *stream;
+    int file;
+    int64_t offset, length;
+    struct buffer body;
+};
+
+struct call {
+    struct server *server;
+    char *id, *name; /* the path's {id} and {name} */
+    cJSON *query;    /* objects of strings */
+    cJSON *headers;  /* by their names in lower case */
+    struct buffer body;
+    cJSON *run; /* the record that `id` names */
+    struct reply reply;
+};
+
+void call_free(struct call *call);
+
+/* Sets the reply's status, and is -1 like error_set. */
+#define call_refuse(call, code, err, ...)                                                          \
+    ((call)->reply.status = (code), error_usage(err, __VA_ARGS__))
+
+/* Reads a whole number from the query into `value`, if it is there. */
+int call_number(const struct call *call, const char *key, int64_t least, int64_t most,
+                int64_t *value, struct error *err);
+/* `what` names it in the error. */
+int whole_number_read(const char *what, const char *text, int64_t least, int64_t most,
+                      int64_t *value, struct error *err);
+/* The body, for the caller to free. None stands for an empty object. */
+cJSON *call_json(const struct call *call, struct error *err);
+
+void reply_header(struct reply *reply, const char *name, const char *value);
+/* Gives 0, for a handler to return. */
+int reply_json(struct reply *reply, int status, const cJSON *json);
+/* Unless the reply has a status, that follows from the kind of error: 400, 403 or 500. */
+void reply_error(struct reply *reply, const struct error *err);

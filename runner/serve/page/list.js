@@ -1,0 +1,91 @@
+// The list of runs, its filters and its pages.
+import { get } from "./api.js";
+import { badge, byId, fill, lastName, link, make, place, plural, shortId, stateBadges, when } from "./dom.js";
+
+const FILTERS = ["q", "state", "caste", "repo"];
+const fields = byId("filters").elements;
+let cursors = []; // where each page after the first starts
+let filter = "";
+let drawn = "";
+let next = null;
+let latest = 0;
+
+function drawRow(run, open) {
+  const flags = run.risk_flags.length;
+  const anchor = make(
+    "a",
+    { href: link({ run: run.task_id }), id: `run-${run.task_id}` },
+    make("span.title", run.title || run.summary || run.caste),
+    make("span.badges", stateBadges(run, run.awaiting), flags && badge("bad", plural(flags, "flag"))),
+    make(
+      "span.quiet",
+      `${lastName(run.repo)} · ${run.caste} · `,
+      when(run.created),
+      ` · ${shortId(run.task_id)}`,
+    ),
+  );
+  if (run.task_id === open) anchor.ariaCurrent = "true";
+  return make("li", anchor);
+}
+
+function pagePath() {
+  const query = new URLSearchParams([...place()].filter(([key]) => FILTERS.includes(key)));
+  if (filter !== String(query)) cursors = [];
+  filter = String(query);
+  const awaiting = query.get("state") === "awaiting";
+  if (awaiting) query.delete("state");
+  if (cursors.length) query.set("before", cursors.at(-1));
+  return `${awaiting ? "approvals" : "runs"}?${query}`;
+}
+
+export async function refreshList() {
+  const turn = ++latest;
+  const page = await get(pagePath());
+  const runs = page.runs ?? page.approvals;
+  const content = JSON.stringify([page, location.hash]);
+  if (turn !== latest || content === drawn) return;
+  drawn = content;
+  next = page.next;
+  const focused = byId("runs").contains(document.activeElement) && document.activeElement.id;
+  fill(
+    byId("runs"),
+    runs.map((run) => drawRow(run, place().get("run"))),
+  );
+  if (focused) byId(focused)?.focus({ preventScroll: true });
+  fill(byId("no-runs"), filter ? "No run matches." : "No runs yet. Submit one to POST /api/runs.");
+  byId("no-runs").hidden = runs.length > 0;
+  byId("older").hidden = !next;
+  byId("newer").hidden = !cursors.length;
+}
+
+export function offerChoices(name, values, label = (value) => value.replaceAll("_", " ")) {
+  const known = [...fields[name].options].map((option) => option.value);
+  for (const value of values.filter((one) => !known.includes(one))) {
+    fields[name].append(make("option", { value }, label(value)));
+  }
+}
+
+export function showFilters() {
+  for (const name of FILTERS) {
+    if (fields[name] !== document.activeElement) fields[name].value = place().get(name) ?? "";
+  }
+}
+
+export function moveFocus(step) {
+  const anchors = [...byId("runs").querySelectorAll("a")];
+  let at = anchors.indexOf(document.activeElement);
+  if (at < 0) at = anchors.findIndex((anchor) => anchor.ariaCurrent);
+  anchors[Math.max(at + step, 0)]?.focus();
+}
+
+export function startList(refresh) {
+  const turnPage = (change) => async () => {
+    change();
+    await refresh();
+    byId("runs").querySelector("a")?.focus();
+  };
+  byId("filters").onsubmit = (event) => event.preventDefault();
+  byId("filters").oninput = ({ target }) => location.replace(link({ [target.name]: target.value }));
+  byId("older").onclick = turnPage(() => cursors.push(next));
+  byId("newer").onclick = turnPage(() => cursors.pop());
+}

@@ -1,0 +1,109 @@
+#include "runner/serve/routes.h"
+
+#include <string.h>
+
+#include "runner/store/runs.h"
+
+const struct endpoint endpoints[] = {
+    {"POST", "/api/runs", .handle = api_submit},
+    {"GET", "/api/runs", api_list_runs,
+     .query = VALUES("state", "caste", "repo", "q", "limit", "before")},
+    {"GET", "/api/runs/{id}", .handle = api_show_run},
+    {"GET", "/api/runs/{id}/events", api_events, .query = VALUES("after", "limit", "follow")},
+    {"GET", "/api/runs/{id}/diff", .handle = api_diff},
+    {"GET", "/api/runs/{id}/artifacts", .handle = api_list_artifacts},
+    {"GET", "/api/runs/{id}/artifacts/{name}", .handle = api_artifact},
+    {"GET", "/api/runs/{id}/logs/{name}", api_log, .query = VALUES("tail")},
+    {"POST", "/api/runs/{id}/approve", .handle = api_approve},
+    {"POST", "/api/runs/{id}/deny", .handle = api_deny},
+    {"POST", "/api/runs/{id}/cancel", .handle = api_cancel},
+    {"GET", "/api/approvals", api_list_approvals,
+     .query = VALUES("caste", "repo", "q", "limit", "before")},
+    {"GET", "/api/ledger", api_list_ledger, .query = VALUES("repo", "limit", "before")},
+    {"GET", "/api/workers", .handle = api_workers},
+    {"GET", "/api/status", .handle = api_status},
+    {"GET", "/metrics", .handle = api_metrics},
+    {"GET", "/healthz", api_health, .open = true},
+    {"GET", "/openapi.json", asset_openapi, .open = true},
+    {"GET", "/", asset_page, .open = true},
+    {"GET", "/page/{name}", asset_file, .open = true},
+    {0},
+};
+
+static bool matches(const char *pattern, const char *path, struct call *call)
+{
+    free_at(&call->id);
+    free_at(&call->name);
+    while (*pattern && *path) {
+        if (text_is(pattern, "{name}")) {
+            call->name = copy_text(path);
+            return true;
+        }
+        if (text_starts(pattern, "{id}") && *path != '/') {
+            call->id = copy_span(path, strcspn(path, "/"));
+            pattern += strlen("{id}");
+            path += strlen(call->id);
+        } else if (*pattern++ != *path++) {
+            return false;
+        }
+    }
+    return !*pattern && !*path;
+}
+
+const struct endpoint *routes_find(struct call *call, const char *method, const char *path,
+                                   struct error *err)
+{
+    auto_strings struct strings methods = {0};
+    for (const struct endpoint *endpoint = endpoints; endpoint->path; endpoint++) {
+        if (!matches(endpoint->path, path, call))
+            continue;
+        if (text_is(endpoint->method, text_is(method, "HEAD") ? "GET" : method))
+            return endpoint;
+        strings_add(&methods, endpoint->method);
+    }
+    auto_free char *allowed = strings_join(&methods, ", ");
+    if (methods.count) {
+        reply_header(&call->reply, "Allow", allowed);
+        call_refuse(call, 405, err, "this path takes only %s", allowed);
+    } else {
+        call_refuse(call, 404, err, "there is no such path");
+        error_fix(err, "/openapi.json lists them");
+    }
+    return NULL;
+}
+
+static int check_query(const struct endpoint *endpoint, const struct call *call, struct error *err)
+{
+    /* A link to the page may have gained anything on its way. */
+    json_each (parameter, endpoint->open ? NULL : call->query) {
+        if (endpoint->query && text_among(parameter->string, endpoint->query))
+            continue;
+        auto_free char *shown = text_headline(parameter->string, 60);
+        auto_buffer struct buffer known = {0};
+        for (const char *const *name = endpoint->query; name && *name; name++)
+            buffer_format(&known, "%s%s", known.length ? ", " : "", *name);
+        error_usage(err, "there is no query parameter \"%s\"", shown);
+        return error_fix(err, "this path takes %s", known.length ? known.data : "none");
+    }
+    return 0;
+}
+
+static int find_run(struct call *call, struct error *err)
+{
+    if ((call->run = runs_find(&call->server->store, call->id, err)))
+        return 0;
+    if (!err->usage)
+        return -1;
+    auto_free char *shown = text_headline(call->id, 60);
+    call_refuse(call, 404, err, "\"%s\" is not the id of one run", shown);
+    return error_fix(err, "GET /api/runs lists them");
+}
+
+int routes_answer(const struct endpoint *endpoint, struct call *call, struct error *err)
+{
+    if (check_query(endpoint, call, err) < 0 ||
+        (!endpoint->open && jobs_reap(call->server, err) < 0) ||
+        (call->id && find_run(call, err) < 0))
+        return -1;
+    return endpoint->handle(call, err);
+}

@@ -1,0 +1,40 @@
+/* Every request that the server answers. docs/openapi.json describes the same, and a test holds the
+ * two together. */
+#pragma once
+
+#include "runner/serve/call.h"
+
+/* Fills the call's reply; or gives -1, with the error that is to be the reply. */
+typedef int handler(struct call *call, struct error *err);
+
+struct endpoint {
+    const char *method;
+    const char *path; /* {id} is one segment, and {name} is all the rest */
+    handler *handle;
+    const char *const *query; /* the parameters that it takes, or NULL */
+    bool open;                /* it needs no token */
+};
+
+/* Ends with a zeroed row. */
+extern const struct endpoint endpoints[];
+
+/* Sets the call's `id` and `name`. If there is no such endpoint, it sets the reply's status. */
+const struct endpoint *routes_find(struct call *call, const char *method, const char *path,
+                                   struct error *err);
+/* Checks the query, finds the run that the path names, and calls the handler. */
+int routes_answer(const struct endpoint *endpoint, struct call *call, struct error *err);
+
+/* api/listing.c */
+handler api_list_runs, api_list_approvals, api_list_ledger, api_show_run;
+/* api/submit.c */
+handler api_submit;
+int api_queue_resumption(struct call *call, const char *actor, struct error *err);
+/* api/decide.c */
+handler api_approve, api_deny, api_cancel;
+extern const struct json_field decision_fields[];
+/* api/evidence.c */
+handler api_events, api_diff, api_list_artifacts, api_artifact, api_log;
+/* api/status.c */
+handler api_status, api_workers, api_metrics, api_health;
+/* assets.c */
+handler asset_page, asset_file, asset_openapi;

@@ -1,0 +1,56 @@
+/* What the parts of `skep serve` share. The server has one thread, and does nothing slow itself:
+ * each job is a child process. */
+#pragma once
+
+#include "common/digest.h"
+#include "runner/order/ceiling.h"
+#include "runner/serve/metrics.h"
+
+/* The command line. It borrows its texts, and owns its lists. */
+struct settings {
+    const char *host;
+    const char *token_file;
+    int64_t port, jobs, queue, most_body, idle_ms;
+    struct strings names; /* that the Host header may have, beside the server's own */
+    struct strings approvable;
+    struct ceiling ceiling;
+};
+
+/* One of the --jobs places. */
+struct slot {
+    char *id;
+    int64_t position;
+    pid_t pid; /* 0 while another process holds the entry: an earlier server's job, most likely */
+    int held, output;
+    int64_t started_ms;
+    bool cancelled;
+};
+
+struct server {
+    const struct settings *settings;
+    struct store store;
+    struct digest token;
+    struct {
+        struct slot *items;
+        size_t count;
+    } slots;
+    int64_t cursor;     /* the last position in the queue to get a slot */
+    bool queue_stirred; /* there may be an entry after it */
+    int64_t resume_ms;  /* after a fault of our own, no job starts before this */
+    int64_t reaped_ms;
+    bool draining;
+    size_t streams;
+    struct metrics metrics;
+};
+
+/* jobs.c: settles the jobs that have ended, and starts those that there is room for. */
+void jobs_advance(struct server *server);
+/* Whether jobs_advance waits for something that sends no signal. */
+bool jobs_need_polling(const struct server *server);
+/* Those that are this server's own children. */
+size_t jobs_running(const struct server *server);
+/* Returns false if the run is not one of them. An `id` of NULL is all. */
+bool jobs_cancel(struct server *server, const char *id);
+/* Ends the runs whose supervisors died, unless that was done a moment ago. */
+int jobs_reap(struct server *server, struct error *err);
+void jobs_free(struct server *server);

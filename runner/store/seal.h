@@ -1,0 +1,21 @@
+/* The seal on a run's evidence. The store's record holds the hash of SHA256SUMS, which lists every
+ * file but the objects; and the hash of the objects' names, each of which is that of its content.
+ */
+#pragma once
+
+#include "common/json.h"
+
+#define EVIDENCE_RECORD "record.json"
+#define EVIDENCE_SUMS "SHA256SUMS"
+#define EVIDENCE_OBJECTS "objects"
+
+/* Seals a folder, and writes both hashes into `record`. `known` has the hashes that were taken as
+ * files were written, each followed by the file's name; any other file is hashed now. */
+int seal_apply(int folder, const struct strings *known, cJSON *record, struct error *err);
+
+/* Gives {"task_id", "sealed", "intact", "files", "objects", "findings": [{"kind", "path"}]}, which
+ * the caller frees. A kind is "altered", "removed" or "added"; or "unsealed", which is no fault. */
+cJSON *seal_check(const cJSON *record, struct error *err);
+
+/* Refuses evidence that has changed. What was never sealed cannot be known to have. */
+int seal_require(const cJSON *record, struct error *err);

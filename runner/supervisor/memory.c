@@ -1,0 +1,266 @@
+/* Memory in a run: what the task is told, what a curator reads, and what is kept of its output. */
+#include "runner/store/memory.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+
+#include "common/beneath.h"
+#include "common/contract/inputs.h"
+#include "common/file.h"
+#include "common/mask.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "common/words.h"
+#include "policy/inbox.h"
+#include "policy/notes.h"
+#include "runner/supervisor/evidence.h"
+
+/* Of content. It goes into every prompt of the run. */
+#define TASK_MEMORY_LIMIT (32 * KIB)
+
+static void give_item(struct task *task, const cJSON *item)
+{
+    static const char *const fields[] = {"memory_id", "memory_class", "content", "project_id"};
+    if (!task->memory_items)
+        task->memory_items = json_list();
+    cJSON *given = json_append(task->memory_items, json_object());
+    for (size_t i = 0; i < LENGTH(fields); i++)
+        json_set_text(given, fields[i], json_text(item, fields[i], ""));
+}
+
+static int supply_approved(struct run *run, struct error *err)
+{
+    auto_json cJSON *items =
+        memory_list(run->store, run->plan->repository.identity, MEMORY_APPROVED, err);
+    if (!items)
+        return -1;
+    size_t room = TASK_MEMORY_LIMIT, left_out = 0;
+    for (const char *const *class = memory_classes; *class; class ++) {
+        json_each (item, items) {
+            if (!text_is(json_text(item, "memory_class", NULL), *class))
+                continue;
+            size_t size = strlen(json_text(item, "content", ""));
+            if (size > room) {
+                left_out++;
+                continue;
+            }
+            room -= size;
+            give_item(&run->task, item);
+        }
+    }
+    if (left_out)
+        run_note(run,
+                 "the task lacks %zu of the project's %zu memory items, as it takes at most %zu "
+                 "KiB; make room with: skep memory remove ID",
+                 left_out, json_count(items), TASK_MEMORY_LIMIT / KIB);
+    return 0;
+}
+
+/* Gives 0 if the file is absent, and 1 once it is read. */
+static int read_committed(struct run *run, const char *path, struct buffer *text, struct error *err)
+{
+    auto_close int files = directory_open(AT_FDCWD, run->snapshot.files);
+    if (files < 0)
+        return error_errno(err, "cannot open %s", run->snapshot.files);
+    if (read_regular(files, path, INBOX_LIMIT, text, err) == 0)
+        return 1;
+    if (err->number != ENOENT)
+        return -1;
+    error_clear(err);
+    return 0;
+}
+
+static cJSON *read_workspace_inbox(struct run *run, struct strings *origins, struct error *err)
+{
+    auto_free char *path = path_join(run->plan->repository.subdirectory, INPUT_INBOX);
+    auto_free char *in_checkout = path_join(run->plan->repository.path, path);
+    auto_buffer struct buffer text = {0};
+    int found = read_committed(run, path, &text, err);
+    if (found < 0)
+        return NULL;
+    if (found) {
+        strings_add(origins, path);
+        return inbox_parse(path, &text, err);
+    }
+    if (file_exists(AT_FDCWD, in_checkout))
+        run_note(run, "%s is not in the job's commit, so it is not read; name it with --inbox",
+                 in_checkout);
+    return inbox_new();
+}
+
+static cJSON *read_named_inbox(const char *path, struct strings *origins, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    strings_add(origins, path);
+    if (file_read(AT_FDCWD, path, INBOX_LIMIT, &text) == 0)
+        return inbox_parse(path, &text, err);
+    error_errno(err, "cannot read the inbox %s", path);
+    if (err->number == EFBIG)
+        error_fix(err, "split it into files of at most %zu MiB", INBOX_LIMIT / MIB);
+    return NULL;
+}
+
+/* Those that do not fit stay in the store, and the end of the run says so. */
+static int add_notes(struct run *run, cJSON *inbox, struct strings *origins, struct error *err)
+{
+    auto_json cJSON *notes =
+        memory_list(run->store, run->plan->repository.identity, MEMORY_NOTED, err);
+    if (!notes)
+        return -1;
+    size_t count = json_count(json_get(inbox, "items"));
+    json_each (note, notes) {
+        if (count++ < INBOX_MOST_ITEMS)
+            inbox_add(inbox, "note", json_text(note, "memory_id", ""),
+                      json_text(note, "content", ""));
+    }
+    if (json_first(notes))
+        strings_add(origins, "the collected notes");
+    return 0;
+}
+
+/* It is parsed here rather than in the job, so that what is held back never reaches the evidence.
+ */
+static cJSON *gather_inbox(struct run *run, struct error *err)
+{
+    const char *named = run->request->inbox;
+    auto_strings struct strings origins = {0};
+    auto_json cJSON *inbox =
+        named ? read_named_inbox(named, &origins, err) : read_workspace_inbox(run, &origins, err);
+    if (!inbox) {
+        err->usage = true;
+        return NULL;
+    }
+    if (!named && add_notes(run, inbox, &origins, err) < 0)
+        return NULL;
+    auto_free char *origin = strings_join(&origins, " and ");
+    json_set_text(inbox, "origin", origin);
+    json_set_text(inbox, "project_id", run->plan->repository.identity);
+    mask_json(&run->plan->secrets, json_get(inbox, "items"));
+    return take(inbox);
+}
+
+static int supply_inbox(struct run *run, struct error *err)
+{
+    const struct request *request = run->request;
+    if (run->plan->caste->reads != READS_INBOX)
+        return 0;
+    if (run->plan->route.own_program && request->instructions && *request->instructions)
+        run_note(run,
+                 "the curator reads no instructions; give it text with: skep memory note TEXT");
+    auto_json cJSON *inbox = request->resumption
+                                 ? evidence_read_json(request->earlier, INPUT_INBOX, err)
+                                 : gather_inbox(run, err);
+    if (!inbox)
+        return -1;
+    auto_buffer struct buffer text = {0};
+    json_print(&text, inbox, true);
+    return input_put(run, INPUT_INBOX, &text, err);
+}
+
+int memory_supply(struct run *run, struct error *err)
+{
+    return supply_inbox(run, err) < 0 ? -1 : supply_approved(run, err);
+}
+
+/* Our own copy, which the job can no longer change. */
+static const char *kept_proposals(const struct run *run)
+{
+    json_each (artifact, json_get(run->record, "artifacts")) {
+        if (text_is(json_text(artifact, "name", NULL), PROPOSALS_PATH))
+            return json_text(artifact, "path", NULL);
+    }
+    return NULL;
+}
+
+static cJSON *read_proposals(const char *path, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    if (file_read(AT_FDCWD, path, PROPOSALS_LIMIT, &text) < 0) {
+        error_errno(err, "cannot read it within %zu MiB", PROPOSALS_LIMIT / MIB);
+        return NULL;
+    }
+    auto_json cJSON *document = json_parse(buffer_text(&text), text.length, JSON_EXACT, err);
+    return document && proposals_check(document, err) == 0 ? take(document) : NULL;
+}
+
+static void note_outcome(struct run *run, size_t fresh, size_t known)
+{
+    auto_free char *repo = words_quote(run->plan->repository.name);
+    auto_free char *skep = places_invocation();
+    if (known)
+        run_note(run, "already pending, approved or rejected: %zu proposal%s", known,
+                 plural(known));
+    if (fresh)
+        run_note(run, "%zu new proposal%s to decide on: %s memory proposals --repo %s", fresh,
+                 plural(fresh), skep, repo);
+}
+
+/* Merged here too, or a worker could have one stored item rewritten thousands of times while every
+ * other run waits for the store. */
+static cJSON *screen_proposals(struct run *run, const cJSON *proposals)
+{
+    auto_strings struct strings held = {0};
+    auto_json cJSON *harmless = json_list();
+    size_t count = 0;
+    json_each (proposal, proposals) {
+        count++;
+        if (proposal_credential(proposal))
+            strings_adopt(&held, format("proposal %zu", count));
+        else
+            json_append(harmless, json_copy(proposal));
+    }
+    run_note_skipped(run, &held, "memory keeps nothing that looks like a credential");
+    return proposals_merge(harmless);
+}
+
+/* Whatever project a proposal claims, it is stored under the run's. */
+static int store_proposals(struct run *run, const cJSON *given, struct error *err)
+{
+    auto_json cJSON *proposals = screen_proposals(run, given);
+    size_t fresh = 0;
+    if (store_begin(run->store, err) < 0)
+        return -1;
+    json_each (proposal, proposals) {
+        int added = memory_propose(run->store, run->plan->repository.identity, run->task.task_id,
+                                   proposal, err);
+        if (added < 0)
+            return -1;
+        fresh += (size_t)added;
+    }
+    if (store_commit(run->store, err) < 0)
+        return -1;
+    note_outcome(run, fresh, json_count(proposals) - fresh);
+    return 0;
+}
+
+static int note_waiting(struct run *run, struct error *err)
+{
+    auto_json cJSON *notes =
+        memory_list(run->store, run->plan->repository.identity, MEMORY_NOTED, err);
+    size_t count = json_count(notes);
+    if (count)
+        run_note(run, "still waiting for a curator%s: %zu collected note%s",
+                 run->request->inbox ? " without --inbox" : "", count, plural(count));
+    return notes ? 0 : -1;
+}
+
+void memory_collect(struct run *run)
+{
+    if (run->plan->caste->reads != READS_INBOX || run->state != STATE_COMPLETED)
+        return;
+    auto_error struct error err = {0};
+    const char *path = kept_proposals(run);
+    auto_json cJSON *document = path ? read_proposals(path, &err) : NULL;
+    if (!path) {
+        run_note(run, "nothing is proposed: the worker's artifacts lack " PROPOSALS_PATH);
+    } else if (!document) {
+        error_context(&err, PROPOSALS_PATH);
+        run_fail(run, "invalid_artifact", &err);
+    } else if (store_proposals(run, json_get(document, "proposals"), &err) < 0) {
+        store_roll_back(run->store);
+        run_fail(run, "supervisor_error", &err);
+    }
+    if (note_waiting(run, &err) < 0)
+        run_note(run, "%s", err.cause);
+}

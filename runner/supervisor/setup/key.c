@@ -1,0 +1,108 @@
+/* The key of a set-up layer: repository, command, grants, toolchain, and the files that it reads.
+ */
+#include <fcntl.h>
+#include <stdlib.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "runner/supervisor/setup/setup.h"
+
+/* What a package manager may start, or build for, whatever the command names. */
+static const char *const toolchain[] = {"node", "python", "python3", "ruby", "php",
+                                        "java", "go",     "rustc",   "cc",   "c++"};
+
+static void add(struct buffer *key, const char *label, const char *text)
+{
+    buffer_format(key, "%s %s%c", label, text ? text : "", '\0');
+}
+
+static void add_list(struct buffer *key, const char *label, const struct strings *list)
+{
+    auto_strings struct strings sorted = {0};
+    strings_add_all(&sorted, list);
+    strings_sort(&sorted);
+    strings_each (item, &sorted)
+        add(key, label, item);
+}
+
+static void add_program(struct buffer *key, const char *name)
+{
+    auto_strings struct strings found = {0};
+    const char *search_path = getenv("PATH");
+    path_search(name, search_path ? search_path : JOB_USUAL_PATH, &found);
+    /* Each of them: the first may be one that a job cannot see. */
+    strings_each (path, &found) {
+        auto_free char *real = path_resolve(path);
+        struct stat status = {0};
+        stat(real, &status);
+        buffer_format(key, "program %lld %lld %s%c", (long long)status.st_size,
+                      (long long)status.st_mtime, real, '\0');
+    }
+}
+
+static void add_toolchain(struct buffer *key, const struct plan *plan)
+{
+    file_read(AT_FDCWD, "/etc/os-release", MIB, key);
+    for (size_t i = 0; i < LENGTH(toolchain); i++)
+        add_program(key, toolchain[i]);
+    strings_each (name, &plan->setup_programs)
+        add_program(key, name);
+    job_stamp_toolchains(key);
+}
+
+/* The value of a --setup-env variable is left out, so that a job without it finds the layer. */
+static void add_settings(struct buffer *key, const struct run *run)
+{
+    const struct plan *plan = run->plan;
+    const struct setup *setup = &plan->project.setup;
+    buffer_format(key, "1 %u:%u", run->snapshot.owner.host_uid, run->snapshot.owner.host_gid);
+    add(key, "project", plan->repository.identity);
+    add(key, "command", setup->command);
+    add(key, "trusted", setup->trusted_ref);
+    add_list(key, "network", &setup->network);
+    add_list(key, "resolve", &plan->project.grants.resolve);
+    add_list(key, "secret", &setup->env);
+    add_list(key, "ro", &plan->grants.ro);
+    add_list(key, "project-ro", &plan->project.grants.ro);
+    add_list(key, "hide", &plan->grants.hide);
+    add_list(key, "hidden", &plan->hidden);
+    if (plan->grants.allow_nested || plan->project.grants.allow_nested)
+        add(key, "nested", NULL);
+    strings_each (name, &plan->project.grants.env_allow) {
+        add(key, "variable", name);
+        add(key, "value", getenv(name));
+    }
+}
+
+static void add_files(struct buffer *key, const git_tree *top, const struct strings *paths)
+{
+    strings_each (path, paths) {
+        auto_git(tree_entry) *entry = NULL;
+        if (git_tree_entry_bypath(&entry, top, path) == 0 && git_mode(entry) != GIT_FILEMODE_TREE)
+            buffer_format(key, "%o %s %s%c", git_mode(entry),
+                          git_id_text(git_tree_entry_id(entry)).hex, path, '\0');
+    }
+}
+
+int setup_key(const struct run *run, git_repository *objects, const git_oid *tree, struct key *key,
+              struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    auto_buffer struct buffer ignores = {0};
+    auto_git(tree) *top = NULL;
+    add_settings(&text, run);
+    add_toolchain(&text, run->plan);
+    if (git_tree_lookup(&top, objects, tree) < 0 ||
+        setup_inputs(run->plan, objects, top, &key->inputs, &ignores) < 0)
+        return error_git(err, "cannot read the tree %s", git_id_text(tree).hex);
+    buffer_format(&text, "directory %o ", git_mode_at(top, run->plan->repository.subdirectory));
+    add_files(&text, top, &key->inputs);
+    key->terms = digest_bytes(text.data, text.length);
+    key->ignores = digest_bytes(buffer_text(&ignores), ignores.length);
+    return 0;
+}
+
+void key_free(struct key *key)
+{
+    strings_free(&key->inputs);
+}

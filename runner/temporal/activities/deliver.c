@@ -1,0 +1,112 @@
+/* From a finished run to its files in the bucket, and a small result. */
+#include <fcntl.h>
+#include <string.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/utf8.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/evidence.h"
+#include "runner/temporal/activities/activities.h"
+
+#define LONGEST_TEXT (4 * KIB)
+#define LONGEST_LIST (16 * KIB)
+/* Under the activity's name, which no other has, whatever id the caller chose. */
+#define STORED_RESULT "activities/%s.json"
+
+static bool shorten(cJSON *value)
+{
+    if (cJSON_IsString(value) && strlen(value->valuestring) > LONGEST_TEXT) {
+        value->valuestring[utf8_valid_length(value->valuestring, LONGEST_TEXT)] = '\0';
+        return true;
+    }
+    bool cut = false;
+    auto_buffer struct buffer text = {0};
+    for (cJSON *item = value->child, *next; item; item = next) {
+        next = item->next;
+        cut |= shorten(item);
+        if (text.length <= LONGEST_LIST)
+            json_print(&text, item, false);
+        if (cJSON_IsArray(value) && text.length > LONGEST_LIST) {
+            cJSON_Delete(cJSON_DetachItemViaPointer(value, item));
+            cut = true;
+        }
+    }
+    return cut;
+}
+
+void result_shorten(cJSON *result)
+{
+    auto_strings struct strings cut = {0};
+    json_each (member, result) {
+        if (shorten(member))
+            strings_add(&cut, member->string);
+    }
+    if (cut.count)
+        json_set_strings(result, "truncated", &cut);
+}
+
+int deliver_evidence(const struct assignment *assignment, const char *name, const cJSON *record,
+                     cJSON *result, struct error *err)
+{
+    const struct bucket *bucket = assignment->bucket;
+    const char *folder = json_text(record, "evidence", "");
+    /* Attempts on two machines must not mix their files. */
+    auto_free char *prefix = format("runs/%s/%s", name, json_text(record, "task_id", ""));
+    auto_free char *place = bucket ? path_join(bucket->name, prefix) : copy_text(folder);
+    auto_free char *patch = path_join(place, EVIDENCE_PATCH);
+    auto_strings struct strings names = {0};
+    auto_strings struct strings flags = {0};
+    json_set_text(result, "worker", assignment->worker);
+    json_set_text(result, "evidence", place);
+    /* All else that the job wrote is masked, but a patch stays exact. */
+    json_strings(record, "risk_flags", &flags);
+    bool withheld = bucket && strings_has(&flags, "secret_leak");
+    json_set_text(result, "patch", json_get(record, "patch") && !withheld ? patch : NULL);
+    if (bucket && directory_list(AT_FDCWD, folder, SIZE_MAX, &names) < 0)
+        return error_errno(err, "cannot list %s", folder);
+    strings_each (entry, &names) {
+        if (!text_is(entry, EVIDENCE_OBJECTS) && !(withheld && text_is(entry, EVIDENCE_PATCH)) &&
+            bucket_upload(bucket, folder, prefix, entry, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static cJSON *outcome_of(const cJSON *result)
+{
+    cJSON *outcome = json_object();
+    json_set(outcome, "result", json_copy(result));
+    return outcome;
+}
+
+cJSON *deliver_outcome(const struct assignment *assignment, const char *name, const cJSON *record,
+                       cJSON *result, struct error *err)
+{
+    auto_free char *key = format(STORED_RESULT, assignment->activity->name);
+    auto_buffer struct buffer text = {0};
+    const char *reason = json_text(record, "reason", "");
+    result_shorten(result);
+    if (deliver_evidence(assignment, name, record, result, err) < 0)
+        return NULL;
+    if (text_is(reason, "cancelled")) {
+        cJSON *outcome = outcome_of(result);
+        json_set_flag(outcome, "cancelled", true);
+        return outcome;
+    }
+    if (record_was_interrupted(record))
+        return outcome_failure(reason, true, json_text(record, "summary", ""), result);
+    json_print(&text, result, true);
+    if (assignment->bucket && bucket_put(assignment->bucket, key, &text, err) < 0)
+        return NULL;
+    return outcome_of(result);
+}
+
+cJSON *deliver_recall(const struct assignment *assignment)
+{
+    auto_free char *key = format(STORED_RESULT, assignment->activity->name);
+    auto_json cJSON *result = assignment->bucket && assignment->activity->attempt > 1
+                                  ? bucket_peek(assignment->bucket, key)
+                                  : NULL;
+    return result ? outcome_of(result) : NULL;
+}

@@ -1,0 +1,33 @@
+/* The index that a job's git starts with. We write git's format ourselves, so that what a tree
+ * shares with an earlier one is copied as bytes. An index here is a buffer without the checksum.
+ * Only indexes from this file are ever read, and none that a job could have touched. */
+#pragma once
+
+#include "runner/workspace/checkout.h"
+
+/* It borrows its pointers. */
+struct index_plan {
+    const struct checkout *checkout; /* that wrote the tree, and knows what is left out */
+    const struct buffer *earlier;    /* lends the entries that are the same; may be NULL */
+    bool disorderly;                 /* set if a tree's entries are not in git's order */
+};
+
+/* The entries that are new have no file status yet, so git would read their files. */
+int index_build(struct index_plan *plan, const git_tree *tree, struct buffer *index,
+                struct error *err);
+
+/* Records the status of the files in `directory`: all of them, or only those that have none. */
+void index_refresh(struct buffer *index, const struct identity *owner, int directory, bool all);
+
+struct index_tally {
+    size_t entries; /* files and directories */
+    int64_t bytes;  /* about what they take on disk */
+};
+
+/* For an index that has been refreshed. */
+struct index_tally index_tally(const struct buffer *index);
+
+/* These return -1 with errno set. */
+int index_load(int directory, const char *path, struct buffer *index);
+int index_save(const struct identity *owner, int directory, const char *path,
+               const struct buffer *index);
