@@ -1,0 +1,149 @@
+/* What a phase pushes, and when it does not. */
+#include <stdlib.h>
+
+#include "tests/system/phase/scene.h"
+
+PHASE_SUITE(phase_push);
+
+static void expect_one_commit(struct ended run)
+{
+    expect_completed(run);
+    expect_field(run, "sha", pushed());
+    expect_text(sh_ok("git -C remote.git rev-parse work^"), getenv("START"));
+    expect_text(sh_ok("git -C remote.git diff --name-status $START work"), "A\tnew.txt");
+}
+
+static void expect_bad_reply(const char *reply, const char *reason, const char *words)
+{
+    model_script(scratch_text("{'write': 'new.txt', 'text': 'new'}, {'say': '%s'}", reply));
+    sh_ok("rm -rf state");
+    expect_phase_failure(phase(""), reason, words);
+}
+
+Test(phase_push, commits_the_change_on_the_branch)
+{
+    struct ended run = phase("--skill-version v7");
+    expect_one_commit(run);
+    expect_text(field(run.record, ""),
+                scratch_text("{\"run_id\":\"one\",\"status\":\"success\",\"result\":{\"ok\":true},"
+                             "\"sha\":\"%s\",\"skill_version\":\"v7\"}",
+                             pushed()));
+    expect_has(sh_ok("git -C remote.git log -1 work"), "Skep-Phase: one");
+    expect_text(field(parsed(sh_ok("skep review one --json")), "state"), "completed");
+}
+
+Test(phase_push, takes_a_bare_repository_by_its_path)
+{
+    setenv("REPO", "remote.git", 1);
+    expect_one_commit(phase(""));
+}
+
+Test(phase_push, fetches_into_a_checkout_and_pushes_to_its_origin)
+{
+    sh_ok("git clone -q remote.git clone; echo more > repo/more");
+    scene_publish();
+    const char *before = sh_ok("cd clone; git show-ref --heads; git status -s; ls");
+    setenv("REPO", "clone", 1);
+    expect_one_commit(phase(""));
+    expect_text(sh_ok("cd clone; git show-ref --heads; git status -s; ls"), before);
+}
+
+Test(phase_push, never_moves_a_branch_that_is_checked_out)
+{
+    sh_ok("git -C repo config receive.denyCurrentBranch updateInstead");
+    expect_phase_failure(ended_as(sh("REPO=repo BRANCH=main; %s", phase_command(""))),
+                         "push_failed", "main");
+    expect_text(sh_ok("git -C repo rev-parse main; git -C repo status -s"), getenv("START"));
+}
+
+Test(phase_push, a_second_phase_goes_on_from_the_first)
+{
+    const char *first = field(phase("").record, "sha");
+    setenv("START", first, 1);
+    setenv("NAME", "two", 1);
+    model_script("{'run': 'mv new.txt newer.txt'}, " GOOD_REPLY);
+    const char *second = field(phase("").record, "sha");
+    expect_text(pushed(), second);
+    expect_text(sh_ok("git -C remote.git rev-parse work^"), first);
+}
+
+Test(phase_push, no_change_gives_the_start_commit)
+{
+    model_script(GOOD_REPLY);
+    struct ended run = phase("");
+    expect_completed(run);
+    expect_field(run, "sha", getenv("START"));
+    expect_text(pushed(), "");
+}
+
+Test(phase_push, only_fast_forwards)
+{
+    commit_in_repo("echo other > other");
+    const char *theirs =
+        sh_ok("cd repo; git push -q ../remote.git @:refs/heads/work; git rev-parse @");
+    struct ended run = phase("");
+    expect_status(run.ran, 3);
+    expect_has(field(run.record, "error"), "would not be a fast-forward");
+    expect_field(run, "retryable", "false");
+    expect_text(pushed(), theirs);
+}
+
+Test(phase_push, a_bad_reply_pushes_nothing)
+{
+    expect_bad_reply("All done!", "invalid_reply", "the reply is not JSON");
+    expect_bad_reply("{\"result\": {\"ok\": true}}", "invalid_reply", "$.status is required");
+    expect_bad_reply("{\"status\": \"ok\", \"result\": {\"ok\": 1}}", "invalid_reply",
+                     "$.result.ok: 1 is not of type \"boolean\"");
+    expect_has(sh_ok("cat " TELEMETRY "validation.json"), "$.result.ok");
+    expect_bad_reply("{\"status\": \"Failure\", \"result\": {\"ok\": true}}", "skill_failed",
+                     "Failure");
+}
+
+Test(phase_push, a_failing_pin_pushes_nothing)
+{
+    sh_ok("skep project setup $REMOTE --verify-command 'test ! -e new.txt'");
+    expect_phase_failure(phase(""), "reverify_failed", "");
+    model_script(WRITES_A_FILE);
+    setenv("NAME", "two", 1);
+    expect_one_commit(phase("--verify 'test -e new.txt'"));
+}
+
+Test(phase_push, a_change_to_ci_or_hooks_needs_allow_risk)
+{
+    model_script("{'run': 'mkdir .husky; echo id > .husky/pre-commit'}, " GOOD_REPLY);
+    expect_phase_failure(ended_as(sh("NAME=hooks; %s", phase_command(""))), "risk_flagged",
+                         ".husky/pre-commit");
+    model_script("{'write': '.gitlab-ci.yml', 'text': 'x: 1'}, " GOOD_REPLY);
+    expect_phase_failure(phase(""), "risk_flagged", "--allow-risk");
+    const char *calls = api_calls();
+    struct ended run = phase("--allow-risk");
+    expect_completed(run);
+    expect_field(run, "sha", pushed());
+    expect_text(api_calls(), calls);
+}
+
+Test(phase_push, a_run_that_was_approved_elsewhere_is_not_retried)
+{
+    model_script("{'write': '.gitlab-ci.yml', 'text': 'x: 1'}, " GOOD_REPLY);
+    expect_phase_failure(phase(""), "risk_flagged", "--allow-risk");
+    sh_ok("skep review one --approve --force");
+    struct ended run = phase("");
+    expect_phase_failure(run, "push_failed", "skep/");
+    expect_field(run, "retryable", "false");
+}
+
+Test(phase_push, telemetry_is_never_committed)
+{
+    model_script("{'run': 'mkdir .farmercode; touch .farmercode/x'}, " WRITES_A_FILE);
+    expect_one_commit(phase("--telemetry-dir repo"));
+    expect_text(sh_ok("test -s repo/.farmercode/runs/one/prompt.md && git -C repo status -s"), "");
+}
+
+Test(phase_push, the_job_cannot_reach_the_remote)
+{
+    const char *push = "git push -q $REMOTE HEAD:refs/heads/sneaked";
+    model_script(scratch_text("{'run': '%s'}, " GOOD_REPLY, push));
+    expect_completed(phase("--env-allow REMOTE"));
+    expect_text(sh_ok("git -C remote.git branch --list sneaked"), "");
+    expect_has(sh_ok("cd repo; %s; git -C ../remote.git branch", push), "sneaked");
+}
