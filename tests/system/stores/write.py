@@ -1,0 +1,154 @@
+"""Fills a state directory through skep's own commands, and saves it as JSON. See scripts/write-store.
+
+A fixture has the database as SQL, the files of the state directory and the repository, what each
+reading command printed, and the runs' ids by what became of them. Evidence is hashed with its paths
+in it, so all of this happens in one fixed directory.
+"""
+import base64
+import json
+import os
+import shutil
+import signal
+import sqlite3
+import subprocess
+import sys
+import time
+import urllib.request
+from pathlib import Path
+
+TOP = Path("/tmp/skep-fixture")
+ENVIRONMENT = {
+    "PATH": f"{TOP}/skep/bin:/usr/bin:/bin", "HOME": f"{TOP}/home", "SKEP_HOME": f"{TOP}/state",
+    "USER": "ada", "LOGNAME": "ada", "GIT_CONFIG_NOSYSTEM": "1",
+}
+runs = {}
+readings = ["status", "ledger", "project show repo", "template list", "provider show"]
+
+
+def sh(command):
+    return subprocess.run(command, shell=True, env=ENVIRONMENT, check=True, text=True,
+                          stdout=subprocess.PIPE).stdout
+
+
+def start(*words):
+    return subprocess.Popen(["skep", *words], env=ENVIRONMENT, text=True, stdin=subprocess.DEVNULL,
+                            stdout=subprocess.PIPE, stderr=subprocess.PIPE)
+
+
+def plan(command):
+    return json.dumps({"steps": [{"op": "run", "command": command}]})
+
+
+def record(name, state, *words):
+    printed, said = start(*words, "--json").communicate()
+    assert printed and json.loads(printed)["state"] == state, (name, printed, said)
+    runs[name] = json.loads(printed)["task_id"]
+
+
+def run(name, state, command, *options):
+    record(name, state, "run", "repo", plan(command), *options)
+
+
+def interrupt(name, victim):
+    process = start("run", "repo", plan("echo going; sleep 60"))
+    next(line for line in process.stderr if line.endswith("| going\n"))
+    os.kill(victim(process.pid), signal.SIGKILL)
+    process.communicate()
+    runs[name] = json.loads(sh("skep status --json"))[0]["task_id"]
+
+
+def fill():
+    sh("mkdir home; git config --global user.name Ada; git config --global user.email ada@example.org;"
+       "git init -q --template= -b main repo; cd repo; echo alpha > a.txt; echo bravo > b.txt;"
+       "git add -A; git commit -qm First")
+    sh("skep project setup repo --verify-command 'test -s a.txt' --env-allow CC;"
+       "skep template add greet --instructions 'Greet {{name}}' --network example.org")
+    run("landed", "completed", "echo landed > a.txt")
+    sh(f"skep review {runs['landed']} --approve --actor ada")
+    run("waiting", "completed", r"mkdir dir; printf '\0\377' > dir/new; rm b.txt")
+    run("denied", "failed", ": > a.txt")
+    sh(f"skep review {runs['denied']} --deny --actor ada")
+    run("superseded", "pending_approval", "cp b.txt c.txt", "--shell-allow", "ls")
+    record("resumed", "completed", "review", runs["superseded"], "--allow-command", "--actor", "ada")
+    run("pending", "pending_approval", "mv b.txt d.txt", "--shell-allow", "ls", "--no-template")
+    record("script", "completed", "run", "repo", "--caste", "script",
+           "Language: shell\nCode:\necho made > out.txt")
+    interrupt("cut_short", lambda pid: int(Path(f"/proc/{pid}/task/{pid}/children").read_text()))
+    interrupt("lost", lambda pid: pid)
+    sh("skep provider set --kind ollama --model tiny --endpoint http://127.0.0.1:11434")
+
+
+def fill_memory():
+    sh("skep memory note --repo repo 'Always run the tests.'; skep run repo --caste curator --quiet")
+    proposal = json.loads(sh("skep memory proposals --repo repo --json"))[0]["memory_id"]
+    sh(f"skep memory approve --repo repo {proposal}; skep memory note --repo repo 'We use tabs.'")
+    readings.append("memory list --repo repo")
+
+
+def fill_agents():
+    sh("skep agent policy allow architect qa; skep agent register greeter --cmd 'echo hello';"
+       "skep agent spawn --caller-role architect --target-role qa --task-id t --workspace-id w"
+       " --project-id p --adapter greeter --run-id named --repo repo")
+    readings.extend(["agent policy", "review named"])
+
+
+def fill_queue():
+    server = start("serve", "--jobs", "1")
+    token = Path("state/serve.token")
+
+    def submit(key, command):
+        headers = {"Authorization": f"Bearer {token.read_text().strip()}", "Idempotency-Key": key,
+                   "Content-Type": "application/json"}
+        order = json.dumps({"repo": f"{TOP}/repo", "instructions": plan(command)}).encode()
+        request = urllib.request.Request("http://127.0.0.1:8765/api/runs", order, headers)
+        with urllib.request.urlopen(request) as answer:
+            return json.load(answer)["task_id"]
+
+    while f":{8765:04X} " not in Path("/proc/net/tcp").read_text():
+        assert server.poll() is None, server.communicate()
+        time.sleep(0.05)
+    first = submit("first", "sleep 3; echo first > a.txt")
+    runs["queued"] = submit("second", "echo queued > a.txt")
+    while not Path("state/runs", first).exists():
+        time.sleep(0.05)
+    server.terminate()
+    server.communicate()
+    token.unlink()
+    assert not Path("state/runs", runs["queued"]).exists()
+
+
+def content(path):
+    data = path.read_bytes()
+    return data.decode() if data.isascii() and b"\0" not in data else [base64.b64encode(data).decode()]
+
+
+def save():
+    printed = {command: json.loads(sh(f"skep {command} --json")) for command in readings}
+    sh("skep gc")
+    database = sqlite3.connect("state/skep.db")
+    version = database.execute("PRAGMA user_version").fetchone()[0]
+    sql = [*database.iterdump(), f"PRAGMA user_version = {version};", "PRAGMA journal_mode = WAL;"]
+    paths = sorted([*Path("state").rglob("*"), *Path("repo").rglob("*")])
+    files = {str(path): content(path) for path in paths
+             if path.is_file() and not path.name.startswith("skep.db") and path.name != "index"}
+    return {"top": str(TOP), "runs": runs, "database": sql, "files": files,
+            "printed": {command: json.dumps(value) for command, value in printed.items()}}
+
+
+def main():
+    build, out = Path(sys.argv[1]).resolve(), Path(sys.argv[2]).resolve()
+    TOP.mkdir()
+    try:
+        for part in "bin", "libexec":
+            shutil.copytree(build / part, TOP / "skep" / part)
+        os.chdir(TOP)
+        fill()
+        for command, more in ("memory", fill_memory), ("agent", fill_agents), ("serve", fill_queue):
+            if f"\n  {command} " in sh("skep --help"):
+                more()
+        out.write_text(json.dumps(save(), indent=1) + "\n")
+    finally:
+        shutil.rmtree(TOP)
+
+
+main()
