@@ -1,0 +1,67 @@
+/* A whole phase: the example skill, the real Claude Code, a bare remote and SeaweedFS. */
+#include <stdlib.h>
+
+#include "tests/integration/real.h"
+#include "tests/system/phase/scene.h"
+
+#define VALIDATE                                                                                   \
+    "skep phase run agents/pm/skills/validate --repo $REMOTE --start-sha $START --branch work "    \
+    "--input input --run-id one --s3-bucket logs"
+
+static void enter(void)
+{
+    model_enter();
+    real_agents_use();
+    sh_ok("cp -R \"$SOURCE/examples/skill/.\" repo");
+    scene_set();
+    model_script("{'think': 'No user is named.', 'write': 'docs/assessment.md', 'text': 'No.'}, "
+                 "{'say': '```json\\n{\"status\": \"success\", \"result\": "
+                 "{\"ready\": false, \"gaps\": [\"Name the user.\"]}}\\n```'}");
+    seaweed_start();
+}
+
+TestSuite(real_phase, .init = enter, .fini = fixture_leave);
+
+static void expect_whole(struct ended run)
+{
+    expect_completed(run);
+    expect_field(run, "result", "{\"ready\":false,\"gaps\":[\"Name the user.\"]}");
+    expect_field(run, "sha", pushed());
+    expect_text(sh_ok("git -C remote.git log --format= --name-only $START..work"),
+                "docs/assessment.md");
+    expect_text(sh_ok("wc -l < calls"), "2");
+    expect_text(seaweed_object("runs/one/thinking.md"), "No user is named.");
+    expect_text(seaweed_object("runs/one/responses.jsonl"),
+                sh_ok("cat " TELEMETRY "responses.jsonl"));
+    expect_text(field(parsed(seaweed_object("runs/one/result.json")), ""), field(run.record, ""));
+}
+
+Test(real_phase, the_example_skill_runs_with_exactly_its_tools)
+{
+    expect_whole(ended_as(sh(VALIDATE)));
+    expect_text(sh_ok("head -n 1 calls | python3 -c \"import json, sys; "
+                      "print(*sorted(t['name'] for t in json.load(sys.stdin)['body']['tools']))\""),
+                "Glob Grep Read Write");
+    expect_has(api_calls(), "names who has the problem");
+}
+
+Test(real_phase, a_wrong_signature_is_no_success)
+{
+    struct ended run = ended_as(sh("AWS_SECRET_ACCESS_KEY=wrong " VALIDATE));
+    expect_status(run.ran, 3);
+    expect_has(field(run.record, "error"), "SignatureDoesNotMatch");
+    expect_whole(ended_as(sh(VALIDATE)));
+}
+
+Test(real_phase, an_outage_during_the_upload_is_finished_later)
+{
+    /* The push lies between the first files of the upload and its last. */
+    put("remote.git/hooks/post-receive", "#!/bin/sh\nkill -TERM $(cat ../s3.pid)\n"
+                                         "until test -e ../s3.status; do sleep 0.1; done\n");
+    struct ended run = ended_as(sh("AWS_MAX_ATTEMPTS=2 " VALIDATE));
+    expect_status(run.ran, 3);
+    expect_field(run, "reason", "telemetry_failed");
+    expect_has(field(run.record, "error"), "after 2 attempts");
+    seaweed_start();
+    expect_whole(ended_as(sh(VALIDATE)));
+}
