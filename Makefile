@@ -163,6 +163,8 @@ $(BUILD)/generated/wire.pb-c.c: runner/temporal/wire.proto
 $(call objects,$(shell grep -rls --include='*.c' '^EMBED' tests)): $(wildcard tests/*/*/*.py tests/*/*/*.json man/*) \
 	docs/openapi.json
 
+include packaging/rules.mk
+
 print-flags:
 	@echo $(PREPROCESS)
 
