@@ -9,6 +9,7 @@
 #include <sys/socket.h>
 
 #include "common/file.h"
+#include "common/thread.h"
 #include "sandbox/handover.h"
 
 static int build(struct network *network, struct error *err)
@@ -33,18 +34,9 @@ static void *run_builder(void *argument)
 int network_begin(struct network *network, const struct job *job, struct error *err)
 {
     *network = (struct network){.job = job, .namespace = -1};
-    /* Left to itself, the scheduler queues so short a thread behind us. */
-    pthread_attr_t attributes;
-    pthread_attr_init(&attributes);
-    cpu_set_t others;
-    int here = sched_getcpu();
-    if (here >= 0 && sched_getaffinity(0, sizeof(others), &others) == 0 && CPU_COUNT(&others) > 1) {
-        CPU_CLR(here, &others);
-        pthread_attr_setaffinity_np(&attributes, sizeof(others), &others);
-    }
-    int failure = pthread_create(&network->builder, &attributes, run_builder, network);
-    pthread_attr_destroy(&attributes);
-    return (errno = failure) ? error_errno(err, "cannot start a thread") : 0;
+    if (thread_start_aside(&network->builder, run_builder, network) < 0)
+        return error_errno(err, "cannot start a thread");
+    return 0;
 }
 
 /* A job has no capability, yet its tests may serve on port 80. The setting is that of the caller's

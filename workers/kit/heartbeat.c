@@ -2,8 +2,9 @@
 
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <sys/eventfd.h>
+
+#include "common/thread.h"
 
 static void *beat(void *argument)
 {
@@ -19,13 +20,7 @@ static void *beat(void *argument)
 
 int heartbeat_thread(pthread_t *thread, void *(*run)(void *), void *argument, struct error *err)
 {
-    /* The thread inherits the mask: signals are for the main one, which passes them on. */
-    sigset_t all, before;
-    sigfillset(&all);
-    pthread_sigmask(SIG_BLOCK, &all, &before);
-    errno = pthread_create(thread, NULL, run, argument);
-    pthread_sigmask(SIG_SETMASK, &before, NULL);
-    if (!errno)
+    if (thread_start(thread, run, argument) == 0)
         return 0;
     error_errno(err, "cannot start the heartbeat's thread");
     return error_fix(err, "raise the limit on processes");

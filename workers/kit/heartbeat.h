@@ -20,5 +20,5 @@ int heartbeat_start(struct heartbeat *heartbeat, struct journal *journal, int in
 /* Returns at once, after which no more are sent. Harmless if it is not running. */
 void heartbeat_stop(struct heartbeat *heartbeat);
 
-/* Starts a thread that takes no signal. */
+/* thread_start, with the error that a worker reports. */
 int heartbeat_thread(pthread_t *thread, void *(*run)(void *), void *argument, struct error *err);
