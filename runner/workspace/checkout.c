@@ -13,6 +13,7 @@
 #include "common/path.h"
 #include "policy/risk.h"
 #include "runner/workspace/rules/attributes.h"
+#include "runner/workspace/writers.h"
 
 /* Expanding $Id$ can make a file twelve times as large. */
 #define LARGEST_IDENT (16 * MIB)
@@ -23,6 +24,7 @@ struct level {
     const struct attribute_file *attributes;
     bool rewrite; /* attributes changed here or above, so an unchanged blob may look different */
     int depth;
+    struct writers *writers;
 };
 
 int give_to_job(const struct identity *owner, int directory, const char *name)
@@ -61,14 +63,14 @@ static int write_lfs(const struct checkout *checkout, const struct level *level,
     return 0;
 }
 
-static int write_file(const struct checkout *checkout, const struct level *level,
-                      const git_tree_entry *entry, const struct buffer *content, bool pointer)
+static int write_pointed_file(const struct checkout *checkout, const struct level *level,
+                              const git_tree_entry *entry, const struct buffer *pointer)
 {
     const char *name = git_tree_entry_name(entry);
     auto_close int fd =
         openat(level->fd, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, git_mode(entry) & 0777);
-    int filled = fd < 0 ? -1 : pointer ? write_lfs(checkout, level, name, content, fd) : 0;
-    if (filled < 0 || (!filled && write_all(fd, content->data, content->length) < 0))
+    int filled = fd < 0 ? -1 : write_lfs(checkout, level, name, pointer, fd);
+    if (filled < 0 || (!filled && write_all(fd, pointer->data, pointer->length) < 0))
         return -1;
     return close(take_fd(&fd));
 }
@@ -122,7 +124,10 @@ static int write_blob(struct checkout *checkout, const struct level *level,
             convert_to_file(&conversion, git_id_text(git_tree_entry_id(entry)).hex, &content);
         if (charge(checkout, path, &content, pointer, err) < 0)
             return -1;
-        written = write_file(checkout, level, entry, &content, pointer);
+        if (!pointer)
+            return writers_add(level->writers, level->fd, path, git_mode(entry) & 0777, &content,
+                               err);
+        written = write_pointed_file(checkout, level, entry, &content);
     } else {
         written = symlinkat(buffer_text(&content), level->fd, name);
     }
@@ -153,8 +158,12 @@ static int write_directory(struct checkout *checkout, const struct level *parent
     auto_close int fd = there ? open_beneath(parent->fd, name, O_RDONLY | O_DIRECTORY) : -1;
     if (fd < 0 || give_to_job(checkout->owner, fd, "") < 0)
         return error_errno(err, "cannot check out %s", path);
-    struct level level = {fd, path, parent->attributes, parent->rewrite, parent->depth + 1};
-    return write_level(checkout, level, old_tree, new_tree, err);
+    struct level level = {
+        fd, path, parent->attributes, parent->rewrite, parent->depth + 1, parent->writers};
+    if (writers_turn(level.writers, err) < 0 ||
+        write_level(checkout, level, old_tree, new_tree, err) < 0)
+        return -1;
+    return writers_turn(level.writers, err);
 }
 
 /* A tracked file or link must not stand where the worker's own directories go. */
@@ -236,5 +245,8 @@ static int write_level(struct checkout *checkout, struct level level, const git_
 int checkout_write(struct checkout *checkout, int directory, const git_tree *old,
                    const git_tree *new, struct error *err)
 {
-    return write_level(checkout, (struct level){.fd = directory, .path = ""}, old, new, err);
+    struct writers writers = {.owner = checkout->owner, .mtime = checkout->mtime};
+    const struct level top = {.fd = directory, .path = "", .writers = &writers};
+    int status = write_level(checkout, top, old, new, err);
+    return writers_finish(&writers, err) < 0 ? -1 : status;
 }

@@ -72,6 +72,16 @@ Test(run_hostile_base, a_tree_bomb_is_refused_before_it_is_written)
     expect_no_checkout("nest(inner, 130, 1)", "128 levels");
 }
 
+/* By then other threads create the files. */
+Test(run_hostile_base, a_file_that_cannot_be_made_fails_a_large_checkout)
+{
+    const char *words = "nnn: File name too long";
+    expect_no_checkout("tree(('a', nest(inner, 3, 9)), ('n' * 300, file))", words);
+    expect_no_checkout("tree(('a', nest(inner, 3, 9)), ('b', tree(('n' * 300, file))), "
+                       "('c', nest(inner, 3, 9)))",
+                       words);
+}
+
 Test(run_hostile_base, a_tracked_link_cannot_stand_in_for_the_event_directory)
 {
     commit_in_repo("ln -s dir .events; ln -s dir .artifacts");

@@ -65,6 +65,21 @@ Test(run_recycling, and_so_does_one_with_a_plain_copy)
     follow_history("--execution-mode workspace", 100);
 }
 
+/* Files on either side of a subdirectory, and of every size, since threads take them in batches. */
+Test(run_recycling, a_large_checkout_is_the_one_that_git_makes)
+{
+    commit_in_repo("for d in c d/m e; do mkdir -p $d; for n in $(seq 200); do echo $d $n > $d/$n; "
+                   "done; done; echo first > d/a; echo last > d/z; ln -s a d/link; chmod +x e/1*\n"
+                   "seq 100000 > e/15; for n in 1 2 3 4; do seq $n 30000 > e/16$n; done");
+    const char *look = "find . -mindepth 1 -name '.[!.]*' -prune -o -printf '%p %y %m %l\\n' "
+                       "-type f -exec cksum {} + | LC_ALL=C sort | cksum";
+    sh_ok("umask 022; git clone -q repo plain");
+    expect_text(job_prints("state", "", look), sh_ok("cd plain; %s", look));
+    expect_text(job_prints("state", "", "git diff-files --name-only; find . ! -user skep"), "");
+    expect_text(job_prints("state", "", "find c d e ! -type d -printf '%T@\\n' | uniq | wc -l"),
+                "1");
+}
+
 Test(run_recycling, what_is_hidden_stays_hidden)
 {
     const char *options = "--hide repo/dir";
