@@ -86,3 +86,13 @@ void buffer_free(struct buffer *buffer)
     free_at(&buffer->data);
     *buffer = (struct buffer){0};
 }
+
+size_t intake_add(char *bytes, size_t size, size_t count, void *context)
+{
+    struct intake *intake = context;
+    size_t length = size * count;
+    if ((intake->oversized = length > intake->limit - intake->buffer->length))
+        return 0;
+    buffer_add(intake->buffer, bytes, length);
+    return length;
+}

@@ -28,3 +28,13 @@ NEVER_NULL const char *buffer_text(const struct buffer *buffer);
 /* Empties the buffer, and hands its text to the caller to free. */
 NEVER_NULL char *buffer_take(struct buffer *buffer);
 void buffer_free(struct buffer *buffer);
+
+/* Where a download goes, and how much of it may. It borrows the buffer. */
+struct intake {
+    struct buffer *buffer;
+    size_t limit;
+    bool oversized;
+};
+
+/* A write callback for libcurl. It ends the transfer rather than pass the limit. */
+size_t intake_add(char *bytes, size_t size, size_t count, void *intake);

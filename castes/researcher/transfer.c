@@ -13,19 +13,6 @@ static bool is_granted(const struct transfer *transfer)
     return hosts_match(transfer->grants, transfer->url.host, transfer->url.port) != HOST_DENIED;
 }
 
-/* libcurl has already decompressed these bytes, so the limit also stops a small file that swells.
- */
-static size_t receive(char *bytes, size_t size, size_t count, void *context)
-{
-    struct transfer *transfer = context;
-    size_t length = size * count;
-    transfer->oversized |= length > BODY_LIMIT - transfer->body.length;
-    if (transfer->oversized)
-        return 0;
-    buffer_add(&transfer->body, bytes, length);
-    return length;
-}
-
 /* The curl program reads these variables, but the library does not. */
 static void choose_authorities(CURL *easy)
 {
@@ -49,8 +36,10 @@ static void prepare_request(struct transfer *transfer)
     curl_easy_setopt(easy, CURLOPT_PROXY, "");           /* none, whatever the environment says */
     curl_easy_setopt(easy, CURLOPT_NETRC, (long)CURL_NETRC_IGNORED);
     curl_easy_setopt(easy, CURLOPT_NOSIGNAL, 1L);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, transfer);
+    /* libcurl decompresses first, so the limit also stops a small file that swells. */
+    transfer->intake = (struct intake){&transfer->body, .limit = BODY_LIMIT};
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, intake_add);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &transfer->intake);
     curl_easy_setopt(easy, CURLOPT_ERRORBUFFER, transfer->complaint);
     choose_authorities(easy);
     /* A host that is not granted is still dialled, since the gate's record of that is what offers
@@ -143,7 +132,7 @@ bool transfer_continues(struct transfer *transfer, CURLcode result)
     curl_easy_getinfo(transfer->easy, CURLINFO_REDIRECT_URL, &location);
     if (!is_granted(transfer))
         settle_not_granted(transfer);
-    else if (transfer->oversized)
+    else if (transfer->intake.oversized)
         settle_oversized(source);
     else if (result != CURLE_OK)
         settle_broken(transfer, result);

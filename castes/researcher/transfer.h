@@ -19,7 +19,7 @@ struct transfer {
     struct url url;
     int redirects;
     struct buffer body;
-    bool oversized;
+    struct intake intake;
     char complaint[CURL_ERROR_SIZE];
 };
 

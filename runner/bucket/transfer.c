@@ -26,6 +26,7 @@ struct transfer {
     struct curl_slist *headers;
     int file;
     struct buffer answer;
+    struct intake intake;
     char complaint[CURL_ERROR_SIZE];
 };
 
@@ -40,13 +41,6 @@ static size_t read_file(char *bytes, size_t size, size_t count, void *context)
 {
     ssize_t length = read(((struct transfer *)context)->file, bytes, size * count);
     return length < 0 ? CURL_READFUNC_ABORT : (size_t)length;
-}
-
-static size_t keep_answer(char *bytes, size_t size, size_t count, void *context)
-{
-    struct buffer *answer = &((struct transfer *)context)->answer;
-    buffer_add(answer, bytes, size * count);
-    return answer->length > LONGEST_ANSWER ? 0 : size * count;
 }
 
 static void add_header(struct transfer *transfer, const char *name, const char *value)
@@ -79,8 +73,9 @@ static void prepare(struct transfer *transfer, const struct bucket *bucket, cons
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_LIMIT, 1L);
     curl_easy_setopt(curl, CURLOPT_LOW_SPEED_TIME, STALL_SECONDS);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, transfer->complaint);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_answer);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, transfer);
+    transfer->intake = (struct intake){&transfer->answer, .limit = LONGEST_ANSWER};
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, intake_add);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &transfer->intake);
 }
 
 /* Only these elements are quoted: the rest of an error repeats the request, token and all. */

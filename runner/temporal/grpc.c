@@ -26,6 +26,7 @@ struct exchange {
     const struct grpc_call *call;
     struct curl_slist *headers, *route;
     struct buffer body;
+    struct intake intake;
     char *status, *message;
     char complaint[CURL_ERROR_SIZE];
 };
@@ -89,13 +90,6 @@ int endpoint_check(struct endpoint *endpoint, struct error *err)
 void channel_close(struct channel *channel)
 {
     curl_easy_cleanup(take(channel->curl));
-}
-
-static size_t keep_body(char *bytes, size_t size, size_t count, void *context)
-{
-    struct buffer *body = &((struct exchange *)context)->body;
-    buffer_add(body, bytes, size * count);
-    return body->length > LONGEST_REPLY ? 0 : size * count;
 }
 
 /* The status is among the trailers, or among the headers if there is no body. */
@@ -169,8 +163,9 @@ static void prepare(CURL *curl, struct exchange *exchange, const char *key)
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPIDLE, KEEP_ALIVE_SECONDS);
     curl_easy_setopt(curl, CURLOPT_ERRORBUFFER, exchange->complaint);
-    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, keep_body);
-    curl_easy_setopt(curl, CURLOPT_WRITEDATA, exchange);
+    exchange->intake = (struct intake){&exchange->body, .limit = LONGEST_REPLY};
+    curl_easy_setopt(curl, CURLOPT_WRITEFUNCTION, intake_add);
+    curl_easy_setopt(curl, CURLOPT_WRITEDATA, &exchange->intake);
     curl_easy_setopt(curl, CURLOPT_HEADERFUNCTION, read_header);
     curl_easy_setopt(curl, CURLOPT_HEADERDATA, exchange);
     curl_easy_setopt(curl, CURLOPT_XFERINFOFUNCTION, is_interrupted);

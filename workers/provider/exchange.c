@@ -10,15 +10,6 @@
 /* Far longer than anyone waits. It keeps the arithmetic in range. */
 #define LONGEST_DELAY_MS 1e12
 
-static size_t receive(char *bytes, size_t size, size_t count, void *context)
-{
-    struct buffer *body = context;
-    if (body->length + size * count > RESPONSE_LIMIT)
-        return 0;
-    buffer_add(body, bytes, size * count);
-    return size * count;
-}
-
 static const char *header(CURL *easy, const char *name)
 {
     struct curl_header *found;
@@ -92,8 +83,9 @@ int exchange_post(const char *url, const char *const *headers, const char *body,
     curl_easy_setopt(easy, CURLOPT_USERAGENT, "skep/" SKEP_VERSION);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, list);
     curl_easy_setopt(easy, CURLOPT_POSTFIELDS, body);
-    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
-    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &exchange->body);
+    struct intake intake = {&exchange->body, .limit = RESPONSE_LIMIT};
+    curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, intake_add);
+    curl_easy_setopt(easy, CURLOPT_WRITEDATA, &intake);
 
     CURLcode code = curl_easy_perform(easy);
     if (code == CURLE_OK) {
