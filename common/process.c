@@ -6,6 +6,7 @@
 #include <signal.h>
 #include <spawn.h>
 #include <stdint.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/syscall.h>
@@ -59,6 +60,22 @@ pid_t process_start(const struct spawn *spawn, struct error *err)
     return failure ? error_errno(err, "cannot run %s", spawn->argv[0]) : pid;
 }
 
+/* In a child. False if it is too late, as the parent has already ended. */
+static bool tie_to(pid_t parent, int parting_signal)
+{
+    return prctl(PR_SET_PDEATHSIG, parting_signal) == 0 && getppid() == parent;
+}
+
+pid_t process_fork_tied(void)
+{
+    pid_t parent = getpid();
+    fflush(NULL);
+    pid_t child = fork();
+    if (child == 0 && !tie_to(parent, SIGKILL))
+        _exit(1);
+    return child;
+}
+
 /* In the child. Returns only if it fails. */
 static void become(const struct spawn *spawn, pid_t parent)
 {
@@ -66,8 +83,7 @@ static void become(const struct spawn *spawn, pid_t parent)
     sigemptyset(&none);
     for (int number = 1; number < NSIG; number++)
         signal(number, SIG_DFL);
-    if (sigprocmask(SIG_SETMASK, &none, NULL) < 0 || prctl(PR_SET_PDEATHSIG, SIGTERM) < 0 ||
-        getppid() != parent)
+    if (sigprocmask(SIG_SETMASK, &none, NULL) < 0 || !tie_to(parent, SIGTERM))
         return;
     for (int fd = 0; fd <= STDERR_FILENO; fd++) {
         if (dup2(spawn->fds[fd], fd) < 0)

@@ -21,6 +21,9 @@ struct spawn {
 /* The child starts with default signal handling. On failure `err->number` is exec's errno. */
 pid_t process_start(const struct spawn *spawn, struct error *err);
 
+/* fork, but the child is killed when we end. */
+pid_t process_fork_tied(void);
+
 /* Waits, and gives the status as a shell does: the exit code, or 128 plus the signal. */
 int process_wait(pid_t pid);
 int process_exit_code(int wait_status);

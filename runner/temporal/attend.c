@@ -4,7 +4,6 @@
 #include <poll.h>
 #include <signal.h>
 #include <string.h>
-#include <sys/prctl.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -62,16 +61,6 @@ void slot_pause(struct slot *slot, int milliseconds)
     }
 }
 
-pid_t fork_dependant(int signal)
-{
-    pid_t parent = getpid();
-    fflush(NULL);
-    pid_t child = fork();
-    if (child == 0 && (prctl(PR_SET_PDEATHSIG, signal) < 0 || getppid() != parent))
-        _exit(1);
-    return child;
-}
-
 /* It keeps none of the slot's descriptors, so it cannot speak on the slot's connection. */
 static int be_child(const struct attendance *attendance, int progress)
 {
@@ -100,7 +89,7 @@ static int start(struct attendance *attendance, struct error *err)
     auto_close int writer = ends[1];
     attendance->progress = ends[0];
     if ((attendance->outcome = memory_file("", 0)) < 0 ||
-        (attendance->child = fork_dependant(SIGKILL)) < 0)
+        (attendance->child = process_fork_tied()) < 0)
         return error_errno(err, "cannot start a process for the activity");
     if (attendance->child == 0)
         _exit(be_child(attendance, writer));

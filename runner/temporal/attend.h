@@ -20,6 +20,3 @@ struct slot {
 void slot_pause(struct slot *slot, int milliseconds);
 
 void slot_attend(struct slot *slot, const struct activity *activity);
-
-/* Forks a process that is sent `signal` when this one ends. */
-pid_t fork_dependant(int signal);

@@ -40,7 +40,7 @@ static void poll_for_work(struct slot *slot, bool speaks)
 
 static pid_t start_slot(struct slot slot, bool speaks)
 {
-    pid_t child = fork_dependant(SIGKILL);
+    pid_t child = process_fork_tied();
     if (child != 0)
         return child;
     sigset_t orders;
