@@ -96,10 +96,10 @@ static void announce(struct run *run)
         run_note(run, "%s", note);
     strings_each (note, &run->snapshot.notes)
         run_note(run, "%s", note);
-    strings_each (name,
-                  run->request->resumption ? &plan->own_grants.env_allow : &(struct strings){0}) {
+    strings_each (name, &plan->own_grants.env_allow) {
         if (!getenv(name) && !text_ends(name, "_CMD"))
-            run_note(run, "%s is not set where the run was resumed, so the job lacks it", name);
+            run_note(run, "%s is not set%s, so the job lacks it", name,
+                     run->request->resumption ? " where the run was resumed" : "");
     }
 }
 

@@ -54,6 +54,15 @@ Test(run_contract, gives_no_input_and_only_the_allowed_variables)
     expect_lacks(output, "SKEP_HOME");
 }
 
+Test(run_contract, says_when_an_allowed_variable_is_not_set)
+{
+    setenv("SPELT", "", 1);
+    const char *notes =
+        field(run_python("--env-allow SPELT --env-allow MISSPELT", "change()").record, "notes");
+    expect_has(notes, "MISSPELT is not set, so the job lacks it");
+    expect_lacks(notes, "\"SPELT");
+}
+
 Test(run_contract, the_record_has_the_documented_fields)
 {
     struct ended run = run_python(
