@@ -1,10 +1,9 @@
 /* Runs during the build: compiles rules.h with libseccomp, and prints the filters as C. */
-#include <linux/filter.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
+#include "sandbox/seccomp/compact.h"
 #include "sandbox/seccomp/rules.h"
 
 #define LENGTH(array) (sizeof(array) / sizeof((array)[0]))
@@ -124,18 +123,34 @@ static void add_rules(struct compiler *compiler, const struct variant *variant)
     }
 }
 
+static bool read_program(const struct compiler *compiler, struct program *program)
+{
+    FILE *file = tmpfile();
+    if (!file)
+        return false;
+    bool exported =
+        seccomp_export_bpf(compiler->context, fileno(file)) == 0 && fseek(file, 0, SEEK_SET) == 0 &&
+        (program->count = (int)fread(program->steps, sizeof(*program->steps), BPF_MAXINSNS, file));
+    return fclose(file) == 0 && exported;
+}
+
 static bool print_program(const struct compiler *compiler, const char *name)
 {
-    FILE *program = tmpfile();
-    if (!program)
+    struct program whole, compact;
+    if (!read_program(compiler, &whole))
         return false;
-    bool exported = seccomp_export_bpf(compiler->context, fileno(program)) == 0 &&
-                    fseek(program, 0, SEEK_SET) == 0;
+    if (!program_compact(&whole, compiler->architecture, &compact)) {
+        fprintf(stderr, "warning: %s stays as libseccomp wrote it, which loads slower\n", name);
+        compact = whole;
+    } else if (!programs_agree(&whole, &compact, compiler->architecture)) {
+        fprintf(stderr, "shortening %s changed its meaning\n", name);
+        return false;
+    }
     printf("static const struct sock_filter %s[] = {\n", name);
-    for (struct sock_filter step; exported && fread(&step, sizeof(step), 1, program) == 1;)
-        printf("    {%#x, %u, %u, %#x},\n", step.code, step.jt, step.jf, step.k);
+    for (const struct sock_filter *at = compact.steps; at < compact.steps + compact.count; at++)
+        printf("    {%#x, %u, %u, %#x},\n", at->code, at->jt, at->jf, at->k);
     printf("};\n\n");
-    return fclose(program) == 0 && exported;
+    return true;
 }
 
 static bool print_filter(uint32_t architecture, const struct variant *variant)
