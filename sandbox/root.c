@@ -12,7 +12,6 @@
 #include "common/file.h"
 #include "common/path.h"
 
-#define CLONE_TREE (OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW)
 /* Any directory would do: every source is open before the stage covers it. */
 #define STAGE_POINT "/dev"
 

@@ -12,8 +12,14 @@
 #include "sandbox/streams.h"
 #include "sandbox/view/view.h"
 
-/* What the monitor tells pid 1, one byte at a time. Any other value is a signal to pass on. */
-#define CONTROL_START 0
+/* The monitor tells pid 1 three things in turn: a byte, once it has its ids and cgroups; these
+ * terms, which the monitor works out while pid 1 begins; and then a byte for each signal to pass
+ * on.
+ */
+struct terms {
+    struct limits most;
+    bool unborrowed;
+};
 
 /* Owns all but `job`. Pid 1 works on its own copy. */
 struct sandbox {

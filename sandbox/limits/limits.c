@@ -50,10 +50,14 @@ struct limits limits_default(int64_t free_space)
 
 void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *gauges)
 {
-    *limiter = (struct limiter){.job = job,
-                                .gauges = gauges,
-                                .has_rlimit = counts_tasks_by_namespace(),
-                                .free_at_start = footprint_free_space(job)};
+    *limiter =
+        (struct limiter){.job = job, .gauges = gauges, .has_rlimit = counts_tasks_by_namespace()};
+}
+
+void limits_settle(struct limiter *limiter)
+{
+    const struct job *job = limiter->job;
+    limiter->free_at_start = footprint_free_space(job);
     limiter->most = limits_default(limiter->free_at_start);
     limits_override(&limiter->most, &job->grants.limits);
     int64_t present = job->grants.limits.disk ? footprint_measure(job) : 0;

@@ -4,6 +4,9 @@
 
 #include "sandbox/job.h"
 
+/* How open_tree opens a mount's `tree`. */
+#define CLONE_TREE (OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW)
+
 enum mount_kind {
     MOUNT_BIND,    /* a host path */
     MOUNT_DEVICE,  /* a host device node */
