@@ -107,8 +107,9 @@ static void sweep_with(const struct scene *scene, const char *fault, long steps,
         struck += reached;
     }
     cr_expect_gt(struck, 0, "none of %ld steps was struck", steps);
+    /* Not cr_log_warn: Criterion fails a run that has a warning. */
     if (all)
-        cr_log_warn("%s: %s at %ld steps", criterion_current_test->name, fault, struck);
+        fprintf(stderr, "%s: %s at %ld steps\n", criterion_current_test->name, fault, struck);
 }
 
 void sweep(const struct scene *scene)
