@@ -10,6 +10,9 @@
 #include <git2/sys/errors.h>
 #endif
 
+/* libgit2's own limit is about 100 names. A larger tree is unpacked and hashed at each look. */
+#define LARGEST_CACHED_TREE MIB
+
 /* Debian's libgit2 parses the system's CA bundle as it starts, which takes as long as a whole
  * sandbox. It never reaches a remote for us, so this stands in for the parser, and it trusts none.
  */
@@ -48,6 +51,8 @@ int git_start(struct error *err)
      * Strict creation would refuse a tree whose other blobs a partial clone has not fetched. */
     if (starts < 0 || git_libgit2_opts(GIT_OPT_SET_OWNER_VALIDATION, 0) < 0 ||
         git_libgit2_opts(GIT_OPT_ENABLE_STRICT_OBJECT_CREATION, 0) < 0 ||
+        git_libgit2_opts(GIT_OPT_SET_CACHE_OBJECT_LIMIT, GIT_OBJECT_TREE, LARGEST_CACHED_TREE) <
+            0 ||
         git_libgit2_opts(GIT_OPT_SET_EXTENSIONS, extensions, LENGTH(extensions)) < 0)
         return error_git(err, "cannot start libgit2");
     git_error_clear();

@@ -70,7 +70,9 @@ static size_t padded(size_t length)
 static size_t entry_size(const char *entry)
 {
     const char *path = entry_path(entry);
-    return padded((size_t)(path - entry) + strlen(path));
+    size_t counted = (get(entry + FLAGS_AT) >> 16) & LONGEST_COUNTED_PATH;
+    return padded((size_t)(path - entry) +
+                  (counted < LONGEST_COUNTED_PATH ? counted : strlen(path)));
 }
 
 /* A directory in the TREE extension. Its subdirectories follow it, in the tree's order. */
@@ -137,22 +139,22 @@ struct writer {
     struct error *err;
 };
 
-static void pass(struct writer *writer, bool copy)
+static void pass(struct writer *writer, size_t count, bool copy)
 {
-    size_t size = entry_size(writer->earlier);
-    if (copy) {
-        buffer_add(writer->out, writer->earlier, size);
-        writer->extended |= writer->earlier[FLAGS_AT] & FLAG_EXTENDED;
-        writer->count++;
+    const char *first = writer->earlier;
+    for (; count && writer->earlier_left; count--, writer->earlier_left--) {
+        writer->extended |= copy && (writer->earlier[FLAGS_AT] & FLAG_EXTENDED);
+        writer->count += copy;
+        writer->earlier += entry_size(writer->earlier);
     }
-    writer->earlier += size;
-    writer->earlier_left--;
+    if (copy)
+        buffer_add(writer->out, first, (size_t)(writer->earlier - first));
 }
 
 static void pass_before(struct writer *writer, const char *path)
 {
     while (writer->earlier_left && strcmp(entry_path(writer->earlier), path) < 0)
-        pass(writer, false);
+        pass(writer, 1, false);
 }
 
 static void write_file(struct writer *writer, const git_tree_entry *file, const char *path,
@@ -163,7 +165,7 @@ static void write_file(struct writer *writer, const git_tree_entry *file, const 
     const char *old = writer->earlier;
     if (writer->earlier_left && text_is(entry_path(old), path) &&
         get(old + MODE_AT) == git_mode(file) && memcmp(old + ID_AT, id, GIT_OID_RAWSZ) == 0) {
-        pass(writer, true);
+        pass(writer, 1, true);
         return;
     }
     size_t length = strlen(path), path_at = PATH_AT + (left_out ? 2 : 0);
@@ -198,8 +200,7 @@ static bool copy_directory(struct writer *writer, struct directory directory, st
         return false;
     auto_free char *prefix = format("%s%s", directory.path, *directory.path ? "/" : "");
     pass_before(writer, prefix);
-    for (size_t i = 0; i < node.entries && writer->earlier_left; i++)
-        pass(writer, true);
+    pass(writer, node.entries, true);
     buffer_add(nodes, node.name, (size_t)(node_skip(node.name, &(size_t){0}) - node.name));
     return true;
 }
@@ -257,7 +258,7 @@ static int write_directory(struct writer *writer, struct directory directory, st
     return 0;
 }
 
-static const char *first_node(const struct buffer *index)
+static const char *first_node(const struct saved_index *index)
 {
     const char *at = index->data + HEADER_SIZE;
     for (uint32_t left = get(index->data + COUNT_AT); left; left--)
@@ -268,7 +269,7 @@ static const char *first_node(const struct buffer *index)
 int index_build(struct index_plan *plan, const git_tree *tree, struct buffer *index,
                 struct error *err)
 {
-    const struct buffer *earlier = plan->earlier;
+    const struct saved_index *earlier = plan->earlier;
     struct writer writer = {.plan = plan, .out = index, .err = err};
     struct directory top = {.path = "", .id = git_tree_id(tree)};
     auto_buffer struct buffer nodes = {0};
@@ -327,25 +328,35 @@ static void checksum(const char *bytes, size_t length, uint8_t sum[SHA1_DIGEST_S
     sha1_digest(&state, SHA1_DIGEST_SIZE, sum);
 }
 
+void index_unload(struct saved_index *index)
+{
+    if (index->data)
+        munmap((void *)index->data, index->length + SHA1_DIGEST_SIZE);
+    *index = (struct saved_index){0};
+}
+
 /* Nothing above checks a length, so a damaged file must stop here. */
-int index_load(int directory, const char *path, struct buffer *index)
+int index_load(int directory, const char *path, struct saved_index *index)
 {
     uint8_t sum[SHA1_DIGEST_SIZE];
     struct stat status;
-    /* Growing it as it is read would copy it several times. */
-    if (fstatat(directory, path, &status, 0) == 0)
-        make_room(index, (size_t)status.st_size, MIB);
-    if (file_read(directory, path, SIZE_MAX, index) < 0)
+    auto_close int fd = openat(directory, path, O_RDONLY | O_CLOEXEC);
+    if (fd < 0 || fstat(fd, &status) < 0)
         return -1;
+    size_t size = (size_t)status.st_size;
     errno = EBADMSG;
-    if (index->length < HEADER_SIZE + sizeof(sum))
+    const char *data = size < HEADER_SIZE + sizeof(sum)
+                           ? MAP_FAILED
+                           : mmap(NULL, size, PROT_READ, MAP_PRIVATE | MAP_POPULATE, fd, 0);
+    if (data == MAP_FAILED)
         return -1;
-    size_t length = index->length - sizeof(sum);
-    checksum(index->data, length, sum);
-    if (memcmp(sum, index->data + length, sizeof(sum)) != 0)
-        return -1;
-    buffer_resize(index, length);
-    return 0;
+    *index = (struct saved_index){data, size - sizeof(sum)};
+    checksum(data, index->length, sum);
+    if (memcmp(sum, data + index->length, sizeof(sum)) == 0)
+        return 0;
+    index_unload(index);
+    errno = EBADMSG;
+    return -1;
 }
 
 int index_save(const struct identity *owner, int directory, const char *path,

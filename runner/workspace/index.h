@@ -5,11 +5,17 @@
 
 #include "runner/workspace/checkout.h"
 
+/* One on disk, mapped rather than copied. Zeroed, it is none. */
+struct saved_index {
+    const char *data;
+    size_t length;
+};
+
 /* It borrows its pointers. */
 struct index_plan {
-    const struct checkout *checkout; /* that wrote the tree, and knows what is left out */
-    const struct buffer *earlier;    /* lends the entries that are the same; may be NULL */
-    bool disorderly;                 /* set if a tree's entries are not in git's order */
+    const struct checkout *checkout;   /* that wrote the tree, and knows what is left out */
+    const struct saved_index *earlier; /* lends the entries that are the same; may be NULL */
+    bool disorderly;                   /* set if a tree's entries are not in git's order */
 };
 
 /* The entries that are new have no file status yet, so git would read their files. */
@@ -27,7 +33,9 @@ struct index_tally {
 /* For an index that has been refreshed. */
 struct index_tally index_tally(const struct buffer *index);
 
+void index_unload(struct saved_index *index);
+
 /* These return -1 with errno set. */
-int index_load(int directory, const char *path, struct buffer *index);
+int index_load(int directory, const char *path, struct saved_index *index);
 int index_save(const struct identity *owner, int directory, const char *path,
                const struct buffer *index);

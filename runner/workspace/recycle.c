@@ -6,7 +6,6 @@
 
 #include "common/file.h"
 #include "runner/workspace/cache.h"
-#include "runner/workspace/index.h"
 #include "runner/workspace/objects.h"
 
 #define MOST_TRIED 8
@@ -15,7 +14,7 @@
 
 void leftover_free(struct leftover *leftover)
 {
-    buffer_free(&leftover->index);
+    index_unload(&leftover->index);
 }
 
 int recycle_offer(const struct snapshot *snapshot, size_t entries)

@@ -32,9 +32,11 @@ static int reindex(const struct workspace *workspace, int directory, const char 
 {
     const struct identity *owner = &workspace->snapshot->owner;
     auto_free char *path = path_join(git, "index");
+    cleanup(index_unload) struct saved_index copied = {0};
     auto_buffer struct buffer index = {0};
-    if (index_load(workspace->files, path, &index) < 0)
+    if (index_load(workspace->files, path, &copied) < 0)
         return -1;
+    buffer_add(&index, copied.data, copied.length);
     index_refresh(&index, owner, directory, true);
     return index_save(owner, workspace->files, path, &index);
 }
@@ -102,7 +104,7 @@ static int stage(const struct workspace *workspace, const struct checkout *check
 {
     int base = workspace->overlay ? workspace->snapshot_files : workspace->files;
     auto_buffer struct buffer alternates = {0};
-    auto_buffer struct buffer earlier = {0};
+    cleanup(index_unload) struct saved_index earlier = {0};
     auto_buffer struct buffer index = {0};
     if (file_read(base, ALTERNATES, SIZE_MAX, &alternates) < 0 ||
         index_load(base, CHECKOUT_INDEX, &earlier) < 0)
