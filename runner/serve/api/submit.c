@@ -16,6 +16,9 @@
 static cJSON *queued_record(const struct store *store, const cJSON *source, const char *title)
 {
     static const char *const copied[] = {"caste", "worker", "repo", "template"};
+    static const char *const unknown[] = {"trace_id",       "subdirectory", "url",
+                                          "repository",     "base",         "diff_base",
+                                          "execution_mode", "provider",     "continues"};
     auto_free char *id = id_new();
     auto_free char *now = clock_text(clock_wall_ms());
     auto_free char *evidence = runs_evidence_path(store, id);
@@ -27,7 +30,8 @@ static cJSON *queued_record(const struct store *store, const cJSON *source, cons
     for (size_t i = 0; i < LENGTH(copied); i++)
         json_set_text(record, copied[i], json_text(source, copied[i], NULL));
     json_set_text(record, "ref", json_text(source, "ref", "HEAD"));
-    json_set_text(record, "base", NULL);
+    for (size_t i = 0; i < LENGTH(unknown); i++)
+        json_set_text(record, unknown[i], NULL);
     json_set_text(record, "resume_of", json_text(source, "task_id", NULL));
     json_set_text(record, "evidence", evidence);
     json_set_text(record, "created", now);

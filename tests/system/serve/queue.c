@@ -27,6 +27,21 @@ Test(serve_queue, runs_so_many_at_once_and_refuses_what_does_not_fit)
     expect_code(order("'ref': 'main'"), 202);
 }
 
+Test(serve_queue, a_queued_record_has_every_member_of_a_running_one)
+{
+    serve(ONE_AT_A_TIME);
+    const char *first = submit(HELD, "");
+    await_gate(first);
+    const cJSON *queued = expect_code(order("'ref': 'main'"), 202).json;
+    const cJSON *running = get(scratch_text("/api/runs/%s", first)).json;
+    expect_text(field(queued, "state"), "queued");
+    expect_text(field(running, "state"), "running");
+    json_each (member, running)
+        cr_expect_not_null(cJSON_GetObjectItemCaseSensitive(queued, member->string), "%s",
+                           member->string);
+    put("gate/open", "");
+}
+
 Test(serve_queue, gives_a_repeated_submission_the_same_run)
 {
     serve(ONE_AT_A_TIME " --queue 1");
