@@ -5,21 +5,23 @@
 
 RUN_SUITE(fault_recovery);
 
-/* Kills an approval at the last step after which `condition` holds. */
+#define BRANCH "repo/.git/refs/heads/skep/$ID"
+
+/* Kills an approval at a step after which `condition` holds, close to where the branch appears. The
+ * number of that step varies with the commit's id, so the search turns back when it has missed. */
 static void kill_approval_once(const char *condition)
 {
     run_python("", "change()");
     sh_ok("mkdir kept; cp -a state repo kept\n"
           "strike() { probe fault kill $1 mark -- skep review $ID --approve --actor grace; }\n"
           "step=$(strike 0 2>&1 | sed -n 's/^probe: steps: //p')\n"
-          "until %s; do\n"
-          "  rm -rf state repo; cp -a kept/. .; step=$((step - 1))\n"
-          "  test $step -gt 0 || exit; strike $step\n"
-          "done; true",
+          "for try in $(seq $((step * 2))); do\n"
+          "  if %s; then exit 0; fi\n"
+          "  if test -e " BRANCH "; then step=$((step - 1)); else step=$((step + 1)); fi\n"
+          "  rm -rf state repo; cp -a kept/. .; strike $step\n"
+          "done; exit 1",
           condition);
 }
-
-#define BRANCH "repo/.git/refs/heads/skep/$ID"
 
 Test(fault_recovery, a_branch_that_was_made_is_recorded_even_if_it_has_moved_on)
 {
