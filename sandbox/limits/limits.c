@@ -52,6 +52,9 @@ void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *
 {
     *limiter =
         (struct limiter){.job = job, .gauges = gauges, .has_rlimit = counts_tasks_by_namespace()};
+    /* This can take long, so it comes before the job's time begins. */
+    int64_t present = job->grants.limits.disk ? footprint_measure(job) : 0;
+    limiter->workspace_at_start = present > 0 ? present : 0;
 }
 
 void limits_settle(struct limiter *limiter)
@@ -60,8 +63,6 @@ void limits_settle(struct limiter *limiter)
     limiter->free_at_start = footprint_free_space(job);
     limiter->most = limits_default(limiter->free_at_start);
     limits_override(&limiter->most, &job->grants.limits);
-    int64_t present = job->grants.limits.disk ? footprint_measure(job) : 0;
-    limiter->workspace_at_start = present > 0 ? present : 0;
 }
 
 void limits_enter_cgroups(struct limiter *limiter, pid_t init)
