@@ -269,12 +269,12 @@ static const char *first_node(const struct saved_index *index)
 int index_build(struct index_plan *plan, const git_tree *tree, struct buffer *index,
                 struct error *err)
 {
-    const struct saved_index *earlier = plan->earlier;
+    const struct saved_index *earlier = &plan->earlier;
     struct writer writer = {.plan = plan, .out = index, .err = err};
     struct directory top = {.path = "", .id = git_tree_id(tree)};
     auto_buffer struct buffer nodes = {0};
     char header[HEADER_SIZE] = "DIRC", extension[EXTENSION_HEADER_SIZE] = "TREE";
-    if (earlier) {
+    if (earlier->length) {
         writer.earlier = earlier->data + HEADER_SIZE;
         writer.earlier_left = get(earlier->data + COUNT_AT);
         top.earlier = first_node(earlier);
@@ -357,6 +357,16 @@ int index_load(int directory, const char *path, struct saved_index *index)
     index_unload(index);
     errno = EBADMSG;
     return -1;
+}
+
+int index_copy(int directory, const char *path, struct buffer *index)
+{
+    cleanup(index_unload) struct saved_index saved = {0};
+    if (index_load(directory, path, &saved) < 0)
+        return -1;
+    make_room(index, saved.length, 0);
+    buffer_add(index, saved.data, saved.length);
+    return 0;
 }
 
 int index_save(const struct identity *owner, int directory, const char *path,

@@ -5,7 +5,7 @@
 
 #include "runner/workspace/checkout.h"
 
-/* One on disk, mapped rather than copied. Zeroed, it is none. */
+/* One that was saved, as it is mapped or as a view of a copy. Zeroed, it is none. */
 struct saved_index {
     const char *data;
     size_t length;
@@ -13,9 +13,9 @@ struct saved_index {
 
 /* It borrows its pointers. */
 struct index_plan {
-    const struct checkout *checkout;   /* that wrote the tree, and knows what is left out */
-    const struct saved_index *earlier; /* lends the entries that are the same; may be NULL */
-    bool disorderly;                   /* set if a tree's entries are not in git's order */
+    const struct checkout *checkout; /* that wrote the tree, and knows what is left out */
+    struct saved_index earlier;      /* lends the entries that are the same */
+    bool disorderly;                 /* set if a tree's entries are not in git's order */
 };
 
 /* The entries that are new have no file status yet, so git would read their files. */
@@ -37,5 +37,7 @@ void index_unload(struct saved_index *index);
 
 /* These return -1 with errno set. */
 int index_load(int directory, const char *path, struct saved_index *index);
+/* For a file that is about to go: NFS cannot remove one that is mapped. */
+int index_copy(int directory, const char *path, struct buffer *index);
 int index_save(const struct identity *owner, int directory, const char *path,
                const struct buffer *index);

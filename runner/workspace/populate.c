@@ -130,8 +130,9 @@ static int write_index(struct population *population, const struct checkout *che
                        struct error *err)
 {
     struct filling *filling = population->filling;
+    const struct buffer *earlier = &filling->leftover.index;
     struct index_plan plan = {checkout,
-                              .earlier = written->leftover ? &filling->leftover.index : NULL};
+                              .earlier = {earlier->data, written->leftover ? earlier->length : 0}};
     auto_free char *git = gitdir_path(number);
     auto_free char *path = path_join(git, "index");
     auto_buffer struct buffer index = {0};

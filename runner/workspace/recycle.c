@@ -6,6 +6,7 @@
 
 #include "common/file.h"
 #include "runner/workspace/cache.h"
+#include "runner/workspace/index.h"
 #include "runner/workspace/objects.h"
 
 #define MOST_TRIED 8
@@ -14,7 +15,7 @@
 
 void leftover_free(struct leftover *leftover)
 {
-    index_unload(&leftover->index);
+    buffer_free(&leftover->index);
 }
 
 int recycle_offer(const struct snapshot *snapshot, size_t entries)
@@ -90,7 +91,7 @@ static bool take_from(const struct snapshot *snapshot, git_repository *objects, 
     auto_close int entry = cache_seize(folder);
     if (entry < 0 || !file_exists(entry, "ready") ||
         !suits(snapshot, objects, entry, &leftover->tree) ||
-        index_load(entry, "files/" CHECKOUT_INDEX, &leftover->index) < 0 ||
+        index_copy(entry, "files/" CHECKOUT_INDEX, &leftover->index) < 0 ||
         tree_remove(entry, "ready") < 0)
         return false;
     bool moved = tree_remove(entry, "files/.git") == 0 &&

@@ -1,7 +1,6 @@
 /* Taking over the files of an idle snapshot, so that a new commit costs only its difference. */
 #pragma once
 
-#include "runner/workspace/index.h"
 #include "runner/workspace/snapshot.h"
 
 #define RECYCLE_OFFER "offer"
@@ -9,7 +8,7 @@
 /* What the files show before they are brought up to date. It owns its index. */
 struct leftover {
     git_oid tree;
-    struct saved_index index; /* none if there are no files */
+    struct buffer index; /* empty if there are no files */
 };
 
 void leftover_free(struct leftover *leftover);

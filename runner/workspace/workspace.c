@@ -32,11 +32,9 @@ static int reindex(const struct workspace *workspace, int directory, const char 
 {
     const struct identity *owner = &workspace->snapshot->owner;
     auto_free char *path = path_join(git, "index");
-    cleanup(index_unload) struct saved_index copied = {0};
     auto_buffer struct buffer index = {0};
-    if (index_load(workspace->files, path, &copied) < 0)
+    if (index_copy(workspace->files, path, &index) < 0)
         return -1;
-    buffer_add(&index, copied.data, copied.length);
     index_refresh(&index, owner, directory, true);
     return index_save(owner, workspace->files, path, &index);
 }
@@ -109,7 +107,8 @@ static int stage(const struct workspace *workspace, const struct checkout *check
     if (file_read(base, ALTERNATES, SIZE_MAX, &alternates) < 0 ||
         index_load(base, CHECKOUT_INDEX, &earlier) < 0)
         return error_errno(err, "cannot read the workspace's .git");
-    struct index_plan plan = {checkout, .earlier = checkout->rewrote ? NULL : &earlier};
+    struct index_plan plan = {checkout,
+                              .earlier = checkout->rewrote ? (struct saved_index){0} : earlier};
     if (index_build(&plan, tree, &index, err) < 0)
         return error_context(err, "cannot stage the change");
     buffer_add_text(&alternates, MORE_OBJECTS "\n");

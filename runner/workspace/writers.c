@@ -119,12 +119,12 @@ int writers_add(struct writers *writers, int directory, const char *path, mode_t
 {
     if (++writers->files == FILES_BEFORE_THREADS)
         start_threads(writers);
-    if (!writers->running || content->length >= BATCH_BYTES)
+    if (!writers->running || content->capacity >= BATCH_BYTES)
         return create(writers, directory, path, mode, content, err);
     struct batch *batch = &writers->gathered;
     if (!batch->count && (batch->directory = fcntl(directory, F_DUPFD_CLOEXEC, 0)) < 0)
         return error_errno(err, "cannot check out %s", path);
-    batch->bytes += content->length;
+    batch->bytes += content->capacity;
     *array_add(batch) = (struct new_file){copy_text(path), mode, *content};
     *content = (struct buffer){0};
     return batch->count < BATCH_FILES && batch->bytes < BATCH_BYTES ? 0
