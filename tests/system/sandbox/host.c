@@ -80,6 +80,15 @@ Test(sandbox_host, under_an_outer_listener_strict_fails)
     expect_has(ran.err, "--strict");
 }
 
+/* Pid 1 begins on fewer. */
+Test(sandbox_host, a_job_has_the_cores_of_its_caller)
+{
+    const char *look = "grep Cpus_allowed_list /proc/self/status";
+    expect_text(sh_ok("skep exec -- %s", look), sh_ok("%s", look));
+    const char *one = sh_ok("%s | grep -o '[0-9]*$'", look);
+    expect_text(sh_ok("taskset -c %s skep exec -- %s | cut -f 2", one, look), one);
+}
+
 Test(sandbox_host, doctor_passes_each_step_on_a_healthy_host)
 {
     expect_has(sh_ok("skep doctor"), "skep can run jobs here.");
