@@ -139,6 +139,24 @@ struct writer {
     struct error *err;
 };
 
+void loans_free(struct loans *loans)
+{
+    free_at(&loans->items);
+    loans->count = 0;
+}
+
+static void keep(struct writer *writer, const char *bytes, size_t length)
+{
+    struct loans *loans = writer->plan->loans;
+    struct loan *last = loans && loans->count ? &loans->items[loans->count - 1] : NULL;
+    if (!loans)
+        buffer_add(writer->out, bytes, length);
+    else if (last && last->at == writer->out->length && last->bytes + last->length == bytes)
+        last->length += length;
+    else
+        *array_add(loans) = (struct loan){writer->out->length, bytes, length};
+}
+
 static void pass(struct writer *writer, size_t count, bool copy)
 {
     const char *first = writer->earlier;
@@ -148,7 +166,7 @@ static void pass(struct writer *writer, size_t count, bool copy)
         writer->earlier += entry_size(writer->earlier);
     }
     if (copy)
-        buffer_add(writer->out, first, (size_t)(writer->earlier - first));
+        keep(writer, first, (size_t)(writer->earlier - first));
 }
 
 static void pass_before(struct writer *writer, const char *path)
@@ -278,7 +296,8 @@ int index_build(struct index_plan *plan, const git_tree *tree, struct buffer *in
         writer.earlier = earlier->data + HEADER_SIZE;
         writer.earlier_left = get(earlier->data + COUNT_AT);
         top.earlier = first_node(earlier);
-        make_room(index, earlier->length, earlier->length / 8);
+        if (!plan->loans)
+            make_room(index, earlier->length, earlier->length / 8);
     }
     buffer_add(index, header, sizeof(header));
     if (write_directory(&writer, top, &nodes) < 0)
@@ -320,14 +339,6 @@ struct index_tally index_tally(const struct buffer *index)
     return (struct index_tally){files + directories, bytes + (int64_t)directories * BLOCK};
 }
 
-static void checksum(const char *bytes, size_t length, uint8_t sum[SHA1_DIGEST_SIZE])
-{
-    struct sha1_ctx state;
-    sha1_init(&state);
-    sha1_update(&state, length, (const uint8_t *)bytes);
-    sha1_digest(&state, SHA1_DIGEST_SIZE, sum);
-}
-
 void index_unload(struct saved_index *index)
 {
     if (index->data)
@@ -351,7 +362,10 @@ int index_load(int directory, const char *path, struct saved_index *index)
     if (data == MAP_FAILED)
         return -1;
     *index = (struct saved_index){data, size - sizeof(sum)};
-    checksum(data, index->length, sum);
+    struct sha1_ctx state;
+    sha1_init(&state);
+    sha1_update(&state, index->length, (const uint8_t *)data);
+    sha1_digest(&state, sizeof(sum), sum);
     if (memcmp(sum, data + index->length, sizeof(sum)) == 0)
         return 0;
     index_unload(index);
@@ -369,17 +383,38 @@ int index_copy(int directory, const char *path, struct buffer *index)
     return 0;
 }
 
-int index_save(const struct identity *owner, int directory, const char *path,
-               const struct buffer *index)
+static int write_piece(int fd, struct sha1_ctx *state, const char *bytes, size_t length)
 {
+    sha1_update(state, length, (const uint8_t *)bytes);
+    return write_all(fd, bytes, length);
+}
+
+static int write_pieces(int fd, const struct buffer *index, const struct loans *loans)
+{
+    struct sha1_ctx state;
     uint8_t sum[SHA1_DIGEST_SIZE];
-    checksum(index->data, index->length, sum);
+    size_t done = 0;
+    sha1_init(&state);
+    array_each (loan, loans) {
+        if (write_piece(fd, &state, index->data + done, loan->at - done) < 0 ||
+            write_piece(fd, &state, loan->bytes, loan->length) < 0)
+            return -1;
+        done = loan->at;
+    }
+    if (write_piece(fd, &state, index->data + done, index->length - done) < 0)
+        return -1;
+    sha1_digest(&state, sizeof(sum), sum);
+    return write_all(fd, sum, sizeof(sum));
+}
+
+int index_save(const struct identity *owner, int directory, const char *path,
+               const struct buffer *index, const struct loans *loans)
+{
     auto_close int fd =
         tree_remove(directory, path) < 0
             ? -1
             : openat(directory, path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0644);
-    if (fd < 0 || write_all(fd, index->data, index->length) < 0 ||
-        write_all(fd, sum, sizeof(sum)) < 0)
+    if (fd < 0 || write_pieces(fd, index, loans ? loans : &(struct loans){0}) < 0)
         return -1;
     return give_to_job(owner, fd, "");
 }

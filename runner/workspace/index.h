@@ -11,10 +11,26 @@ struct saved_index {
     size_t length;
 };
 
+/* Entries that an index lacks at the offset `at`, as they are still in the earlier one. */
+struct loan {
+    size_t at;
+    const char *bytes;
+    size_t length;
+};
+
+/* Owns the array. */
+struct loans {
+    struct loan *items;
+    size_t count;
+};
+
+void loans_free(struct loans *loans);
+
 /* It borrows its pointers. */
 struct index_plan {
     const struct checkout *checkout; /* that wrote the tree, and knows what is left out */
     struct saved_index earlier;      /* lends the entries that are the same */
+    struct loans *loans;             /* unless NULL, it gains those entries in place of the index */
     bool disorderly;                 /* set if a tree's entries are not in git's order */
 };
 
@@ -39,5 +55,6 @@ void index_unload(struct saved_index *index);
 int index_load(int directory, const char *path, struct saved_index *index);
 /* For a file that is about to go: NFS cannot remove one that is mapped. */
 int index_copy(int directory, const char *path, struct buffer *index);
+/* `loans` may be NULL. */
 int index_save(const struct identity *owner, int directory, const char *path,
-               const struct buffer *index);
+               const struct buffer *index, const struct loans *loans);

@@ -192,18 +192,26 @@ static int diff_files(const struct differ *differ, const char *path, const git_t
     return write_entry(differ, path, &none, &new, err);
 }
 
+static void list_differing(const git_tree *tree, const git_tree *other, struct strings *names)
+{
+    for (size_t i = 0; i < git_count(tree); i++) {
+        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+        if (!git_same(entry, git_entry(other, git_tree_entry_name(entry))))
+            strings_add(names, git_tree_entry_name(entry));
+    }
+}
+
 /* Equal subtrees are never opened, so the cost follows the change. */
 static int diff_trees(const struct differ *differ, const char *directory, const git_tree *old,
                       const git_tree *new, struct error *err)
 {
     auto_strings struct strings names = {0};
-    for (size_t i = 0; i < git_count(old); i++)
-        strings_add(&names, git_tree_entry_name(git_tree_entry_byindex(old, i)));
-    for (size_t i = 0; i < git_count(new); i++)
-        strings_add(&names, git_tree_entry_name(git_tree_entry_byindex(new, i)));
+    list_differing(old, new, &names);
+    list_differing(new, old, &names);
     strings_sort(&names);
     strings_each (name, &names) {
         const git_tree_entry *before = git_entry(old, name), *after = git_entry(new, name);
+        /* Only where a tree repeats a name. */
         if (git_same(before, after))
             continue;
         auto_free char *path = path_join(directory, name);

@@ -143,7 +143,7 @@ static int write_index(struct population *population, const struct checkout *che
     if (!number && !plan.disorderly && !written->gitlinks.count && !checkout->lfs->present &&
         !checkout->lfs->missing && checkout->bytes <= UINT32_MAX)
         filling->plain = index_tally(&index);
-    if (index_save(checkout->owner, population->files, path, &index) < 0)
+    if (index_save(checkout->owner, population->files, path, &index, NULL) < 0)
         return error_errno(err, "cannot write the job's index");
     return 0;
 }

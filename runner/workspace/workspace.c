@@ -36,7 +36,7 @@ static int reindex(const struct workspace *workspace, int directory, const char 
     if (index_copy(workspace->files, path, &index) < 0)
         return -1;
     index_refresh(&index, owner, directory, true);
-    return index_save(owner, workspace->files, path, &index);
+    return index_save(owner, workspace->files, path, &index, NULL);
 }
 
 static int reindex_all(const struct workspace *workspace)
@@ -107,13 +107,15 @@ static int stage(const struct workspace *workspace, const struct checkout *check
     if (file_read(base, ALTERNATES, SIZE_MAX, &alternates) < 0 ||
         index_load(base, CHECKOUT_INDEX, &earlier) < 0)
         return error_errno(err, "cannot read the workspace's .git");
-    struct index_plan plan = {checkout,
-                              .earlier = checkout->rewrote ? (struct saved_index){0} : earlier};
+    cleanup(loans_free) struct loans loans = {0};
+    struct index_plan plan = {checkout, .loans = &loans};
+    if (!checkout->rewrote)
+        plan.earlier = earlier;
     if (index_build(&plan, tree, &index, err) < 0)
         return error_context(err, "cannot stage the change");
     buffer_add_text(&alternates, MORE_OBJECTS "\n");
     if (workspace_put(workspace, ALTERNATES, &alternates, 0644) < 0 ||
-        index_save(checkout->owner, workspace->files, CHECKOUT_INDEX, &index) < 0)
+        index_save(checkout->owner, workspace->files, CHECKOUT_INDEX, &index, &loans) < 0)
         return error_errno(err, "cannot write the workspace's .git");
     return 0;
 }
