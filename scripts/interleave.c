@@ -43,13 +43,25 @@ static int compare(const void *left, const void *right)
     return (one > other) - (one < other);
 }
 
+/* A command's time depends on which one ran before it, so each must follow all of them. */
+static void shuffle(size_t *order, size_t count, unsigned *seed)
+{
+    for (size_t i = 0; i < count; i++) {
+        size_t other = (size_t)rand_r(seed) % (i + 1);
+        order[i] = order[other];
+        order[other] = i;
+    }
+}
+
 static int measure(size_t rounds, char *const *commands, size_t count, struct error *err)
 {
     auto_free double *times = allocate(rounds * count, sizeof(double));
+    auto_free size_t *order = allocate(count, sizeof(size_t));
+    unsigned seed = 1;
     for (size_t round = 0; round < WARM_UP_ROUNDS + rounds; round++) {
-        /* Each round starts one further on, so that no command always goes first. */
+        shuffle(order, count, &seed);
         for (size_t turn = 0; turn < count; turn++) {
-            size_t which = (round + turn) % count;
+            size_t which = order[turn];
             if (time_once(commands[which], &times[which * rounds + round % rounds], err) < 0)
                 return -1;
         }
