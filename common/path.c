@@ -11,8 +11,13 @@
 
 char *path_join(const char *directory, const char *name)
 {
+    /* Not format: a start joins hundreds. */
+    int saved = errno;
     bool slash = *directory && *name && !text_ends(directory, "/");
-    return format("%s%s%s", directory, slash ? "/" : "", name);
+    char *path = must(malloc(strlen(directory) + slash + strlen(name) + 1));
+    stpcpy(stpcpy(stpcpy(path, directory), slash ? "/" : ""), name);
+    errno = saved;
+    return path;
 }
 
 char *path_parent(const char *path)

@@ -80,19 +80,19 @@ static void release_signals(const struct monitor *monitor)
         sigprocmask(SIG_UNBLOCK, &set, NULL);
 }
 
-static int prepare(struct sandbox *sandbox, bool supervised, struct error *err)
+static int prepare(struct sandbox *sandbox, struct error *err)
 {
     if (job_identity(&sandbox->identity, err) < 0 ||
         view_plan(&sandbox->view, sandbox->job, &sandbox->identity, err) < 0 ||
         egress_plan(&sandbox->egress, sandbox->job, &sandbox->identity, err) < 0 ||
-        streams_plan(&sandbox->streams, supervised, &sandbox->identity, err) < 0)
+        streams_plan(&sandbox->streams, sandbox->supervised, &sandbox->identity, err) < 0)
         return -1;
     environment_build(sandbox);
     /* Not fatal: pid 1 checks whether the job can use each path as it is. */
     identity_open_borrowed(&sandbox->identity, &sandbox->view, &sandbox->unborrowed);
     /* In its namespace, root's pid 1 cannot pass other users' directories on the way there. */
     const char *state = sandbox->job->state_directory;
-    sandbox->in_state = supervised && state && chdir(state) == 0;
+    sandbox->in_state = sandbox->supervised && state && chdir(state) == 0;
     return 0;
 }
 
@@ -229,7 +229,7 @@ static bool may_leave_init(const struct monitor *monitor)
 {
     const struct limiter *limiter = &monitor->sandbox->limiter;
     struct stat pids;
-    return monitor->sandbox->progress->finished && monitor->supervisor < 0 &&
+    return monitor->sandbox->progress->finished && !monitor->sandbox->supervised &&
            !limiter->memory.path && !limiter->pids.path && stat("/proc/self/ns/pid", &pids) == 0 &&
            pids.st_ino == FIRST_PID_NAMESPACE;
 }
@@ -239,8 +239,7 @@ static void run(struct monitor *monitor, struct error *err)
     struct sandbox *sandbox = monitor->sandbox;
     int64_t start = clock_steady_ms(), timeout = sandbox->job->timeout_ms;
     monitor->deadline = timeout ? start + timeout : NEVER;
-    bool started = catch_signals(monitor, err) == 0 &&
-                   prepare(sandbox, monitor->supervisor >= 0, err) == 0 &&
+    bool started = catch_signals(monitor, err) == 0 && prepare(sandbox, err) == 0 &&
                    start_init(monitor, err) == 0;
     /* A report of a failure gives the limits too. */
     limits_settle(&sandbox->limiter);
@@ -266,8 +265,11 @@ static void run(struct monitor *monitor, struct error *err)
 
 cJSON *sandbox_run(const struct job *job, int supervisor)
 {
-    struct sandbox sandbox = {
-        .job = job, .streams = STREAMS_NONE, .egress = {.stirring = -1}, .control = -1};
+    struct sandbox sandbox = {.job = job,
+                              .supervised = supervisor >= 0,
+                              .streams = STREAMS_NONE,
+                              .egress = {.stirring = -1},
+                              .control = -1};
     void *shared = mmap(NULL, sizeof(struct progress), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sandbox.progress = must(shared == MAP_FAILED ? NULL : shared);

@@ -72,14 +72,32 @@ static void add_host_path(struct view *view, const char *path)
         view_add_bind(view, real, path);
 }
 
+static bool matches(size_t entry, const char *name)
+{
+    const char *pattern = etc_entries[entry].pattern;
+    return *name == *pattern && fnmatch(pattern, name, 0) == 0;
+}
+
+static void list_host_etc(struct strings *names)
+{
+    auto_closedir DIR *etc = opendir("/etc");
+    for (const struct dirent *found; etc && (found = readdir(etc));) {
+        for (size_t i = 0; i < LENGTH(etc_entries); i++) {
+            if (matches(i, found->d_name))
+                strings_add(names, found->d_name);
+        }
+    }
+    strings_sort(names);
+}
+
 static void add_host_etc(struct view *view)
 {
     auto_strings struct strings names = {0};
-    directory_list(AT_FDCWD, "/etc", SIZE_MAX, &names);
+    list_host_etc(&names);
     for (size_t i = 0; i < LENGTH(etc_entries); i++) {
-        const char *pattern = etc_entries[i].pattern, *part = etc_entries[i].part;
+        const char *part = etc_entries[i].part;
         strings_each (name, &names) {
-            if (*name != *pattern || fnmatch(pattern, name, 0) != 0)
+            if (!matches(i, name))
                 continue;
             auto_free char *path = format("/etc/%s%s%s", name, part ? "/" : "", part ? part : "");
             add_host_path(view, path);

@@ -234,12 +234,16 @@ static int reserve_state(const struct view *view, const char *state, struct erro
     return 0;
 }
 
+static bool is_writable_in_place(const struct mount *mount)
+{
+    return mount->kind == MOUNT_BIND && mount->writable && text_is(mount->source, mount->target);
+}
+
 static void pin(struct view *view, const char *path)
 {
     const struct mount *holder = view_holder(view, path);
     struct stat status;
-    if (!holder || holder->kind != MOUNT_BIND || !holder->writable ||
-        !text_is(holder->source, holder->target) || text_is(holder->target, path) ||
+    if (!holder || !is_writable_in_place(holder) || text_is(holder->target, path) ||
         lstat(path, &status) < 0)
         return;
     struct mount *mount = view_add_bind(view, path, path);
@@ -269,6 +273,11 @@ static char *pin_way(struct view *view, const char *start, const char *path, int
 
 void view_pin_way(struct view *view, const char *path)
 {
+    bool at_risk = false;
+    array_each (mount, view)
+        at_risk |= is_writable_in_place(mount);
+    if (!at_risk)
+        return;
     auto_free char *here = getcwd(NULL, 0);
     int links_left = MOST_LINKS;
     free(pin_way(view, here ? here : "/", path, &links_left));
