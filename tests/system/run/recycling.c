@@ -9,7 +9,7 @@ EMBED(history_script, "tests/system/run/history.py");
 #define LOOK                                                                                       \
     "set -e; find . -mindepth 1 \\( -path ./.git -o -path ./.artifacts -o -path "                  \
     "'./.events/*.ndjson' \\) -prune "                                                             \
-    "-o ! -path ./.events -printf '%p %y %m %l\\n' -type f -exec cat {} \\; | sha256sum\n"         \
+    "-o ! -path ./.events -printf '%p %y %m %l\\n' -type f -exec cksum {} + | sha256sum\n"         \
     "git ls-files -stv | sha256sum; git diff-files --name-only; git write-tree\n"                  \
     "GIT_TEST_CHECK_CACHE_TREE=1 git update-index --force-write-index; git fsck --no-dangling\n"
 
