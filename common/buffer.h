@@ -36,5 +36,5 @@ struct intake {
     bool oversized;
 };
 
-/* A write callback for libcurl. It ends the transfer rather than pass the limit. */
-size_t intake_add(char *bytes, size_t size, size_t count, void *intake);
+/* libcurl's write callback for an intake. It ends the transfer rather than pass the limit. */
+size_t intake_add(char *bytes, size_t size, size_t count, void *context);

@@ -149,7 +149,7 @@ struct range {
 
 static int write_search(struct copier *copier, const struct range *ranges, size_t count)
 {
-    if (count == 1)
+    if (count <= 1)
         return copy(copier, ranges->step);
     size_t half = count / 2;
     int upper = write_search(copier, ranges + half, count - half);
@@ -185,10 +185,11 @@ bool program_compact(const struct program *whole, uint32_t architecture, struct 
     }
     uint32_t edges[MOST_EDGES];
     struct range ranges[MOST_EDGES];
-    size_t count = 0;
-    for (size_t i = 0, all = list_edges(whole, edges); i < all; i++) {
+    ranges[0] = (struct range){0, settle(whole, route(whole, 0, architecture))};
+    size_t count = 1;
+    for (size_t i = 1, all = list_edges(whole, edges); i < all; i++) {
         int step = settle(whole, route(whole, edges[i], architecture));
-        if (!count || ranges[count - 1].step != step)
+        if (ranges[count - 1].step != step)
             ranges[count++] = (struct range){edges[i], step};
     }
     struct copier copier = {.whole = whole, .compact = compact};
@@ -210,6 +211,8 @@ static bool agree_on(const struct program *one, const struct program *other, uin
     uint32_t call[WORDS] = {number, architecture};
     int start = route(one, number, architecture);
     int near = one->count - start < NEAR_STEPS ? one->count - start : NEAR_STEPS;
+    if (near <= 0)
+        return false;
     unsigned seed = number;
     for (int left = one->steps[start].code == RETURN ? 1 : SAMPLES; left > 0; left--) {
         for (size_t word = 2; word < WORDS; word++) {
