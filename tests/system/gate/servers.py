@@ -5,6 +5,7 @@ Whatever reaches one of them becomes a line of $SCRATCH/seen.
 import contextlib
 import hashlib
 import os
+import select
 import socket
 import struct
 import subprocess
@@ -13,6 +14,8 @@ import threading
 
 SCRATCH = os.environ["SCRATCH"]
 SEEN = os.open(f"{SCRATCH}/seen", os.O_WRONLY | os.O_CREAT | os.O_APPEND | os.O_TRUNC, 0o644)
+ACCEPTING = threading.Lock()
+LISTENERS = {}
 ZONE = {
     "site.test": ["203.0.113.10"],
     "www.site.test": ["203.0.113.11"],
@@ -183,17 +186,25 @@ def attend(service, peer):
             note("broken")
 
 
+def accept_waiting(listener, service):
+    with ACCEPTING, contextlib.suppress(BlockingIOError):
+        while True:
+            peer = listener.accept()[0]
+            note("connection {} {}".format(*peer.getsockname()))
+            # Not a daemon, so that its notes are written before we exit.
+            threading.Thread(target=attend, args=(service, peer), daemon=False).start()
+
+
 def accept(listener, service):
-    while True:
-        peer = listener.accept()[0]
-        note("connection {} {}".format(*peer.getsockname()))
-        # Not a daemon, so that its notes are written before we exit.
-        threading.Thread(target=attend, args=(service, peer), daemon=False).start()
+    while select.select([listener], [], []):
+        accept_waiting(listener, service)
 
 
 def listen(address, port, service):
     family = socket.AF_INET6 if ":" in address else socket.AF_INET
     listener = socket.create_server((address, port), family=family, backlog=1024)
+    listener.setblocking(False)
+    LISTENERS[listener] = service
     threading.Thread(target=accept, args=(listener, service), daemon=True).start()
 
 
@@ -209,7 +220,11 @@ def main():
     listen("127.0.0.1", 9002, serve_http)
     if os.path.exists("/proc/net/if_inet6"):
         listen("::", 8080, serve_http)
-    return subprocess.call(sys.argv[1:])
+    status = subprocess.call(sys.argv[1:])
+    # The command may have ended before its last connection was accepted.
+    for listener, service in LISTENERS.items():
+        accept_waiting(listener, service)
+    return status
 
 
 sys.exit(main())
