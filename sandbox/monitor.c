@@ -32,7 +32,6 @@ struct monitor {
     struct sandbox *sandbox;
     pid_t init;
     int signals;
-    int supervisor;
     int64_t deadline;
     int64_t check_due; /* of the limits */
     int ending;        /* the signal that the job was last sent, once its grace has begun */
@@ -82,17 +81,18 @@ static void release_signals(const struct monitor *monitor)
 
 static int prepare(struct sandbox *sandbox, struct error *err)
 {
+    bool supervised = sandbox->supervisor >= 0;
     if (job_identity(&sandbox->identity, err) < 0 ||
         view_plan(&sandbox->view, sandbox->job, &sandbox->identity, err) < 0 ||
         egress_plan(&sandbox->egress, sandbox->job, &sandbox->identity, err) < 0 ||
-        streams_plan(&sandbox->streams, sandbox->supervised, &sandbox->identity, err) < 0)
+        streams_plan(&sandbox->streams, supervised, &sandbox->identity, err) < 0)
         return -1;
     environment_build(sandbox);
     /* Not fatal: pid 1 checks whether the job can use each path as it is. */
     identity_open_borrowed(&sandbox->identity, &sandbox->view, &sandbox->unborrowed);
     /* In its namespace, root's pid 1 cannot pass other users' directories on the way there. */
     const char *state = sandbox->job->state_directory;
-    sandbox->in_state = sandbox->supervised && state && chdir(state) == 0;
+    sandbox->in_state = supervised && state && chdir(state) == 0;
     return 0;
 }
 
@@ -114,7 +114,7 @@ static int start_init(struct monitor *monitor, struct error *err)
     close_at(&ends[!inside]);
     sandbox->control = ends[inside];
     if (inside) {
-        close_at(&monitor->supervisor);
+        close_at(&sandbox->supervisor);
         _exit(init_main(sandbox));
     }
     if (monitor->init < 0)
@@ -199,7 +199,7 @@ static void watch(struct monitor *monitor, struct error *err)
     monitor->check_due = clock_steady_ms() + CHECK_INTERVAL_MS;
     for (bool waiting = true; waiting;) {
         struct pollfd fds[] = {
-            {monitor->supervisor, 0, 0},
+            {sandbox->supervisor, 0, 0},
             {sandbox->control, POLLIN, 0},
             {monitor->signals, POLLIN, 0},
             {sandbox->egress.stirring, POLLIN, 0},
@@ -229,7 +229,7 @@ static bool may_leave_init(const struct monitor *monitor)
 {
     const struct limiter *limiter = &monitor->sandbox->limiter;
     struct stat pids;
-    return monitor->sandbox->progress->finished && !monitor->sandbox->supervised &&
+    return monitor->sandbox->progress->finished && monitor->sandbox->supervisor < 0 &&
            !limiter->memory.path && !limiter->pids.path && stat("/proc/self/ns/pid", &pids) == 0 &&
            pids.st_ino == FIRST_PID_NAMESPACE;
 }
@@ -266,7 +266,7 @@ static void run(struct monitor *monitor, struct error *err)
 cJSON *sandbox_run(const struct job *job, int supervisor)
 {
     struct sandbox sandbox = {.job = job,
-                              .supervised = supervisor >= 0,
+                              .supervisor = supervisor,
                               .streams = STREAMS_NONE,
                               .egress = {.stirring = -1},
                               .control = -1};
@@ -276,7 +276,7 @@ cJSON *sandbox_run(const struct job *job, int supervisor)
     sandbox.progress->listener = -1;
     limits_plan(&sandbox.limiter, job, &sandbox.progress->gauges);
 
-    struct monitor monitor = {.sandbox = &sandbox, .signals = -1, .supervisor = supervisor};
+    struct monitor monitor = {.sandbox = &sandbox, .signals = -1};
     run(&monitor, &sandbox.failure);
     if (!sandbox.streams.raw)
         release_signals(&monitor);

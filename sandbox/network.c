@@ -1,6 +1,5 @@
 #include "sandbox/network.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <linux/sockios.h>
 #include <net/if.h>

@@ -201,7 +201,8 @@ cJSON *report_build(const struct sandbox *sandbox)
     json_set(report, "error", error ? error : json_string(NULL));
     json_set(report, "layers", build_layers(sandbox, error));
     /* `skep exec` looks at it only to explain a failure. */
-    if (sandbox->supervised || sandbox->job->report_path || json_integer(report, "exit_code", 0))
+    if (sandbox->supervisor >= 0 || sandbox->job->report_path ||
+        json_integer(report, "exit_code", 0))
         json_set(report, "policy", build_policy(sandbox));
     limits_report(&sandbox->limiter, report);
     return report;

@@ -37,8 +37,8 @@ struct sandbox {
     struct error failure;    /* one that the monitor itself met */
     struct error unborrowed; /* why granted paths lack their owner's rights, if they do */
     int control;             /* this process's end of the socket between the two */
-    bool supervised;
-    bool in_state; /* pid 1 starts in the state directory */
+    int supervisor;          /* as for sandbox_run; pid 1 closes its copy */
+    bool in_state;           /* pid 1 starts in the state directory */
     bool timed_out;
     int64_t wall_ms;
 };

@@ -1,6 +1,5 @@
 #include "workers/kit/heartbeat.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <sys/eventfd.h>
 
