@@ -101,18 +101,7 @@ static void find(const struct check *check, const char *kind, const char *path)
     cJSON *finding = json_append(json_get(check->report, "findings"), json_object());
     json_set_text(finding, "kind", kind);
     json_set_text(finding, "path", path);
-    if (!text_is(kind, "unsealed"))
-        json_set_flag(check->report, "intact", false);
-}
-
-/* A record with no hash of the objects comes from a skep that left out of the list a file that a
- * failure had cut short. */
-static bool may_be_unlisted(const cJSON *record, const char *name)
-{
-    static const char *const streamed[] = {"output.log", "verify.log", "events.ndjson",
-                                           "change.patch", NULL};
-    return !json_get(record, "objects_sha256") && record_state(record) != STATE_COMPLETED &&
-           text_among(name, streamed);
+    json_set_flag(check->report, "intact", false);
 }
 
 /* The store could have been changed rather than the folder. */
@@ -146,7 +135,7 @@ static void check_files(const struct check *check, const char *seal)
         const char *hash = known_hash(&known, name);
         struct digest found;
         if (!hash)
-            find(check, may_be_unlisted(check->record, name) ? "unsealed" : "added", name);
+            find(check, "added", name);
         else if (inventory_hash_file(check->folder, name, &found, &unread) < 0 ||
                  !text_starts(hash, found.hex))
             find(check, "altered", name);
@@ -223,9 +212,8 @@ cJSON *seal_check(const cJSON *record, struct error *err)
 int seal_require(const cJSON *record, struct error *err)
 {
     auto_json cJSON *report = seal_check(record, err);
-    json_each (finding, json_get(report, "findings")) {
-        if (text_is(json_text(finding, "kind", NULL), "unsealed"))
-            continue;
+    const cJSON *finding = json_first(json_get(report, "findings"));
+    if (finding) {
         const char *id = id_short(json_text(record, "task_id", ""));
         auto_free char *skep = places_invocation();
         auto_free char *joined =
@@ -238,4 +226,16 @@ int seal_require(const cJSON *record, struct error *err)
                          skep, id);
     }
     return report ? 0 : -1;
+}
+
+int seal_require_intact(const cJSON *record, struct error *err)
+{
+    if (json_get(record, "evidence_sha256") || !json_get(record, "tree"))
+        return seal_require(record, err);
+    const char *id = id_short(json_text(record, "task_id", ""));
+    auto_free char *skep = places_invocation();
+    error_set(err, "run %s ended before its evidence was sealed, so nothing vouches for its patch",
+              id);
+    return error_fix(err, "run the job again, or start from its edits: %s run --continue %s", skep,
+                     id);
 }

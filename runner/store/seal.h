@@ -14,8 +14,11 @@
 int seal_apply(int folder, const struct strings *known, cJSON *record, struct error *err);
 
 /* Gives {"task_id", "sealed", "intact", "files", "objects", "findings": [{"kind", "path"}]}, which
- * the caller frees. A kind is "altered", "removed" or "added"; or "unsealed", which is no fault. */
+ * the caller frees. A kind is "altered", "removed" or "added". A run whose supervisor died, or
+ * could not write the seal, is neither sealed nor intact, and only its objects can be checked. */
 cJSON *seal_check(const cJSON *record, struct error *err);
 
 /* Refuses evidence that has changed. What was never sealed cannot be known to have. */
 int seal_require(const cJSON *record, struct error *err);
+/* For landing: also refuses a patch that was never sealed, as it may not be the one on show. */
+int seal_require_intact(const cJSON *record, struct error *err);

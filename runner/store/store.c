@@ -14,11 +14,15 @@
 /* The first process to open the database reads the whole log, so it is kept short. */
 #define LONGEST_LOG (256 * KIB)
 
-/* Entry N takes the schema from version N to N + 1. Released entries never change. */
+/* The format of the first release, which the first entry below creates. Each later entry takes a
+ * store to the next format. Released entries never change. */
+#define FIRST_FORMAT 6
+#define LATEST_FORMAT (FIRST_FORMAT + (int)LENGTH(migrations) - 1)
+
 static const char *const migrations[] = {
     "CREATE TABLE runs (id TEXT PRIMARY KEY, state TEXT NOT NULL, record TEXT NOT NULL);"
     "CREATE INDEX unfinished ON runs (id) WHERE state IN ('created', 'dispatched', 'running');"
-    "CREATE TABLE projects (repository TEXT PRIMARY KEY, settings TEXT NOT NULL);",
+    "CREATE TABLE projects (repository TEXT PRIMARY KEY, settings TEXT NOT NULL);"
 
     "CREATE TABLE templates (name TEXT PRIMARY KEY, repository TEXT NOT NULL, body TEXT NOT NULL);"
     "CREATE TABLE ledger"
@@ -30,17 +34,17 @@ static const char *const migrations[] = {
     /* REPLACE deletes a row without firing the first trigger. */
     "CREATE TRIGGER ledger_grows BEFORE INSERT ON ledger"
     "  WHEN NEW.position IN (SELECT position FROM ledger)"
-    "  BEGIN SELECT RAISE(ABORT, 'append-only'); END;",
+    "  BEGIN SELECT RAISE(ABORT, 'append-only'); END;"
 
     "CREATE TABLE memory (position INTEGER PRIMARY KEY, id TEXT NOT NULL UNIQUE,"
     "  project TEXT NOT NULL, state TEXT NOT NULL, fingerprint TEXT NOT NULL, item TEXT NOT NULL);"
     "CREATE INDEX memory_by_state ON memory (project, state);"
-    "CREATE UNIQUE INDEX memory_once ON memory (project, fingerprint) WHERE state != 'noted';",
+    "CREATE UNIQUE INDEX memory_once ON memory (project, fingerprint) WHERE state != 'noted';"
 
-    "CREATE TABLE names (name TEXT PRIMARY KEY, id TEXT NOT NULL);",
+    "CREATE TABLE names (name TEXT PRIMARY KEY, id TEXT NOT NULL);"
 
     "CREATE TABLE spawn_adapters (name TEXT PRIMARY KEY, adapter TEXT NOT NULL);"
-    "CREATE TABLE spawn_policy (one INTEGER PRIMARY KEY, rules TEXT NOT NULL);",
+    "CREATE TABLE spawn_policy (one INTEGER PRIMARY KEY, rules TEXT NOT NULL);"
 
     "CREATE TABLE queue (position INTEGER PRIMARY KEY AUTOINCREMENT, id TEXT NOT NULL UNIQUE,"
     "  resumes TEXT NOT NULL, body TEXT NOT NULL);"
@@ -120,17 +124,26 @@ int store_commit(const struct store *store, struct error *err)
     return execute(store, "COMMIT; PRAGMA synchronous = NORMAL", err);
 }
 
-static int read_version(const struct store *store, struct error *err)
+/* 0 is a database with nothing in it yet. */
+static int read_format(const struct store *store, struct error *err)
 {
     auto_json cJSON *rows = json_list();
     if (store_query(store, "PRAGMA user_version", NULL, rows, err) < 0)
         return -1;
-    int version = (int)cJSON_GetNumberValue(json_first(rows));
-    if (version >= 0 && (size_t)version <= LENGTH(migrations))
-        return version;
-    error_set(err, "%s was written by a newer skep: its format is %d, and this one reads up to %zu",
-              store->path, version, LENGTH(migrations));
-    return error_fix(err, "upgrade skep, or use another state directory with --home");
+    int found = (int)cJSON_GetNumberValue(json_first(rows));
+    if (found == 0 || (found >= FIRST_FORMAT && found <= LATEST_FORMAT))
+        return found;
+    if (found > LATEST_FORMAT) {
+        error_set(err,
+                  "%s was written by a newer skep: its format is %d, and this one reads up to %d",
+                  store->path, found, LATEST_FORMAT);
+        return error_fix(err, "upgrade skep, or use another state directory with --home");
+    }
+    error_set(err,
+              "%s is from before skep's first release: its format is %d, and the oldest that "
+              "this one reads is %d",
+              store->path, found, FIRST_FORMAT);
+    return error_fix(err, "move it aside, or use another state directory with --home");
 }
 
 static int migrate(const struct store *store, struct error *err)
@@ -139,11 +152,12 @@ static int migrate(const struct store *store, struct error *err)
     auto_close int lock = directory_open(AT_FDCWD, store->path);
     if (lock < 0 || flock(lock, LOCK_EX) < 0)
         return error_errno(err, "cannot lock %s", store->path);
-    int version = read_version(store, err);
-    if (version < 0 || execute(store, "PRAGMA journal_mode = WAL", err) < 0)
+    int found = read_format(store, err);
+    if (found < 0 || execute(store, "PRAGMA journal_mode = WAL", err) < 0)
         return -1;
-    for (size_t step = (size_t)version; step < LENGTH(migrations); step++) {
-        auto_free char *sql = format("%s PRAGMA user_version = %zu", migrations[step], step + 1);
+    for (int next = found ? found + 1 : FIRST_FORMAT; next <= LATEST_FORMAT; next++) {
+        auto_free char *sql =
+            format("%s PRAGMA user_version = %d", migrations[next - FIRST_FORMAT], next);
         if (store_begin(store, err) < 0 || execute(store, sql, err) < 0 ||
             store_commit(store, err) < 0)
             return -1;
@@ -182,8 +196,8 @@ int store_open(struct store *store, const char *path, struct error *err)
         /* A checkpoint syncs twice, which would cost more than a small run. See store_close. */
         sqlite3_db_config(store->database, SQLITE_DBCONFIG_NO_CKPT_ON_CLOSE, 1, NULL))
         return refuse(store, err);
-    int version = read_version(store, err);
-    if (version < 0 || ((size_t)version < LENGTH(migrations) && migrate(store, err) < 0))
+    int found = read_format(store, err);
+    if (found < 0 || (found < LATEST_FORMAT && migrate(store, err) < 0))
         return -1;
     return execute(store, "PRAGMA synchronous = NORMAL", err);
 }

@@ -323,7 +323,7 @@ cJSON *approval_grant(const struct store *store, const char *id, struct decision
     /* Hashing large artifacts takes too long to keep the store locked for. */
     auto_json cJSON *record = runs_find(store, id, err);
     if (!record || check_finished(record, err) < 0 ||
-        (!text_is(approval_verdict(record), "approved") && seal_require(record, err) < 0))
+        (!text_is(approval_verdict(record), "approved") && seal_require_intact(record, err) < 0))
         return NULL;
     return decide(store, id, decision, grant, err);
 }

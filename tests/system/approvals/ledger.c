@@ -66,35 +66,3 @@ Test(approvals_ledger, the_database_refuses_to_change_an_entry)
     expect_has(query("REPLACE INTO ledger VALUES (1, '', '{}')").err, "append-only");
     expect_text(listed("ledger", "0.event"), "denied");
 }
-
-Test(approvals_ledger, a_store_from_before_it_opens_whole)
-{
-    const char *waiting = field(run_python("", "ask(['make'])").record, "task_id");
-    run_python("", "change()");
-    sh_ok("mv state/skep.db old.db; mv state/skep.db-wal old.db-wal; "
-          "rm -f state/skep.db-shm state/runs/*/request.json");
-    const char *seal =
-        sh_ok("cd $EVIDENCE; sed -i /request.json/d SHA256SUMS; sha256sum < SHA256SUMS");
-    struct ran made = query(scratch_text(
-        "PRAGMA journal_mode = WAL; PRAGMA user_version = 1;"
-        "CREATE TABLE runs (id TEXT PRIMARY KEY, state TEXT NOT NULL, record TEXT NOT NULL);"
-        "CREATE INDEX unfinished ON runs (id) WHERE state IN ('created', 'dispatched', 'running');"
-        "CREATE TABLE projects (repository TEXT PRIMARY KEY, settings TEXT NOT NULL);"
-        "ATTACH 'old.db' AS old;"
-        "INSERT INTO runs SELECT id, state, json_remove(record, '$.connections', '$.pending',"
-        "  '$.template', '$.resume_of', '$.superseded_by', '$.decided_by') FROM old.runs;"
-        "UPDATE runs SET record = json_set(record, '$.evidence_sha256', '%.64s');"
-        "INSERT INTO projects SELECT repository, json_object('repo', '%s/repo',"
-        "  'verify_command', 'test -e a.txt', 'grants', json_object('env_allow', json_array('CC')))"
-        "  FROM old.projects;",
-        seal, getenv("SCRATCH")));
-    expect_status(made, 0);
-
-    expect_text(listed("project show repo", "grants.env_allow"), json("['CC']"));
-    expect_has(sh_ok("skep review $ID"), "+changed");
-    expect_field(decide("--approve"), "approval.verdict", "approved");
-    expect_has(sh("skep review %s --approve", waiting).err, "deny it, and start a new one");
-    sh_ok("skep review %s --deny && skep template add fresh", waiting);
-    expect_text(listed("ledger", "1.event"), "denied");
-    expect_field(run_python("", "change()"), "reverify.commands.0", "test -e a.txt");
-}

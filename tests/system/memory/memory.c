@@ -126,19 +126,3 @@ Test(memory, what_does_not_fit_a_task_is_reported_and_bans_go_first)
     cr_assert_eq(json_count(json_get(task, "memory")), 8);
     expect_has(sh_ok("skep review $ID --json"), "lacks 2 of the project's 10 memory items");
 }
-
-Test(memory, a_store_from_before_it_opens_whole)
-{
-    sh_ok("skep project setup repo --verify-command 'test -e a.txt' && skep template add old");
-    run_python("", "change()");
-    sh_ok("python3 -c \"import sqlite3; db = sqlite3.connect('state/skep.db')\n"
-          "for kind, name in db.execute('SELECT type, name FROM sqlite_master').fetchall():\n"
-          "    if kind != 'trigger' and not name.startswith('sqlite_') and name not in"
-          " ('runs', 'unfinished', 'projects', 'templates', 'ledger'):\n"
-          "        db.execute(f'DROP {kind} IF EXISTS {name}')\n"
-          "db.execute('PRAGMA user_version = 2')\"");
-    sh_ok("skep memory approve %s && skep review $ID --approve", propose("repo", "Use tabs"));
-    expect_has(sh_ok("skep template list"), "old");
-    expect_text(field(task_on("repo"), "memory.0.content"), "Use tabs");
-    expect_has(sh_ok("skep project show repo"), "test -e a.txt");
-}

@@ -5,8 +5,7 @@
 #include "tests/support/shell.h"
 
 EMBED(unpack_script, "tests/system/stores/unpack.py");
-EMBED(first_release, "tests/system/stores/first-release.json");
-EMBED(current_release, "tests/system/stores/current.json");
+EMBED(format_6, "tests/system/stores/format-6.json");
 
 SCRATCH_SUITE(stores);
 
@@ -34,7 +33,8 @@ static void unpack(const char *fixture)
 {
     put("unpack.py", unpack_script);
     put("fixture.json", fixture);
-    const cJSON *contents = parsed(sh_ok("./unpack.py fixture.json && git -C repo reset -q"));
+    const cJSON *contents =
+        parsed(sh_ok("./unpack.py fixture.json && git -C repo reset -q && git -C full reset -q"));
     for (const cJSON *run = json_get(contents, "runs")->child; run; run = run->next)
         setenv(run->string, run->valuestring, 1);
     const cJSON *printed = json_get(contents, "printed");
@@ -63,23 +63,57 @@ static void expect_whole(const char *fixture)
     expect_text(field(sequel, "changed_files"), "[\"b.txt\"]");
 }
 
-Test(stores, that_of_the_first_release_opens_whole)
+Test(stores, format_6_opens_whole)
 {
-    expect_whole(first_release);
-    expect_has(sh_ok("skep review $cut_short --check"), "unsealed  output.log");
-}
-
-Test(stores, that_of_this_release_opens_whole)
-{
-    expect_whole(current_release);
+    expect_whole(format_6);
     scratch_go_offline();
     server_start("serve", "skep serve");
     sh_ok("until test -e serve.status || skep review $queued --check; do sleep 0.1; done");
     expect_has(sh_ok("skep review $queued"), "+queued");
 }
 
-/* Its records have no hash of the objects' names. */
-Test(stores, the_first_releases_evidence_is_checked_too)
+Test(stores, a_run_that_waits_in_format_6_resumes_with_all_its_settings)
+{
+    static const char *const expected[][3] = {
+        {"record", "reason", "risk_flagged"},
+        {"record", "execution_mode", "workspace"},
+        {"record", "template", "whole"},
+        {"record", "reverify.commands.0", "ls s*n"},
+        {"record", "reverify.outcome", "passed"},
+        {"record", "limits.memory.limit", "1073741824"},
+        {"record", "limits.pids.limit", "200"},
+        {"record", "limits.disk.limit", "2147483648"},
+        {"record", "artifacts.1.name", "token"},
+        {"task", "permissions.shell_allowlist", "[[\"ls\"],[\"true\"]]"},
+        {"task", "permissions.env_allowlist", "[\"LANGUAGE\",\"TOKEN\",\"CC\",\"PROJECT_TOKEN\"]"},
+        {"task", "budget.max_iterations", "5"},
+        {"task", "budget.max_actions", "6"},
+        {"task", "budget.max_provider_calls", "7"},
+        {"policy", "setup.timeout_ms", "102000"},
+        {"policy", "setup.network.0", "setup.example.org"},
+        {"policy", "verify.timeout_ms", "103000"},
+        {"policy", "worker.timeout_ms", "104000"},
+        {"policy", "worker.allow_nested", "true"},
+        {"policy", "worker.network",
+         "[\"run.example.org\",\"template.example.org\",\"project.example.org\"]"},
+        {"policy", "worker.resolve.0", "run.example.org=192.0.2.3"},
+        {"policy", "worker.resolve.1", "template.example.org=192.0.2.2"},
+        {"policy", "worker.resolve.2", "project.example.org=192.0.2.1"},
+    };
+    unpack(format_6);
+    struct ran ran = sh("TOKEN=dummy-9876543210 LANGUAGE=eo skep review $full --approve --json");
+    setenv("EVIDENCE", field(parsed(ran.out), "evidence"), 1);
+    for (size_t i = 0; i < LENGTH(expected); i++) {
+        const cJSON *file = parsed(sh_ok("cat $EVIDENCE/%s.json", expected[i][0]));
+        expect_text(field(file, expected[i][1]), expected[i][2]);
+    }
+    expect_text(sh_ok("cat $EVIDENCE/files/token"), "[masked]");
+    const char *seen = sh_ok("tail -1 $EVIDENCE/change.patch");
+    expect_has(seen, "+eo built also/two carried/one");
+    cr_assert_null(strstr(seen, "private"));
+}
+
+Test(stores, the_evidence_of_format_6_is_checked)
 {
     static const char *const cases[][2] = {
         {"echo >> change.patch", "altered   change.patch"},
@@ -90,7 +124,7 @@ Test(stores, the_first_releases_evidence_is_checked_too)
          "removed   objects/"},
         {": > objects/more", "added     objects/more"},
     };
-    unpack(first_release);
+    unpack(format_6);
     sh_ok("cp -a state/runs/$waiting kept");
     for (size_t i = 0; i < LENGTH(cases); i++) {
         struct ran ran = sh("cd state/runs; rm -r $waiting; cp -a ../../kept $waiting\n"
@@ -103,11 +137,46 @@ Test(stores, the_first_releases_evidence_is_checked_too)
 }
 
 /* A migration with no new fixture would leave its own tables untested for the next release. */
-Test(stores, the_fixture_of_this_release_has_every_migration)
+Test(stores, the_latest_format_has_a_fixture)
 {
     const char *version =
         sh_ok("skep status >&2; python3 -c 'import sqlite3; print(*sqlite3.connect("
               "\"state/skep.db\").execute(\"PRAGMA user_version\").fetchone())'");
-    cr_assert_not_null(strstr(current_release, scratch_text("PRAGMA user_version = %s;", version)),
-                       "write it again: scripts/write-store");
+    cr_assert_not_null(strstr(format_6, scratch_text("PRAGMA user_version = %s;", version)),
+                       "write one: scripts/write-store");
+}
+
+Test(stores, a_new_store_has_the_schema_of_an_upgraded_one)
+{
+    unpack(format_6);
+    sh_ok("skep --home fresh status");
+    const char *schema = "python3 -c 'import sqlite3, sys; print(*sqlite3.connect(sys.argv[1])"
+                         ".execute(\"SELECT sql FROM sqlite_master ORDER BY name\"))'";
+    expect_text(sh_ok("%s fresh/skep.db", schema), sh_ok("%s state/skep.db", schema));
+}
+
+Test(stores, one_from_before_the_first_release_is_refused_and_left_alone)
+{
+    const char *before = sh_ok("mkdir state && python3 -c 'import sqlite3; "
+                               "sqlite3.connect(\"state/skep.db\").executescript("
+                               "\"CREATE TABLE runs (id); PRAGMA user_version = 5\")' && "
+                               "sha256sum state/*");
+    struct ran ran = sh("skep status");
+    expect_status(ran, 3);
+    expect_has(ran.err, "its format is 5, and the oldest that this one reads is 6");
+    expect_text(sh_ok("sha256sum state/*"), before);
+}
+
+Test(stores, a_patch_that_was_never_sealed_does_not_land)
+{
+    unpack(format_6);
+    put("unseal.sql",
+        "UPDATE runs SET record = json_remove(record, '$.evidence_sha256', '$.objects_sha256')");
+    sh_ok("python3 -c 'import sqlite3; "
+          "sqlite3.connect(\"state/skep.db\").executescript(input())' < unseal.sql");
+    const cJSON *report = parsed(sh("skep review $waiting --check --json").out);
+    expect_text(field(report, "sealed"), "false");
+    expect_text(field(report, "intact"), "false");
+    expect_has(sh("skep review $waiting --approve --force").err, "nothing vouches for its patch");
+    expect_text(sh_ok("git -C repo branch --list skep/$waiting"), "");
 }

@@ -7,6 +7,7 @@ in it, so all of this happens in one fixed directory.
 import base64
 import json
 import os
+import shlex
 import shutil
 import signal
 import sqlite3
@@ -19,7 +20,7 @@ from pathlib import Path
 TOP = Path("/tmp/skep-fixture")
 ENVIRONMENT = {
     "PATH": f"{TOP}/skep/bin:/usr/bin:/bin", "HOME": f"{TOP}/home", "SKEP_HOME": f"{TOP}/state",
-    "USER": "ada", "LOGNAME": "ada", "GIT_CONFIG_NOSYSTEM": "1",
+    "USER": "ada", "LOGNAME": "ada", "GIT_CONFIG_NOSYSTEM": "1", "TOKEN": "dummy-0123456789",
 }
 runs = {}
 readings = ["status", "ledger", "project show repo", "template list", "provider show"]
@@ -58,13 +59,19 @@ def interrupt(name, victim):
 
 
 def fill():
-    sh("mkdir home; git config --global user.name Ada; git config --global user.email ada@example.org;"
-       "git init -q --template= -b main repo; cd repo; echo alpha > a.txt; echo bravo > b.txt;"
+    sh("git init -q --template= -b main repo; cd repo; echo alpha > a.txt; echo bravo > b.txt;"
        "git add -A; git commit -qm First")
     sh("skep project setup repo --verify-command 'test -s a.txt' --env-allow CC;"
        "skep template add greet --instructions 'Greet {{name}}' --network example.org")
     run("landed", "completed", "echo landed > a.txt")
     sh(f"skep review {runs['landed']} --approve --actor ada")
+    run("pushed", "completed", "echo pushed > a.txt")
+    sh("git init -q --template= -b main --bare remote.git; git -C repo remote add origin $PWD/remote.git;"
+       "git -C repo push -q origin main;"
+       f"skep review {runs['pushed']} --approve --actor ada --push origin --branch shipped"
+       " --message 'Ship it' --author 'Bo <bo@example.org>'")
+    run("forced", "failed", "rm a.txt")
+    sh(f"skep review {runs['forced']} --approve --force --actor ada")
     run("waiting", "completed", r"mkdir dir; printf '\0\377' > dir/new; rm b.txt")
     run("denied", "failed", ": > a.txt")
     sh(f"skep review {runs['denied']} --deny --actor ada")
@@ -73,23 +80,52 @@ def fill():
     run("pending", "pending_approval", "mv b.txt d.txt", "--shell-allow", "ls", "--no-template")
     record("script", "completed", "run", "repo", "--caste", "script",
            "Language: shell\nCode:\necho made > out.txt")
+    record("continued", "completed", "run", "--continue", runs["waiting"], plan("echo e > e.txt"))
+    record("verifier", "completed", "run", "repo", "--caste", "verifier", "--ref", "shipped",
+           "--diff-base", "main")
     interrupt("cut_short", lambda pid: int(Path(f"/proc/{pid}/task/{pid}/children").read_text()))
     interrupt("lost", lambda pid: pid)
     sh("skep provider set --kind ollama --model tiny --endpoint http://127.0.0.1:11434")
+
+
+def fill_every_setting():
+    """A project, a template and a pending run, each with all the settings that it can have."""
+    sh("git init -q --template= -b main full; cd full; mkdir carried also private secret;"
+       "touch carried/one also/two private/file secret/file a.txt deps.txt;"
+       "printf '%s\\n' carried also built token > .gitignore; git add -A; git commit -qm First")
+    sh("skep project setup full --verify-command 'test -e a.txt' --verify-timeout 101"
+       " --setup-command 'touch built' --setup-network setup.example.org --setup-env SETUP_TOKEN"
+       " --setup-input deps.txt --setup-timeout 102 --lock-command true --trusted-ref main"
+       " --carry carried --ro /usr/share --hide private --env-allow CC --strict --allow-nested"
+       " --network project.example.org --resolve project.example.org=192.0.2.1 --memory 2G"
+       " --pids 300 --disk 3G --secret-env PROJECT_TOKEN --auto-template"
+       " --auto-approve-path 'docs/*';"
+       "skep template add whole --repo full --instructions 'Do {{what}}' --caste coding"
+       " --worker local --network template.example.org --resolve template.example.org=192.0.2.2"
+       " --shell-allow true")
+    command = "echo $TOKEN > token; echo $LANGUAGE built* */* > seen"
+    record("full", "pending_approval", "run", "full", plan(command), *shlex.split(
+        "--worker local --ref main --artifact token --verify 'ls s*n' --verify-timeout 103"
+        " --ro /usr/lib --hide secret --env-allow LANGUAGE --network run.example.org"
+        " --resolve run.example.org=192.0.2.3 --memory 1G --pids 200 --disk 2G --secret-env TOKEN"
+        " --carry also --shell-allow ls --template whole --execution-mode workspace --fail-on-risk"
+        " --budget-wall-clock 104 --budget-max-iterations 5 --budget-max-actions 6"
+        " --budget-max-provider-calls 7 --auto-approve"))
+    readings.extend(["project show full", "template show whole"])
 
 
 def fill_memory():
     sh("skep memory note --repo repo 'Always run the tests.'; skep run repo --caste curator --quiet")
     proposal = json.loads(sh("skep memory proposals --repo repo --json"))[0]["memory_id"]
     sh(f"skep memory approve --repo repo {proposal}; skep memory note --repo repo 'We use tabs.'")
-    readings.append("memory list --repo repo")
+    readings.extend(["memory list --repo repo", "memory proposals --repo repo"])
 
 
 def fill_agents():
     sh("skep agent policy allow architect qa; skep agent register greeter --cmd 'echo hello';"
        "skep agent spawn --caller-role architect --target-role qa --task-id t --workspace-id w"
        " --project-id p --adapter greeter --run-id named --repo repo")
-    readings.extend(["agent policy", "review named"])
+    readings.extend(["agent policy", "agent adapters", "review named"])
 
 
 def fill_queue():
@@ -128,7 +164,7 @@ def save():
     database = sqlite3.connect("state/skep.db")
     version = database.execute("PRAGMA user_version").fetchone()[0]
     sql = [*database.iterdump(), f"PRAGMA user_version = {version};", "PRAGMA journal_mode = WAL;"]
-    paths = sorted([*Path("state").rglob("*"), *Path("repo").rglob("*")])
+    paths = sorted([*Path("state").rglob("*"), *Path("repo").rglob("*"), *Path("full").rglob("*")])
     files = {str(path): content(path) for path in paths
              if path.is_file() and not path.name.startswith("skep.db") and path.name != "index"}
     return {"top": str(TOP), "runs": runs, "database": sql, "files": files,
@@ -142,10 +178,10 @@ def main():
         for part in "bin", "libexec":
             shutil.copytree(build / part, TOP / "skep" / part)
         os.chdir(TOP)
-        fill()
-        for command, more in ("memory", fill_memory), ("agent", fill_agents), ("serve", fill_queue):
-            if f"\n  {command} " in sh("skep --help"):
-                more()
+        sh("mkdir home; git config --global user.name Ada;"
+           "git config --global user.email ada@example.org")
+        for part in fill_every_setting, fill, fill_memory, fill_agents, fill_queue:
+            part()
         out.write_text(json.dumps(save(), indent=1) + "\n")
     finally:
         shutil.rmtree(TOP)
