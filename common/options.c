@@ -5,6 +5,8 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/completion.h"
+
 #define LARGEST_NUMBER 1000000000
 #define LARGEST_SIZE (1024.0 * 1024 * GIB)
 
@@ -41,39 +43,67 @@ const char *closest_word(const char *word, const struct strings *candidates)
     return closest;
 }
 
+const struct option_row *options_next(const struct command_line *command,
+                                      const struct option_row *row)
+{
+    const struct option_row *more = command->more_options;
+    if (row && row[1].name)
+        return row + 1;
+    if (!row && more && more->name)
+        return more;
+    /* A table has ended. If it was the command's own, there is no other. */
+    const struct option_row *own = command->options;
+    while (own->name && own != row)
+        own++;
+    return own->name || !command->options->name ? NULL : command->options;
+}
+
+const struct option_row *options_find(const struct command_line *command, const char *word)
+{
+    if (!text_starts(word, "--"))
+        return NULL;
+    auto_free char *name = copy_span(word + 2, strcspn(word + 2, "="));
+    options_each (row, command) {
+        if (text_is(name, row->name))
+            return row;
+    }
+    return NULL;
+}
+
 static void print_help(const struct command_line *command)
 {
-    printf("usage: skep %s%s%s%s\n\n%s\n", command->name,
-           command->options->name ? " [OPTIONS]" : "", *command->operands ? " " : "",
-           command->operands, command->about);
-    for (const struct option_row *row = command->options; row->name; row++) {
+    const struct option_row *first = options_next(command, NULL);
+    printf("usage: skep %s%s%s%s\n\n%s\n", command->name, first ? " [OPTIONS]" : "",
+           *command->operands ? " " : "", command->operands, command->about);
+    options_each (row, command) {
         auto_free char *label = format("--%s %s", row->name, row->argument ? row->argument : "");
-        printf("%s  %-31s %s\n", row == command->options ? "\n" : "", label, row->help);
+        printf("%s  %-31s %s\n", row == first ? "\n" : "", label, row->help);
     }
 }
 
-static int read_count(const struct option_row *row, const char *value, struct error *err)
+int count_parse(const char *setting, const char *value, bool zero_allowed, int64_t *count,
+                struct error *err)
 {
     char *end;
-    long long count = strtoll(value, &end, 10);
-    int lowest = !row->zero_allowed;
-    if (!isdigit((unsigned char)*value) || *end || count < lowest || count > LARGEST_NUMBER)
-        return error_usage(err, "--%s takes a whole number from %d to %d, not \"%s\"", row->name,
+    long long number = strtoll(value, &end, 10);
+    int lowest = !zero_allowed;
+    if (!isdigit((unsigned char)*value) || *end || number < lowest || number > LARGEST_NUMBER)
+        return error_usage(err, "%s takes a whole number from %d to %d, not \"%s\"", setting,
                            lowest, LARGEST_NUMBER, value);
-    *row->count = count;
+    *count = number;
     return 0;
 }
 
-static int read_duration(const struct option_row *row, const char *value, struct error *err)
+int duration_parse(const char *setting, const char *value, int64_t *duration_ms, struct error *err)
 {
     char *unit;
     double seconds = strtod(value, &unit);
     bool plain = unit > value && strspn(value, "0123456789.") == (size_t)(unit - value);
     seconds *= text_is(unit, "m") ? 60 : text_is(unit, "h") ? 3600 : !*unit || text_is(unit, "s");
     if (!plain || seconds < 0.001 || seconds > LARGEST_NUMBER)
-        return error_usage(err, "--%s takes seconds above 0, such as 90, 1.5 or 10m, not \"%s\"",
-                           row->name, value);
-    *row->duration_ms = (int64_t)(seconds * 1000 + 0.5);
+        return error_usage(err, "%s takes seconds above 0, such as 90, 1.5 or 10m, not \"%s\"",
+                           setting, value);
+    *duration_ms = (int64_t)(seconds * 1000 + 0.5);
     return 0;
 }
 
@@ -106,21 +136,20 @@ int size_parse(const char *setting, const char *value, int64_t *size, struct err
                      setting, joint);
 }
 
-static int read_size(const struct option_row *row, const char *value, struct error *err)
-{
-    auto_free char *option = format("--%s", row->name);
-    return size_parse(option, value, row->bytes, err);
-}
-
 static int store_value(const struct option_row *row, const char *value, struct error *err)
 {
+    auto_free char *option = format("--%s", row->name);
+    if (row->set)
+        return row->set(row->context, row, value, err);
     if (row->count)
-        return read_count(row, value, err);
+        return count_parse(option, value, row->zero_allowed, row->count, err);
     if (row->duration_ms)
-        return read_duration(row, value, err);
+        return duration_parse(option, value, row->duration_ms, err);
     if (row->bytes)
-        return read_size(row, value, err);
-    if (row->list)
+        return size_parse(option, value, row->bytes, err);
+    if (row->flag)
+        *row->flag = true;
+    else if (row->list)
         strings_add(row->list, value);
     else
         *row->text = value;
@@ -130,7 +159,7 @@ static int store_value(const struct option_row *row, const char *value, struct e
 static int refuse_option(const struct command_line *command, const char *name, struct error *err)
 {
     auto_strings struct strings known = {0};
-    for (const struct option_row *row = command->options; row->name; row++)
+    options_each (row, command)
         strings_add(&known, row->name);
     const char *closest = closest_word(name + strspn(name, "-"), &known);
     error_usage(err, "%s has no option %s", command->name, name);
@@ -144,23 +173,20 @@ static int read_option(const struct command_line *command, char *const *argv, st
 {
     const char *equals = strchrnul(argv[0], '=');
     auto_free char *name = copy_span(argv[0], (size_t)(equals - argv[0]));
-    const struct option_row *row = command->options;
-    while (row->name && !(text_starts(name, "--") && text_is(name + 2, row->name)))
-        row++;
-    if (!row->name)
+    const struct option_row *row = options_find(command, name);
+    if (!row)
         return refuse_option(command, name, err);
-    if (row->flag) {
-        *row->flag = true;
-        return *equals ? error_usage(err, "%s takes no value", name) : 1;
-    }
+    if (!row->argument && *equals)
+        return error_usage(err, "%s takes no value", name);
+    if (!row->argument)
+        return store_value(row, NULL, err) < 0 ? -1 : 1;
     const char *value = *equals ? equals + 1 : argv[1];
     if (!value)
         return error_usage(err, "%s needs a value: %s %s", name, name, row->argument);
     return store_value(row, value, err) < 0 ? -1 : *equals ? 1 : 2;
 }
 
-/* Text such as "--- a/file" or "- fix this" is an operand: no option's name has white space. */
-static bool is_option(const char *word)
+bool word_is_option(const char *word)
 {
     return word[0] == '-' && word[1] && !isspace((unsigned char)word[strcspn(word, "= \t\n")]);
 }
@@ -168,10 +194,14 @@ static bool is_option(const char *word)
 int options_parse(const struct command_line *command, char *const *argv, struct strings *operands,
                   struct error *err)
 {
+    if (text_is(*argv, COMPLETION_REQUEST)) {
+        completion_answer(command, argv + 1);
+        return 1;
+    }
     bool ended = false;
     for (int used; *argv; argv += used) {
         used = 1;
-        if (ended || !is_option(*argv)) {
+        if (ended || !word_is_option(*argv)) {
             strings_add(operands, *argv);
             ended |= command->operands_end_it;
         } else if (text_is(*argv, "--")) {

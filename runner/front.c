@@ -5,12 +5,13 @@
 #include <unistd.h>
 
 #include "castes/registry.h"
+#include "common/completion.h"
 #include "common/contract/contract.h"
 #include "common/contract/progress.h"
 #include "common/options.h"
 #include "common/places.h"
 #include "common/version.h"
-#include "runner/cli/commands.h"
+#include "runner/command/commands.h"
 
 #define ROUTE_TO_RUNNER(name, summary) {#name, summary, "skep-runner"},
 #define ROUTE_TO_REMOTE(name, summary) {#name, summary, "skep-remote"},
@@ -71,8 +72,52 @@ static int route(char **words, struct error *err)
                    : error_fix(err, "see: skep --help");
 }
 
+static void offer_first_word(const char *word)
+{
+    if (text_starts(word, "--home=")) {
+        completion_begin((struct completion){VALUE_DIRECTORY, .start = strlen("--home=")});
+        return;
+    }
+    completion_begin((struct completion){.kind = VALUE_TEXT});
+    for (size_t i = 0; i < LENGTH(routes); i++)
+        completion_add(routes[i].name, routes[i].summary);
+    if (*word != '-')
+        return;
+    completion_add("--help", "show the help");
+    completion_add("--home", "the state directory");
+    completion_add("--version", "show the version");
+}
+
+/* Passes the request on to the command that the words name, if they have got that far. The two
+ * slots before `words` are free. */
+static int complete(char **words, struct error *err)
+{
+    while (words[1] && (text_is(*words, "help") || *words[0] == '-')) {
+        if (text_is(*words, "--home") && !words[2]) {
+            completion_begin((struct completion){.kind = VALUE_DIRECTORY});
+            return 0;
+        }
+        words += text_is(*words, "--home") ? 2 : 1;
+    }
+    if (!words[1]) {
+        offer_first_word(*words);
+        return 0;
+    }
+    for (size_t i = 0; i < LENGTH(routes); i++) {
+        if (text_is(*words, routes[i].name)) {
+            words[-1] = words[0];
+            words[0] = COMPLETION_REQUEST;
+            return route(words - 1, err);
+        }
+    }
+    completion_begin((struct completion){.kind = VALUE_TEXT});
+    return 0;
+}
+
 static int dispatch(char **words, struct error *err)
 {
+    if (text_is(*words, COMPLETION_REQUEST) && words[1])
+        return complete(words + 1, err);
     while (text_is(*words, "--home") || (*words && text_starts(*words, "--home="))) {
         const char *equals = strchr(*words, '=');
         const char *home = equals ? equals + 1 : *++words;

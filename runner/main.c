@@ -1,5 +1,5 @@
 /* skep-runner: the supervisor, the store, and the commands that need nothing more. */
-#include "runner/cli/commands.h"
+#include "runner/command/commands.h"
 #include "runner/order/order.h"
 
 int main(int argc, char **argv)

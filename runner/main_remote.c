@@ -1,5 +1,5 @@
 /* skep-remote: the commands that speak HTTP on the trusted side. */
-#include "runner/cli/commands.h"
+#include "runner/command/commands.h"
 
 int main(int argc, char **argv)
 {

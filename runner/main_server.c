@@ -1,5 +1,5 @@
 /* skep-server: the HTTP API and the review page. */
-#include "runner/cli/commands.h"
+#include "runner/command/commands.h"
 
 int main(int argc, char **argv)
 {

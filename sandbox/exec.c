@@ -67,18 +67,20 @@ static int read_command_line(char *const *argv, struct job *job, struct error *e
     const char *broker = NULL, *model = NULL;
     job->most_calls = -1;
     const struct option_row options[] = {
-        {"rw", "PATH", "let the job write a path; a .git in it stays read-only", .list = &job->rw},
-        {"cow", "PATH", "let the job write a path, and discard the writes", .list = &job->cow},
+        {"rw", "PATH", "let the job write a path; a .git in it stays read-only", .list = &job->rw,
+         .completes = VALUE_FILE},
+        {"cow", "PATH", "let the job write a path, and discard the writes", .list = &job->cow,
+         .completes = VALUE_FILE},
         GRANT_OPTIONS(&job->grants),
         {"broker", "KIND", "let it call anthropic, openai or ollama, without the key",
-         .text = &broker},
+         .text = &broker, .completes = VALUE_PROVIDER},
         {"model", "NAME", "for the broker; the job finds it in SKEP_MODEL", .text = &model},
         {"budget-max-provider-calls", "N", "the broker forwards no more", .zero_allowed = true,
          .count = &job->most_calls},
         {"timeout", "SECONDS", "end every process after this long",
          .duration_ms = &job->timeout_ms},
         {"report", "FILE", "write the exit code, denials and usage as JSON",
-         .text = &job->report_path},
+         .text = &job->report_path, .completes = VALUE_FILE},
         {0},
     };
     const struct command_line command = {

@@ -59,14 +59,15 @@ struct grants {
 
 /* Rows for a table of options. */
 #define GRANT_OPTIONS(grants)                                                                      \
-    {"ro", "PATH", "let the job read a path", .list = &(grants)->ro},                              \
-        {"hide", "PATH", "keep a path from the job", .list = &(grants)->hide},                     \
+    {"ro", "PATH", "let the job read a path", .list = &(grants)->ro, .completes = VALUE_FILE},     \
+        {"hide", "PATH", "keep a path from the job", .list = &(grants)->hide,                      \
+         .completes = VALUE_FILE},                                                                 \
         {"env-allow", "NAME", "pass on an environment variable", .list = &(grants)->env_allow},    \
         {"strict", NULL, "fail if anything is denied", .flag = &(grants)->strict},                 \
         {"allow-nested", NULL, "let the job make namespaces, as browsers and sandboxes do",        \
          .flag = &(grants)->allow_nested},                                                         \
         {"network", "HOST[:PORT]", "let the job reach a host, *.SUFFIX or @PRESET",                \
-         .list = &(grants)->network},                                                              \
+         .list = &(grants)->network, .completes = VALUE_HOST},                                     \
         {"resolve", "NAME=ADDRESS", "where a granted name leads", .list = &(grants)->resolve},     \
         {"memory", "SIZE", "end the job if it uses more memory",                                   \
          .bytes = &(grants)->limits.memory},                                                       \

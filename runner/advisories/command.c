@@ -8,8 +8,9 @@
 #include "common/file.h"
 #include "common/places.h"
 #include "runner/advisories/shelf.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/actions.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 
 #define PATIENCE_MS 60000
 
@@ -127,55 +128,58 @@ static int status(const struct settings *settings, struct error *err)
     return 0;
 }
 
-struct action {
-    struct command_line command;
-    int (*perform)(const struct settings *, struct error *);
-};
-
-static int perform(const struct action *action, char *const *argv, const struct settings *settings,
-                   struct error *err)
+/* Returns 1 if the action should go on; else what it should return. */
+static int read_options(const struct action *action, const struct option_row *options,
+                        char *const *argv, struct error *err)
 {
+    const struct command_line command = action_line(action, options);
     auto_strings struct strings operands = {0};
-    int parsed = options_parse(&action->command, argv, &operands, err);
+    int parsed = options_parse(&command, argv, &operands, err);
     if (parsed)
         return parsed < 0 ? -1 : 0;
     /* Refused here, unquoted, as it is most likely a URL and may have a password. */
     if (operands.count)
         return error_usage(err, "%s takes no operands; a URL goes after update --from",
-                           action->command.name);
-    return action->perform(settings, err);
+                           command.name);
+    return 1;
 }
 
-int command_advisories(char *const *argv, struct error *err)
+static int advisories_update(const struct action *action, char *const *argv, struct error *err)
 {
     cleanup(settings_free) struct settings settings = {OSV_BUCKET, .patience_ms = PATIENCE_MS};
-    const struct option_row updating[] = {
+    const struct option_row options[] = {
         {"from", "URL", "a mirror of OSV's exports, or one .zip or .json file",
          .text = &settings.from},
         {"ecosystem", "NAME", "only PyPI, npm, Go or crates.io; may be repeated",
-         .list = &settings.ecosystems},
+         .list = &settings.ecosystems, .choices = CHOICES("PyPI", "npm", "Go", "crates.io")},
         {"timeout", "SECONDS", "how long a server may stall; 60 by default",
          .duration_ms = &settings.patience_ms},
         JSON_OPTION(settings.json),
         {0},
     };
-    const struct option_row showing[] = {JSON_OPTION(settings.json), {0}};
-    const struct action actions[] = {
-        {{"advisories update", "", "Downloads OSV's exports. A failed download changes nothing.",
-          .options = updating, .most = SIZE_MAX},
-         update},
-        {{"advisories status", "", "Shows what is stored, where it came from and how old it is.",
-          .options = showing, .most = SIZE_MAX},
-         status},
-    };
-    for (size_t i = 0; i < LENGTH(actions); i++) {
-        if (text_is(argv[0], actions[i].command.name + strlen("advisories ")))
-            return perform(&actions[i], argv + 1, &settings, err);
-    }
-    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
-        puts("usage: skep advisories update|status [OPTIONS]\n\n"
-             "See: skep advisories update --help");
-        return 0;
-    }
-    return error_usage(err, "advisories needs update or status");
+    int parsed = read_options(action, options, argv, err);
+    return parsed <= 0 ? parsed : update(&settings, err);
+}
+
+static int advisories_status(const struct action *action, char *const *argv, struct error *err)
+{
+    struct settings settings = {0};
+    const struct option_row options[] = {JSON_OPTION(settings.json), {0}};
+    int parsed = read_options(action, options, argv, err);
+    return parsed <= 0 ? parsed : status(&settings, err);
+}
+
+static const struct action actions[] = {
+    {{"advisories update", "", "Downloads OSV's exports. A failed download changes nothing.",
+      .most = SIZE_MAX},
+     .run = advisories_update},
+    {{"advisories status", "", "Shows what is stored, where it came from and how old it is.",
+      .most = SIZE_MAX},
+     .run = advisories_status},
+    {.run = NULL},
+};
+
+int command_advisories(char *const *argv, struct error *err)
+{
+    return actions_dispatch("advisories", actions, argv, err);
 }

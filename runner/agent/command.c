@@ -6,12 +6,12 @@
 #include "policy/roles.h"
 #include "runner/agent/adapters.h"
 #include "runner/agent/spawn.h"
-#include "runner/cli/commands.h"
 #include "runner/cli/instructions.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/actions.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/store/spawning.h"
 
-#define ACTIONS "spawn|policy|adapters|register|unregister"
 #define RULE_COLUMNS "%-6s %-24s %s"
 
 /* Status 3 always comes with a result, even if no run could be started. */
@@ -47,7 +47,7 @@ static int spawn_and_tell(const struct store *store, struct agent_spawn spawn, c
     return state_exit_code(reply_is_blocked(result) ? STATE_FAILED : STATE_COMPLETED);
 }
 
-static int agent_spawn(char *const *argv, struct error *err)
+static int agent_spawn(const struct action *action, char *const *argv, struct error *err)
 {
     struct agent_spawn spawn = {.request = {.budget = BUDGET_DEFAULT}};
     struct request *request = &spawn.request;
@@ -61,17 +61,19 @@ static int agent_spawn(char *const *argv, struct error *err)
         {"workspace-id", "LABEL", "for its workspace", .text = &spawn.workspace_id},
         {"project-id", "LABEL", "and for its project", .text = &spawn.project_id},
         {"adapter", "NAME", "what runs the agent; $" ADAPTER_VARIABLE " by default",
-         .text = &spawn.adapter},
-        {"handoff", "FILE", "the agent's standard input; - reads ours", .text = &handoff},
+         .text = &spawn.adapter, .completes = VALUE_ADAPTER},
+        {"handoff", "FILE", "the agent's standard input; - reads ours", .text = &handoff,
+         .completes = VALUE_FILE},
         {"run-id", "ID", "an id of your own; a repeat gives that run's result",
          .text = &spawn.run_id},
         {"model", "NAME", "the model for this run", .text = &request->model},
         {"broker", "KIND", "let a command of your own call anthropic, openai or ollama",
-         .text = &request->broker},
-        {"repo", "PATH", "work on this repository, and capture the change", .text = &request->repo},
+         .text = &request->broker, .completes = VALUE_PROVIDER},
+        {"repo", "PATH", "work on this repository, and capture the change", .text = &request->repo,
+         .completes = VALUE_REPOSITORY},
         {"ref", "REF", "the commit to start from; HEAD by default", .text = &request->ref},
         {"verify", "CMD", "the pin for this run, in place of the project's",
-         .text = &request->verify},
+         .text = &request->verify, .completes = VALUE_FILE},
         {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
          .duration_ms = &request->verify_timeout_ms},
         {"fail-on-risk", NULL, "block the run if it has any risk flag",
@@ -85,9 +87,10 @@ static int agent_spawn(char *const *argv, struct error *err)
          .list = &request->shell_allow},
         {"minimal", NULL, "start with no grants, not even the project's",
          .flag = &request->minimal},
-        {"template", "NAME", "take a template's grants", .text = &request->template},
+        {"template", "NAME", "take a template's grants", .text = &request->template,
+         .completes = VALUE_TEMPLATE},
         {"execution-mode", "MODE", "sandbox (an overlay) or workspace (a plain copy)",
-         .text = &request->execution_mode},
+         .text = &request->execution_mode, .choices = CHOICES("sandbox", "workspace")},
         {"budget-wall-clock", "SECONDS", "the agent's time limit (900)",
          .duration_ms = &wall_clock_ms},
         {"budget-max-provider-calls", "N", "(64)", .zero_allowed = true,
@@ -96,16 +99,13 @@ static int agent_spawn(char *const *argv, struct error *err)
         {"json", NULL, "changes nothing: the result is always JSON", .flag = &json},
         {0},
     };
-    const struct command_line command = {
-        "agent spawn", "",
-        "Runs an agent in the sandbox, and prints its result. The first five options are required.",
-        .options = options};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+    const struct command_line command = action_line(action, options);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status > 0) {
         request->budget.wall_clock_seconds = (wall_clock_ms + 999) / 1000;
         request->progress = quiet ? NULL : stderr;
-        status = spawn_and_tell(&prelude.store, spawn, handoff, err);
+        status = spawn_and_tell(&context.store, spawn, handoff, err);
     }
     request_free(request);
     return status;
@@ -143,20 +143,18 @@ static void print_rules(const cJSON *rules)
     puts("The last rule that matches decides. A spawn that none matches is denied.");
 }
 
-static int agent_policy(char *const *argv, struct error *err)
+static int agent_policy(const struct action *action, char *const *argv, struct error *err)
 {
     bool json = false;
-    const struct command_line command = {
-        "agent policy", "[allow|deny CALLER [TARGET] | reset]",
-        "Shows or changes which role may spawn which. '*' is any role, as is a missing TARGET.",
-        (const struct option_row[]){JSON_OPTION(json), {0}}, .most = 3};
-    auto_prelude struct prelude prelude = {0};
-    const struct store *store = &prelude.store;
-    int status = prelude_open(&prelude, &command, argv, err);
+    const struct option_row options[] = {JSON_OPTION(json), {0}};
+    const struct command_line command = action_line(action, options);
+    auto_context struct command_context context = {0};
+    const struct store *store = &context.store;
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
-    if (prelude.operands.count &&
-        (store_begin(store, err) < 0 || edit_policy(store, &prelude.operands, err) < 0 ||
+    if (context.operands.count &&
+        (store_begin(store, err) < 0 || edit_policy(store, &context.operands, err) < 0 ||
          store_commit(store, err) < 0))
         return -1;
     auto_json cJSON *rules = spawning_policy(store, err);
@@ -181,69 +179,70 @@ static int show_adapters(const struct store *store, bool json, struct error *err
     return list ? 0 : -1;
 }
 
-static int agent_adapters(char *const *argv, struct error *err)
+static int agent_adapters(const struct action *action, char *const *argv, struct error *err)
 {
     bool json = false;
     const struct option_row options[] = {JSON_OPTION(json), {0}};
-    const struct command_line command = {"agent adapters", "", "Lists the adapters.",
-                                         .options = options};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
-    return status <= 0 ? status : show_adapters(&prelude.store, json, err);
+    const struct command_line command = action_line(action, options);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
+    return status <= 0 ? status : show_adapters(&context.store, json, err);
 }
 
-static int agent_register(char *const *argv, struct error *err)
+static int agent_register(const struct action *action, char *const *argv, struct error *err)
 {
     const char *line = NULL, *broker = NULL;
     bool json = false;
     const struct option_row options[] = {
-        {"cmd", "CMD", "what to run, as the subprocess adapter would", .text = &line},
-        {"broker", "KIND", "let it call anthropic, openai or ollama", .text = &broker},
+        {"cmd", "CMD", "what to run, as the subprocess adapter would", .text = &line,
+         .completes = VALUE_FILE},
+        {"broker", "KIND", "let it call anthropic, openai or ollama", .text = &broker,
+         .completes = VALUE_PROVIDER},
         JSON_OPTION(json),
         {0},
     };
-    const struct command_line command = {
-        "agent register", "NAME",      "Adds an adapter of your own, in place of any of that name.",
-        options,          .fewest = 1, .most = 1};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+    const struct command_line command = action_line(action, options);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
     if (!line)
         return error_usage(err, "agent register needs --cmd CMD");
-    if (adapters_register(&prelude.store, prelude.operands.items[0], line, broker, err) < 0)
+    if (adapters_register(&context.store, context.operands.items[0], line, broker, err) < 0)
         return -1;
-    return show_adapters(&prelude.store, json, err);
+    return show_adapters(&context.store, json, err);
 }
 
-static int agent_unregister(char *const *argv, struct error *err)
+static int agent_unregister(const struct action *action, char *const *argv, struct error *err)
 {
-    const struct command_line command = {"agent unregister",
-                                         "NAME",
-                                         "Removes an adapter of your own.",
-                                         (const struct option_row[]){{0}},
-                                         .fewest = 1,
-                                         .most = 1};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+    const struct option_row options[] = {{0}};
+    const struct command_line command = action_line(action, options);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     return status <= 0 ? status
-                       : spawning_remove_adapter(&prelude.store, prelude.operands.items[0], err);
+                       : spawning_remove_adapter(&context.store, context.operands.items[0], err);
 }
+
+static const struct action actions[] = {
+    {{"agent spawn", "",
+      "Runs an agent in the sandbox, and prints its result. The first five options are required.",
+      .most = 0},
+     .run = agent_spawn},
+    {{"agent policy", "[allow|deny CALLER [TARGET] | reset]",
+      "Shows or changes which role may spawn which. '*' is any role, as is a missing TARGET.",
+      .most = 3, .choices = CHOICES("allow", "deny", "reset")},
+     .run = agent_policy},
+    {{"agent adapters", "", "Lists the adapters.", .most = 0}, .run = agent_adapters},
+    {{"agent register", "NAME", "Adds an adapter of your own, in place of any of that name.",
+      .fewest = 1, .most = 1},
+     .run = agent_register},
+    {{"agent unregister", "NAME", "Removes an adapter of your own.", .fewest = 1, .most = 1,
+      .completes = VALUE_ADAPTER},
+     .run = agent_unregister},
+    {.run = NULL},
+};
 
 int command_agent(char *const *argv, struct error *err)
 {
-    static const struct command actions[] = {
-        {"spawn", agent_spawn},           {"policy", agent_policy},
-        {"adapters", agent_adapters},     {"register", agent_register},
-        {"unregister", agent_unregister},
-    };
-    for (size_t i = 0; i < LENGTH(actions); i++) {
-        if (text_is(argv[0], actions[i].name))
-            return actions[i].run(argv + 1, err);
-    }
-    if (!text_is(argv[0], "--help") && !text_is(argv[0], "-h"))
-        return error_usage(err, "agent needs one of " ACTIONS);
-    puts("usage: skep agent " ACTIONS " [OPTIONS]\n\n"
-         "See: skep agent spawn --help, and man skep-agent");
-    return 0;
+    return actions_dispatch("agent", actions, argv, err);
 }

@@ -2,13 +2,13 @@
 
 #include <ctype.h>
 #include <fcntl.h>
-#include <pwd.h>
 #include <string.h>
 #include <termios.h>
 #include <unistd.h>
 
 #include "common/file.h"
 #include "runner/cli/show.h"
+#include "runner/command/actor.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/request.h"
@@ -70,14 +70,6 @@ const struct template *ask_template(const struct templates *matches)
                                        : "Its number to use one, or [n] to run without",
                    keys.data);
     return key == 'n' ? NULL : &matches->items[strchr(keys.data, key) - keys.data];
-}
-
-char *actor_name(const char *given)
-{
-    if (given && *given)
-        return copy_text(given);
-    const struct passwd *entry = getpwuid(geteuid());
-    return entry ? copy_text(entry->pw_name) : format("uid %u", geteuid());
 }
 
 int ask_until_ended(const struct ending *ending, cJSON *first, struct error *err)

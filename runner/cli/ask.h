@@ -22,6 +22,3 @@ struct ending {
 /* Shows a run's verdict; and for as long as it is pending and `may_ask`, asks, and resumes it.
  * Takes over the record, and gives the exit status. */
 int ask_until_ended(const struct ending *ending, cJSON *first, struct error *err);
-
-/* Who decides, if no one is named. The caller frees it. */
-char *actor_name(const char *given);

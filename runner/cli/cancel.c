@@ -4,8 +4,8 @@
 
 #include "common/clock.h"
 #include "common/id.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/store/queue.h"
 
 #define PATIENCE_MS 30000
@@ -32,13 +32,14 @@ int command_cancel(char *const *argv, struct error *err)
         "Ends a run and all its processes. What it changed is kept as a patch.",
         (const struct option_row[]){{0}},
         .fewest = 1,
-        .most = 1};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+        .most = 1,
+        .completes = VALUE_RUN};
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
-    const struct store *store = &prelude.store;
-    auto_json cJSON *before = runs_find(store, prelude.operands.items[0], err);
+    const struct store *store = &context.store;
+    auto_json cJSON *before = runs_find(store, context.operands.items[0], err);
     if (!before)
         return -1;
     const char *id = json_text(before, "task_id", "");

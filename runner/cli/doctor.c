@@ -6,9 +6,9 @@
 #include "common/id.h"
 #include "common/path.h"
 #include "common/places.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
 #include "runner/cli/show.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/supervisor/launch.h"
 #include "runner/workspace/checkout.h"
 

@@ -3,8 +3,8 @@
 #include <string.h>
 
 #include "common/clock.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/workspace/cache.h"
 
 #define DAY_MS ((int64_t)24 * 60 * 60 * 1000)
@@ -44,23 +44,23 @@ int command_gc(char *const *argv, struct error *err)
     const struct command_line command = {
         "gc", "", "Removes the snapshots, set-up layers and workspaces that no run is using.",
         .options = options};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     /* On a full disk the store may open only once the caches have made room. */
     bool full = status < 0 && err->number == ENOSPC;
     if (status <= 0 && !full)
         return status;
     error_clear(err);
-    int snapshots = cache_sweep(prelude.store.path, CACHE_SNAPSHOTS, err);
-    int layers = snapshots < 0 ? -1 : cache_sweep(prelude.store.path, CACHE_LAYERS, err);
-    if (layers < 0 || (full && prelude_recover(&prelude, err) < 0))
+    int snapshots = cache_sweep(context.store.path, CACHE_SNAPSHOTS, err);
+    int layers = snapshots < 0 ? -1 : cache_sweep(context.store.path, CACHE_LAYERS, err);
+    if (layers < 0 || (full && command_context_recover(&context, err) < 0))
         return -1;
-    int folders = prelude.abandoned;
-    if (runs_sweep_work(&prelude.store, &folders, err) < 0)
+    int folders = context.abandoned;
+    if (runs_sweep_work(&context.store, &folders, err) < 0)
         return -1;
     printf("removed %d snapshot%s and %d abandoned workspace%s\n", snapshots,
            plural((size_t)snapshots), folders, plural((size_t)folders));
     if (layers)
         printf("removed %d set-up layer%s\n", layers, plural((size_t)layers));
-    return days < 0 ? 0 : delete_old_runs(&prelude.store, days, err);
+    return days < 0 ? 0 : delete_old_runs(&context.store, days, err);
 }

@@ -3,8 +3,8 @@
 
 #include "common/display.h"
 #include "common/id.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/store/allowance.h"
 #include "runner/supervisor/source.h"
 
@@ -38,18 +38,18 @@ int command_ledger(char *const *argv, struct error *err)
     bool json = false;
     const struct option_row options[] = {JSON_OPTION(json), {0}};
     const struct command_line command = {
-        "ledger", "[REPO]", "Lists who approved or denied what, and how it ended, oldest first.",
-        options, .most = 1};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+        "ledger", "[REPO]",  "Lists who approved or denied what, and how it ended, oldest first.",
+        options,  .most = 1, .completes = VALUE_REPOSITORY};
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
     cleanup(repository_close) struct repository repository = {0};
-    if (prelude.operands.count &&
-        source_open(&repository, &prelude.store, prelude.operands.items[0], err) < 0)
+    if (context.operands.count &&
+        source_open(&repository, &context.store, context.operands.items[0], err) < 0)
         return -1;
     auto_json cJSON *entries =
-        ledger_list(&prelude.store, repository.common, repository.subdirectory, err);
+        ledger_list(&context.store, repository.common, repository.subdirectory, err);
     if (!entries)
         return -1;
     if (json)

@@ -5,9 +5,9 @@
 #include <unistd.h>
 
 #include "common/path.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
 #include "runner/cli/show.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/store/queue.h"
 #include "runner/supervisor/events.h"
 #include "runner/supervisor/evidence.h"
@@ -102,15 +102,16 @@ int command_logs(char *const *argv, struct error *err)
         "Shows a run's events, and the output of its set-up, worker and re-verification.",
         options,
         .fewest = 1,
-        .most = 1};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+        .most = 1,
+        .completes = VALUE_RUN};
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
-    auto_json cJSON *record = runs_find(&prelude.store, prelude.operands.items[0], err);
+    auto_json cJSON *record = runs_find(&context.store, context.operands.items[0], err);
     if (!record ||
-        (follow && queue_await_start(&prelude.store, json_text(record, "task_id", ""), err) < 0))
+        (follow && queue_await_start(&context.store, json_text(record, "task_id", ""), err) < 0))
         return -1;
-    show_logs(&prelude.store, record, follow, json);
+    show_logs(&context.store, record, follow, json);
     return 0;
 }

@@ -15,9 +15,10 @@
 #include "common/words.h"
 #include "policy/credentials.h"
 #include "policy/notes.h"
-#include "runner/cli/ask.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/actions.h"
+#include "runner/command/actor.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/store/projects.h"
 #include "runner/supervisor/source.h"
 
@@ -232,24 +233,10 @@ static int change(const struct invocation *invocation, struct error *err)
     return 0;
 }
 
-static const struct action {
-    const char *name, *operands, *about;
-    size_t fewest, most;
+/* What sets one action apart from the others. */
+struct operation {
     const char *state;
     int (*perform)(const struct invocation *invocation, struct error *err);
-} actions[] = {
-    {"note", "[TEXT]",
-     "Keeps a note for the curator. Without TEXT, or with -, reads standard input.", 0, SIZE_MAX,
-     MEMORY_NOTED, note},
-    {"proposals", "", "Shows, whole, what curators have proposed and nobody has decided on.", 0, 0,
-     MEMORY_PENDING, list},
-    {"approve", "ID...", "Gives proposals to every later job on their project, as context.", 1,
-     SIZE_MAX, MEMORY_APPROVED, change},
-    {"reject", "ID...", "Turns proposals down, so that they are not proposed again.", 1, SIZE_MAX,
-     MEMORY_REJECTED, change},
-    {"list", "", "Shows what jobs on the project are told.", 0, 0, MEMORY_APPROVED, list},
-    {"remove", "ID...", "Forgets notes, proposals or memory. A curator may propose them again.", 1,
-     SIZE_MAX, NULL, change},
 };
 
 /* Opens the nearest directory that was set up as a project, from the current one up, or else the
@@ -277,7 +264,7 @@ static int open_enclosing(struct repository *repository, const struct store *sto
     return repository_open_at(repository, here.path, directory, err);
 }
 
-static int choose_project(const struct action *action, struct invocation *invocation,
+static int choose_project(const struct operation *operation, struct invocation *invocation,
                           struct repository *repository, struct error *err)
 {
     if ((invocation->repo ? source_open(repository, invocation->store, invocation->repo, err)
@@ -285,7 +272,7 @@ static int choose_project(const struct action *action, struct invocation *invoca
         return -1;
     invocation->project = repository->identity;
     invocation->name = repository->name;
-    if (invocation->project || action->perform == change)
+    if (invocation->project || operation->perform == change)
         return 0;
     error_usage(err, "memory belongs to a project, and this directory is in no repository");
     return error_fix(err, "name one with --repo REPO");
@@ -293,50 +280,65 @@ static int choose_project(const struct action *action, struct invocation *invoca
 
 static int perform(const struct action *action, char *const *argv, struct error *err)
 {
-    struct invocation invocation = {.state = action->state};
+    const struct operation *operation = action->data;
+    struct invocation invocation = {.state = operation->state};
     struct option_row options[5] = {
         {"repo", "REPO", "the project; by default, the one that holds this directory",
-         .text = &invocation.repo},
+         .text = &invocation.repo, .completes = VALUE_REPOSITORY},
         JSON_OPTION(invocation.json),
     };
-    if (action->perform == change && action->state) {
+    if (operation->perform == change && operation->state) {
         options[2] = (struct option_row){"actor", "NAME", "who decides; your user name by default",
                                          .text = &invocation.actor};
-    } else if (text_is(action->name, "list")) {
+    } else if (operation->perform == list && text_is(operation->state, MEMORY_APPROVED)) {
         options[2] = (struct option_row){"notes", NULL, "show the notes that wait for a curator",
                                          .flag = &invocation.notes};
         options[3] = (struct option_row){"rejected", NULL, "show what was rejected",
                                          .flag = &invocation.rejected};
     }
-    auto_free char *name = format("memory %s", action->name);
-    const struct command_line command = {name,    action->operands,         action->about,
-                                         options, .fewest = action->fewest, .most = action->most};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+    const struct command_line command = action_line(action, options);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
-    invocation.store = &prelude.store;
-    invocation.operands = &prelude.operands;
+    invocation.store = &context.store;
+    invocation.operands = &context.operands;
     cleanup(repository_close) struct repository repository = {0};
-    if (choose_project(action, &invocation, &repository, err) < 0)
+    if (choose_project(operation, &invocation, &repository, err) < 0)
         return -1;
-    return action->perform(&invocation, err);
+    return operation->perform(&invocation, err);
 }
+
+static const struct action actions[] = {
+    {{"memory note", "[TEXT]",
+      "Keeps a note for the curator. Without TEXT, or with -, reads standard input.",
+      .most = SIZE_MAX},
+     perform,
+     &(const struct operation){MEMORY_NOTED, note}},
+    {{"memory proposals", "",
+      "Shows, whole, what curators have proposed and nobody has decided on.", .most = 0},
+     perform,
+     &(const struct operation){MEMORY_PENDING, list}},
+    {{"memory approve", "ID...", "Gives proposals to every later job on their project, as context.",
+      .fewest = 1, .most = SIZE_MAX},
+     perform,
+     &(const struct operation){MEMORY_APPROVED, change}},
+    {{"memory reject", "ID...", "Turns proposals down, so that they are not proposed again.",
+      .fewest = 1, .most = SIZE_MAX},
+     perform,
+     &(const struct operation){MEMORY_REJECTED, change}},
+    {{"memory list", "", "Shows what jobs on the project are told.", .most = 0},
+     perform,
+     &(const struct operation){MEMORY_APPROVED, list}},
+    {{"memory remove", "ID...",
+      "Forgets notes, proposals or memory. A curator may propose them again.", .fewest = 1,
+      .most = SIZE_MAX},
+     perform,
+     &(const struct operation){NULL, change}},
+    {.run = NULL},
+};
 
 int command_memory(char *const *argv, struct error *err)
 {
-    auto_buffer struct buffer usage = {0};
-    for (size_t i = 0; i < LENGTH(actions); i++) {
-        if (text_is(argv[0], actions[i].name))
-            return perform(&actions[i], argv + 1, err);
-        buffer_format(&usage, "%s skep memory %s [--repo REPO] [--json]%s%s\n",
-                      i ? "      " : "usage:", actions[i].name, *actions[i].operands ? " " : "",
-                      actions[i].operands);
-    }
-    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
-        fputs(buffer_text(&usage), stdout);
-        return 0;
-    }
-    error_usage(err, "memory needs note, proposals, approve, reject, list or remove");
-    return error_fix(err, "%s", buffer_text(&usage));
+    return actions_dispatch("memory", actions, argv, err);
 }

@@ -6,9 +6,10 @@
 #include "common/places.h"
 #include "common/words.h"
 #include "policy/landing.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
 #include "runner/cli/setup_settings.h"
+#include "runner/command/actions.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/supervisor/plan.h"
 #include "runner/supervisor/source.h"
 
@@ -128,30 +129,30 @@ static int update(const struct store *store, const struct repository *repository
 static int run_on_project(const struct command_line *command, char *const *argv,
                           struct settings *settings, const bool *json, struct error *err)
 {
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, command, argv, err);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, command, argv, err);
     if (status <= 0)
         return status;
     cleanup(repository_close) struct repository repository = {0};
     cleanup(project_free) struct project project = {0};
-    if ((settings ? source_open_any : source_open)(&repository, &prelude.store,
-                                                   prelude.operands.items[0], err) < 0 ||
-        (settings ? update(&prelude.store, &repository, settings, &project, err)
-                  : projects_load(&prelude.store, repository.identity, &project, err)) < 0)
+    if ((settings ? source_open_any : source_open)(&repository, &context.store,
+                                                   context.operands.items[0], err) < 0 ||
+        (settings ? update(&context.store, &repository, settings, &project, err)
+                  : projects_load(&context.store, repository.identity, &project, err)) < 0)
         return -1;
     if (!project.path)
         project.path = copy_text(repository.name);
-    show_project(&project, prelude.operands.items[0], *json);
+    show_project(&project, context.operands.items[0], *json);
     return 0;
 }
 
-static int setup(char *const *argv, struct error *err)
+static int setup(const struct action *action, char *const *argv, struct error *err)
 {
     struct settings settings = {0};
     bool json = false;
     const struct option_row options[] = {
         {"verify-command", "CMD", "the pin: what \"verified\" means; '' removes it",
-         .text = &settings.verify_command},
+         .text = &settings.verify_command, .completes = VALUE_FILE},
         {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
          .duration_ms = &settings.verify_timeout_ms},
         SETUP_OPTIONS(&settings.setup),
@@ -166,13 +167,7 @@ static int setup(char *const *argv, struct error *err)
         JSON_OPTION(json),
         {0},
     };
-    const struct command_line command = {
-        "project setup",
-        "REPO",
-        "Adds to what every run on REPO gets. It is kept in skep's state, not in the repository.",
-        options,
-        .fewest = 1,
-        .most = 1};
+    const struct command_line command = action_line(action, options);
     int status = run_on_project(&command, argv, &settings, &json, err);
     grants_free(&settings.grants);
     setup_free(&settings.setup.more);
@@ -180,28 +175,24 @@ static int setup(char *const *argv, struct error *err)
     return status;
 }
 
-static int show(char *const *argv, struct error *err)
+static int show(const struct action *action, char *const *argv, struct error *err)
 {
     bool json = false;
     const struct option_row options[] = {JSON_OPTION(json), {0}};
-    const struct command_line command = {
-        "project show", "REPO",      "Shows the pin and grants of REPO.",
-        options,        .fewest = 1, .most = 1};
+    const struct command_line command = action_line(action, options);
     return run_on_project(&command, argv, NULL, &json, err);
 }
 
-static int list(char *const *argv, struct error *err)
+static int list(const struct action *action, char *const *argv, struct error *err)
 {
     bool json = false;
     const struct option_row options[] = {JSON_OPTION(json), {0}};
-    const struct command_line command = {"project list", "",
-                                         "Lists the repositories that are set up, with their pins.",
-                                         options, .most = 0};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+    const struct command_line command = action_line(action, options);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
-    auto_json cJSON *projects = projects_list(&prelude.store, err);
+    auto_json cJSON *projects = projects_list(&context.store, err);
     if (!projects)
         return -1;
     if (json)
@@ -216,21 +207,20 @@ static int list(char *const *argv, struct error *err)
     return 0;
 }
 
+static const struct action actions[] = {
+    {{"project list", "", .about = "Lists the repositories that are set up, with their pins."},
+     .run = list},
+    {{"project setup", "REPO",
+      "Adds to what every run on REPO gets. It is kept in skep's state, not in the repository.",
+      .fewest = 1, .most = 1, .completes = VALUE_REPOSITORY},
+     .run = setup},
+    {{"project show", "REPO", "Shows the pin and grants of REPO.", .fewest = 1, .most = 1,
+      .completes = VALUE_REPOSITORY},
+     .run = show},
+    {.run = NULL},
+};
+
 int command_project(char *const *argv, struct error *err)
 {
-    static const char usage[] = "skep project setup REPO [--verify-command CMD] [OPTIONS]\n"
-                                "       skep project show REPO [--json]\n"
-                                "       skep project list [--json]";
-    if (text_is(argv[0], "setup"))
-        return setup(argv + 1, err);
-    if (text_is(argv[0], "show"))
-        return show(argv + 1, err);
-    if (text_is(argv[0], "list"))
-        return list(argv + 1, err);
-    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
-        printf("usage: %s\n\nSee: skep project setup --help\n", usage);
-        return 0;
-    }
-    error_usage(err, "project needs list, setup or show");
-    return error_fix(err, "usage: %s", usage);
+    return actions_dispatch("project", actions, argv, err);
 }

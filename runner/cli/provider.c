@@ -8,8 +8,9 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/places.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/actions.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/supervisor/launch.h"
 
 #define CHECK_TIMEOUT_MS 120000
@@ -126,11 +127,17 @@ static int test(const struct store *store, const struct settings *settings, stru
     return 0;
 }
 
-int command_provider(char *const *argv, struct error *err)
+/* What sets one action apart from the others. */
+struct operation {
+    int (*perform)(const struct store *store, const struct settings *settings, struct error *err);
+};
+
+static int perform(const struct action *action, char *const *argv, struct error *err)
 {
+    const struct operation *operation = action->data;
     struct settings settings = {0};
     const struct option_row kind = {"kind", "KIND", "ollama, openai or anthropic",
-                                    .text = &settings.kind};
+                                    .text = &settings.kind, .completes = VALUE_PROVIDER};
     const struct option_row model = {"model", "NAME", "the model to call", .text = &settings.model};
     const struct option_row setting[] = {
         kind,
@@ -138,35 +145,36 @@ int command_provider(char *const *argv, struct error *err)
          .text = &settings.endpoint},
         model,
         {"api-key-env", "VAR", "the variable that holds the key", .text = &settings.key_variable},
-        {"api-key-file", "FILE", "the file that holds the key", .text = &settings.key_file},
+        {"api-key-file", "FILE", "the file that holds the key", .text = &settings.key_file,
+         .completes = VALUE_FILE},
         JSON_OPTION(settings.json),
         {0},
     };
-    const struct action {
-        struct command_line command;
-        int (*perform)(const struct store *, const struct settings *, struct error *);
-    } actions[] = {
-        {{"provider set", "",
-          "Saves a provider, in place of any of its kind. Only the key's place is stored.",
-          .options = setting},
-         set},
-        {{"provider show", "", "Shows the saved providers.",
-          .options = (const struct option_row[]){JSON_OPTION(settings.json), {0}}},
-         show},
-        {{"provider test", "", "Makes one small call from a sandbox, through the broker.",
-          .options = (const struct option_row[]){kind, model, {0}}},
-         test},
-    };
-    for (size_t i = 0; i < LENGTH(actions); i++) {
-        if (!text_is(argv[0], actions[i].command.name + strlen("provider ")))
-            continue;
-        auto_prelude struct prelude prelude = {0};
-        int status = prelude_open(&prelude, &actions[i].command, argv + 1, err);
-        return status <= 0 ? status : actions[i].perform(&prelude.store, &settings, err);
-    }
-    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
-        puts("usage: skep provider set|show|test [OPTIONS]\n\nSee: skep provider set --help");
-        return 0;
-    }
-    return error_usage(err, "provider needs set, show or test");
+    const struct option_row showing[] = {JSON_OPTION(settings.json), {0}};
+    const struct option_row testing[] = {kind, model, {0}};
+    const struct command_line command = action_line(action, operation->perform == set    ? setting
+                                                            : operation->perform == show ? showing
+                                                                                         : testing);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
+    return status <= 0 ? status : operation->perform(&context.store, &settings, err);
+}
+
+static const struct action actions[] = {
+    {{"provider set", "",
+      "Saves a provider, in place of any of its kind. Only the key's place is stored.", .most = 0},
+     perform,
+     &(const struct operation){set}},
+    {{"provider show", "", "Shows the saved providers.", .most = 0},
+     perform,
+     &(const struct operation){show}},
+    {{"provider test", "", "Makes one small call from a sandbox, through the broker.", .most = 0},
+     perform,
+     &(const struct operation){test}},
+    {.run = NULL},
+};
+
+int command_provider(char *const *argv, struct error *err)
+{
+    return actions_dispatch("provider", actions, argv, err);
 }

@@ -5,10 +5,11 @@
 #include "common/id.h"
 #include "runner/cli/ask.h"
 #include "runner/cli/check.h"
-#include "runner/cli/commands.h"
 #include "runner/cli/markdown.h"
-#include "runner/cli/prelude.h"
 #include "runner/cli/show.h"
+#include "runner/command/actor.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/request.h"
 #include "runner/workspace/land.h"
@@ -164,14 +165,15 @@ int command_review(char *const *argv, struct error *err)
         "Shows a run's claim, re-verification, risk flags, denials and diff; or decides on it.",
         options,
         .fewest = 1,
-        .most = 1};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+        .most = 1,
+        .completes = VALUE_RUN};
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
     if (check_options(&review, err) < 0)
         return -1;
     auto_free char *actor = actor_name(review.decision.actor);
     review.decision.actor = actor;
-    return act(&prelude.store, &review, prelude.operands.items[0], err);
+    return act(&context.store, &review, context.operands.items[0], err);
 }

@@ -12,9 +12,9 @@ struct setup_settings {
 /* clang-format off */
 #define SETUP_OPTIONS(settings)                                                                    \
     {"setup-command", "CMD", "installs dependencies, once, for every job; '' removes it",          \
-     .text = &(settings)->command},                                                                \
+     .text = &(settings)->command, .completes = VALUE_FILE},                                       \
     {"setup-network", "HOST[:PORT]", "what that command may reach, such as @npm",                  \
-     .list = &(settings)->more.network},                                                           \
+     .list = &(settings)->more.network, .completes = VALUE_HOST},                                  \
     {"setup-env", "NAME", "a secret variable that it gets on the trusted ref only",                \
      .list = &(settings)->more.env},                                                               \
     {"setup-input", "PATTERN", "further files whose change makes it run again",                    \
@@ -22,7 +22,7 @@ struct setup_settings {
     {"setup-timeout", "SECONDS", "its time limit (1800)",                                          \
      .duration_ms = &(settings)->more.timeout_ms},                                                 \
     {"lock-command", "CMD", "regenerates lock files after an audit bumps a pin",                   \
-     .text = &(settings)->lock_command},                                                           \
+     .text = &(settings)->lock_command, .completes = VALUE_FILE},                                  \
     {"trusted-ref", "REF", "whose set-up is shared; the default branch by default",                \
      .text = &(settings)->trusted_ref}
 /* clang-format on */

@@ -1,9 +1,9 @@
 /* `skep status` */
 #include "common/id.h"
 #include "common/path.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
 #include "runner/cli/show.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/events.h"
 
@@ -49,13 +49,13 @@ int command_status(char *const *argv, struct error *err)
     };
     const struct command_line command = {"status", "", "Lists runs, newest first.",
                                          .options = options};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
     if (limit < 0)
         limit = json ? 0 : USUAL_LIMIT;
-    auto_json cJSON *records = runs_list(&prelude.store, limit, err);
+    auto_json cJSON *records = runs_list(&context.store, limit, err);
     if (!records)
         return -1;
     if (json) {

@@ -3,8 +3,9 @@
 #include "common/display.h"
 #include "policy/commands.h"
 #include "policy/templates.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/actions.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/store/templates.h"
 #include "runner/supervisor/source.h"
 #include "sandbox/job.h"
@@ -195,69 +196,75 @@ static int take_away(struct invocation *invocation, struct error *err)
     return 0;
 }
 
-static const struct action {
-    const char *name, *operands, *about;
-    size_t fewest, most;
+/* What sets one action apart from the others. */
+struct operation {
     int (*perform)(struct invocation *invocation, struct error *err);
-} actions[] = {
-    {"add", "NAME", "Saves grants, and perhaps instructions, for run --template NAME.", 1, 1, add},
-    {"list", "[REPO]", "Lists templates.", 0, 1, list},
-    {"show", "NAME", "Shows a template, and marks the grants that recent runs never used.", 1, 1,
-     show},
-    {"suggest", "REPO INSTRUCTIONS", "Lists the templates that a run would be offered.", 2, 2,
-     list},
-    {"rename", "NAME NEW-NAME", "Renames a template.", 2, 2, take_away},
-    {"remove", "NAME", "Forgets a template.", 1, 1, take_away},
 };
 
 static int perform(const struct action *action, char *const *argv, struct error *err)
 {
+    const struct operation *operation = action->data;
     struct invocation invocation = {0};
     const struct option_row adding[] = {
         {"repo", "REPO", "the one repository that it serves; any by default",
-         .text = &invocation.repo},
+         .text = &invocation.repo, .completes = VALUE_REPOSITORY},
         {"instructions", "TEXT", "the task; {{NAME}} is filled by run --param",
          .text = &invocation.instructions},
-        {"caste", "NAME", "the kind of job; coding by default", .text = &invocation.caste},
-        {"worker", "NAME", "a built-in worker", .text = &invocation.worker},
-        {"network", "HOST[:PORT]", "as for run", .list = &invocation.grants.network},
+        {"caste", "NAME", "the kind of job; coding by default", .text = &invocation.caste,
+         .completes = VALUE_CASTE},
+        {"worker", "NAME", "a built-in worker", .text = &invocation.worker,
+         .completes = VALUE_WORKER},
+        {"network", "HOST[:PORT]", "as for run", .list = &invocation.grants.network,
+         .completes = VALUE_HOST},
         {"resolve", "NAME=ADDRESS", "as for run", .list = &invocation.grants.resolve},
         {"shell-allow", "PREFIX", "as for run", .list = &invocation.shell_allow},
         JSON_OPTION(invocation.json),
         {0},
     };
-    auto_free char *name = format("template %s", action->name);
-    const struct command_line command = {name,
-                                         action->operands,
-                                         action->about,
-                                         action->perform == add ? adding
-                                                                : adding + LENGTH(adding) - 2,
-                                         .fewest = action->fewest,
-                                         .most = action->most};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
-    invocation.store = &prelude.store;
-    invocation.operands = prelude.operands.count ? prelude.operands.items : (char *[]){NULL};
+    const struct option_row others[] = {JSON_OPTION(invocation.json), {0}};
+    const struct command_line command =
+        action_line(action, operation->perform == add ? adding : others);
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
+    invocation.store = &context.store;
+    invocation.operands = context.operands.count ? context.operands.items : (char *[]){NULL};
     if (status > 0)
-        status = action->perform(&invocation, err);
+        status = operation->perform(&invocation, err);
     grants_free(&invocation.grants);
     strings_free(&invocation.shell_allow);
     return status;
 }
 
+static const struct action actions[] = {
+    {{"template add", "NAME", "Saves grants, and perhaps instructions, for run --template NAME.",
+      .fewest = 1, .most = 1},
+     perform,
+     &(const struct operation){add}},
+    {{"template list", "[REPO]", "Lists templates.", .fewest = 0, .most = 1,
+      .completes = VALUE_REPOSITORY},
+     perform,
+     &(const struct operation){list}},
+    {{"template show", "NAME",
+      "Shows a template, and marks the grants that recent runs never used.", .fewest = 1, .most = 1,
+      .completes = VALUE_TEMPLATE},
+     perform,
+     &(const struct operation){show}},
+    {{"template suggest", "REPO INSTRUCTIONS", "Lists the templates that a run would be offered.",
+      .fewest = 2, .most = 2, .completes = VALUE_REPOSITORY},
+     perform,
+     &(const struct operation){list}},
+    {{"template rename", "NAME NEW-NAME", "Renames a template.", .fewest = 2, .most = 2,
+      .completes = VALUE_TEMPLATE},
+     perform,
+     &(const struct operation){take_away}},
+    {{"template remove", "NAME", "Forgets a template.", .fewest = 1, .most = 1,
+      .completes = VALUE_TEMPLATE},
+     perform,
+     &(const struct operation){take_away}},
+    {.run = NULL},
+};
+
 int command_template(char *const *argv, struct error *err)
 {
-    auto_buffer struct buffer usage = {0};
-    for (size_t i = 0; i < LENGTH(actions); i++) {
-        if (text_is(argv[0], actions[i].name))
-            return perform(&actions[i], argv + 1, err);
-        buffer_format(&usage, "%s skep template %s %s\n", i ? "      " : "usage:", actions[i].name,
-                      actions[i].operands);
-    }
-    if (text_is(argv[0], "--help") || text_is(argv[0], "-h")) {
-        fputs(buffer_text(&usage), stdout);
-        return 0;
-    }
-    error_usage(err, "template needs add, list, show, suggest, rename or remove");
-    return error_fix(err, "%s", buffer_text(&usage));
+    return actions_dispatch("template", actions, argv, err);
 }

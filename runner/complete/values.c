@@ -7,16 +7,14 @@
 #include "common/id.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "policy/apis.h"
 #include "policy/hosts.h"
 #include "runner/agent/adapters.h"
-#include "runner/complete/help.h"
 #include "runner/store/runs.h"
 #include "runner/store/templates.h"
 
 /* With nothing typed: as many as `skep status` lists. */
 #define NEWEST_RUNS 20
-
-#define AMONG(text, ...) text_among(text, (const char *const[]){__VA_ARGS__, NULL})
 
 void value_offer(const char *typed, const char *word, const char *about)
 {
@@ -27,11 +25,11 @@ void value_offer(const char *typed, const char *word, const char *about)
     display_line(stdout, COLOUR_NONE, "%s", headline);
 }
 
-const char *values_kind(const struct slot *slot)
+const char *values_source(enum value_kind kind)
 {
-    if (AMONG(slot->name, "REPO", "DIR", "PATH_OR_URL"))
+    if (kind == VALUE_DIRECTORY || kind == VALUE_REPOSITORY)
         return "directories";
-    return AMONG(slot->name, "PATH", "FILE", "CMD") ? "files" : "words";
+    return kind == VALUE_FILE ? "files" : "words";
 }
 
 /* By the short id, unless what was typed starts only the whole one. */
@@ -79,37 +77,46 @@ static int offer_stored(int (*offer)(const struct store *, const char *, struct 
     return store_open(&store, state, err) < 0 ? -1 : offer(&store, typed, err);
 }
 
-static void offer_built_in(const struct slot *slot)
+static void offer_hosts(const char *typed)
 {
-    for (const struct caste *caste = castes; caste->name; caste++) {
-        if (text_is(slot->option, "--caste"))
-            value_offer(slot->typed, caste->name, caste->summary);
-    }
-    for (const struct worker *worker = workers; worker->name; worker++) {
-        if (AMONG(slot->option, "--worker", "--allow-worker") && !worker->internal)
-            value_offer(slot->typed, worker->name, worker->summary);
-    }
-    auto_strings struct strings words = {0};
-    if (text_is(slot->name, "HOST[:PORT]"))
-        hosts_presets(&words);
-    if (AMONG(slot->name, "KIND", "MODE") ||
-        AMONG(slot->option, "--planning-protocol", "--ecosystem"))
-        help_choices(slot->about, &words);
-    strings_each (word, &words)
-        value_offer(slot->typed, word, "");
+    auto_strings struct strings presets = {0};
+    hosts_presets(&presets);
+    strings_each (preset, &presets)
+        value_offer(typed, preset, "");
 }
 
-int values_offer(const struct slot *slot, struct error *err)
+int values_offer(enum value_kind kind, const char *typed, struct error *err)
 {
-    bool named = !*slot->option && text_is(slot->name, "NAME");
-    /* A --run-id is one that the caller makes up. */
-    if (text_is(slot->name, "ID") && !text_is(slot->option, "--run-id"))
-        return offer_stored(offer_runs, slot->typed, err);
-    if (text_is(slot->option, "--template") ||
-        (named && text_is(slot->command, "template") && !text_is(slot->action, "add")))
-        return offer_stored(offer_templates, slot->typed, err);
-    if (text_is(slot->option, "--adapter") || (named && text_is(slot->action, "unregister")))
-        return offer_stored(offer_adapters, slot->typed, err);
-    offer_built_in(slot);
+    switch (kind) {
+    case VALUE_RUN:
+        return offer_stored(offer_runs, typed, err);
+    case VALUE_TEMPLATE:
+        return offer_stored(offer_templates, typed, err);
+    case VALUE_ADAPTER:
+        return offer_stored(offer_adapters, typed, err);
+    case VALUE_CASTE:
+        for (const struct caste *caste = castes; caste->name; caste++)
+            value_offer(typed, caste->name, caste->summary);
+        break;
+    case VALUE_WORKER:
+        for (const struct worker *worker = workers; worker->name; worker++) {
+            if (!worker->internal)
+                value_offer(typed, worker->name, worker->summary);
+        }
+        break;
+    case VALUE_PROVIDER:
+        for (const struct api *api = apis; api->kind; api++)
+            value_offer(typed, api->kind, "");
+        break;
+    case VALUE_HOST:
+        offer_hosts(typed);
+        break;
+    case VALUE_TEXT:
+    case VALUE_FILE:
+    case VALUE_DIRECTORY:
+    case VALUE_REPOSITORY:
+    case VALUE_PROGRAM:
+        break;
+    }
     return 0;
 }

@@ -35,13 +35,14 @@ struct ceiling {
 
 /* Rows for a table of options. */
 #define CEILING_OPTIONS(ceiling)                                                                   \
-    {"worker", "NAME", "the coding worker (skep workers)", .text = &(ceiling)->worker},            \
+    {"worker", "NAME", "the coding worker (skep workers)", .text = &(ceiling)->worker,             \
+     .completes = VALUE_WORKER},                                                                   \
         {"worker-cmd", "CMD", "a program that speaks the worker contract",                         \
-         .text = &(ceiling)->worker_command},                                                      \
+         .text = &(ceiling)->worker_command, .completes = VALUE_FILE},                             \
         {"allow-worker", "NAME", "a request may choose this worker instead",                       \
-         .list = &(ceiling)->other_workers},                                                       \
+         .list = &(ceiling)->other_workers, .completes = VALUE_WORKER},                            \
         {"broker", "KIND", "let a shell or custom worker call anthropic, openai or ollama",        \
-         .text = &(ceiling)->broker},                                                              \
+         .text = &(ceiling)->broker, .completes = VALUE_PROVIDER},                                 \
         {"model", "NAME", "the model for jobs that call one", .text = &(ceiling)->model},          \
         {"allow-model", "NAME", "a request may choose this model instead",                         \
          .list = &(ceiling)->other_models},                                                        \

@@ -1,20 +1,21 @@
 /* `skep phase run` */
 #include <signal.h>
 
-#include "runner/cli/ask.h"
-#include "runner/cli/commands.h"
 #include "runner/cli/instructions.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/actor.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/phase/phase.h"
 
-static int check_given(const struct prelude *prelude, const struct phase *phase, struct error *err)
+static int check_given(const struct command_context *context, const struct phase *phase,
+                       struct error *err)
 {
     const char *missing = !phase->request->repo  ? "--repo PATH_OR_URL"
                           : !phase->request->ref ? "--start-sha SHA"
                           : !phase->branch       ? "--branch NAME"
                                                  : NULL;
-    if (!text_is(prelude->operands.items[0], "run"))
-        error_usage(err, "phase has no action %s", prelude->operands.items[0]);
+    if (!text_is(context->operands.items[0], "run"))
+        error_usage(err, "phase has no action %s", context->operands.items[0]);
     else if (missing)
         error_usage(err, "phase run needs %s", missing);
     else
@@ -22,23 +23,23 @@ static int check_given(const struct prelude *prelude, const struct phase *phase,
     return error_fix(err, "see: skep phase --help");
 }
 
-static int run_phase(const struct prelude *prelude, struct phase phase, const char *input_path,
-                     struct error *err)
+static int run_phase(const struct command_context *context, struct phase phase,
+                     const char *input_path, struct error *err)
 {
     auto_buffer struct buffer input = {0};
     auto_free char *actor = actor_name(NULL);
-    if (check_given(prelude, &phase, err) < 0)
+    if (check_given(context, &phase, err) < 0)
         return -1;
     if (input_path && instructions_read(input_path, &input, err) < 0) {
         err->usage = true;
         return error_context(err, "--input");
     }
-    phase.skill = prelude->operands.items[1];
+    phase.skill = context->operands.items[1];
     phase.input = &input;
     phase.actor = actor;
     /* A reader that leaves must not take the run with it. */
     signal(SIGPIPE, SIG_IGN);
-    auto_json cJSON *result = phase_run(&prelude->store, &phase, err);
+    auto_json cJSON *result = phase_run(&context->store, &phase, err);
     if (!result)
         return -1;
     json_show(stdout, result);
@@ -55,17 +56,21 @@ int command_phase(char *const *argv, struct error *err)
     const char *input = NULL;
     bool quiet = false;
     const struct option_row options[] = {
-        {"repo", "PATH_OR_URL", "the repository", .text = &request.repo},
+        {"repo", "PATH_OR_URL", "the repository", .text = &request.repo,
+         .completes = VALUE_REPOSITORY},
         {"start-sha", "SHA", "the commit to start from", .text = &request.ref},
         {"branch", "NAME", "where the change is pushed, fast-forward only", .text = &phase.branch},
-        {"input", "FILE", "the skill's $input; - reads standard input", .text = &input},
+        {"input", "FILE", "the skill's $input; - reads standard input", .text = &input,
+         .completes = VALUE_FILE},
         {"skill-version", "LABEL", "reported with the result", .text = &phase.skill_version},
         {"run-id", "ID", "repeat one to finish what a crash left", .text = &phase.run_id},
         {"s3-bucket", "BUCKET", "upload the telemetry there", .text = &phase.bucket},
-        {"telemetry-dir", "DIR", "keep it in DIR/.farmercode", .text = &phase.telemetry_directory},
+        {"telemetry-dir", "DIR", "keep it in DIR/.farmercode", .text = &phase.telemetry_directory,
+         .completes = VALUE_DIRECTORY},
         {"allow-risk", NULL, "push even a change to CI configuration or hooks",
          .flag = &phase.allow_risk},
-        {"verify", "CMD", "the pin, in place of the project's", .text = &request.verify},
+        {"verify", "CMD", "the pin, in place of the project's", .text = &request.verify,
+         .completes = VALUE_FILE},
         {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
          .duration_ms = &request.verify_timeout_ms},
         {"model", "NAME", "the model for this run", .text = &request.model},
@@ -73,7 +78,7 @@ int command_phase(char *const *argv, struct error *err)
         SECRET_OPTION(&request.grants),
         CARRY_OPTION(&request.grants),
         {"execution-mode", "MODE", "sandbox (an overlay) or workspace (a plain copy)",
-         .text = &request.execution_mode},
+         .text = &request.execution_mode, .choices = CHOICES("sandbox", "workspace")},
         {"budget-wall-clock", "SECONDS", "the agent's time limit (900)",
          .duration_ms = &wall_clock_ms},
         {"budget-max-provider-calls", "N", "(64)", .count = &request.budget.max_provider_calls},
@@ -87,13 +92,14 @@ int command_phase(char *const *argv, struct error *err)
         "pushes its change, and prints the result as JSON.",
         options,
         .fewest = 2,
-        .most = 2};
-    auto_prelude struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+        .most = 2,
+        .choices = CHOICES("run")};
+    auto_context struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     if (status > 0) {
         request.budget.wall_clock_seconds = (wall_clock_ms + 999) / 1000;
         request.progress = quiet ? NULL : stderr;
-        status = run_phase(&prelude, phase, input, err);
+        status = run_phase(&context, phase, input, err);
     }
     request_free(&request);
     return status;

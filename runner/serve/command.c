@@ -10,7 +10,7 @@
 #include "common/options.h"
 #include "common/path.h"
 #include "policy/hosts.h"
-#include "runner/cli/commands.h"
+#include "runner/command/commands.h"
 #include "runner/serve/http.h"
 #include "runner/serve/token.h"
 #include "runner/store/queue.h"
@@ -169,7 +169,7 @@ int command_serve(char *const *argv, struct error *err)
          .count = &settings.port},
         {"token-file", "FILE",
          "made if it is absent; serve.token in the state directory by default",
-         .text = &settings.token_file},
+         .text = &settings.token_file, .completes = VALUE_FILE},
         {"allow-host", "NAME", "another name by which clients reach this server",
          .list = &settings.names},
         {"jobs", "N", "how many run at once; one for each core by default",
@@ -179,7 +179,7 @@ int command_serve(char *const *argv, struct error *err)
         {"idle-timeout", "SECONDS", "close a silent connection (30)",
          .duration_ms = &settings.idle_ms},
         {"approvable", "HOST[:PORT]", "an approval through the API may grant this host",
-         .list = &settings.approvable},
+         .list = &settings.approvable, .completes = VALUE_HOST},
         CEILING_OPTIONS(&settings.ceiling),
         {0},
     };

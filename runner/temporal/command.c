@@ -5,8 +5,8 @@
 #include <unistd.h>
 
 #include "common/path.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "runner/temporal/slots.h"
 
 #define MOST_JOBS 1024
@@ -92,27 +92,32 @@ int command_temporal_worker(char *const *argv, struct error *err)
          .text = &service.identity},
         {"jobs", "N", "activities at a time (one for each core)", .count = &jobs},
         {"tls", NULL, "use TLS; each of the next five implies it", .flag = &endpoint.tls},
-        {"tls-ca", "FILE", "trust only these authorities", .text = &endpoint.authorities},
-        {"tls-cert", "FILE", "our certificate", .text = &endpoint.certificate},
-        {"tls-key", "FILE", "its private key", .text = &endpoint.private_key},
+        {"tls-ca", "FILE", "trust only these authorities", .text = &endpoint.authorities,
+         .completes = VALUE_FILE},
+        {"tls-cert", "FILE", "our certificate", .text = &endpoint.certificate,
+         .completes = VALUE_FILE},
+        {"tls-key", "FILE", "its private key", .text = &endpoint.private_key,
+         .completes = VALUE_FILE},
         {"tls-server-name", "NAME", "the name in the server's certificate",
          .text = &endpoint.server_name},
-        {"api-key-file", "FILE", "in place of TEMPORAL_API_KEY", .text = &endpoint.api_key_file},
+        {"api-key-file", "FILE", "in place of TEMPORAL_API_KEY", .text = &endpoint.api_key_file,
+         .completes = VALUE_FILE},
         {"s3-bucket", "BUCKET", "upload evidence and telemetry there", .text = &charter.bucket},
         {"allow-push", "GLOB", "branches that a phase may push (all but the default one)",
          .list = &charter.branches},
         {"allow-risk", NULL, "a phase may ask for --allow-risk", .flag = &charter.allow_risk},
-        {"allow-adapter", "NAME", "a spawn may choose this adapter", .list = &charter.adapters},
+        {"allow-adapter", "NAME", "a spawn may choose this adapter", .list = &charter.adapters,
+         .completes = VALUE_ADAPTER},
         CEILING_OPTIONS(&charter.ceiling),
         {0},
     };
     const struct command_line command = {
         "temporal-worker", "",
         "Serves the Temporal activities skep.run, skep.phase and skep.spawn.", .options = options};
-    struct prelude prelude = {0};
-    int status = prelude_open(&prelude, &command, argv, err);
+    struct command_context context = {0};
+    int status = command_context_open(&context, &command, argv, err);
     /* A connection to SQLite must not cross a fork. */
-    prelude_close(&prelude);
+    command_context_close(&context);
     if (status > 0)
         status = check_options(&service, &endpoint, &charter, jobs, err) < 0
                      ? -1

@@ -67,6 +67,7 @@ class InShell:
             self.expect(f"skep {command} {short[:6]}", short[6:])
         self.expect(f"skep review {self.id[:30]}", self.id[30:])
         self.expect(f"skep --home=absent review {short[:6]}", "")
+        self.expect(f"skep memory approve {short[:6]}", "")
         self.assertFalse((self.home / "absent").exists())
 
     def test_tab_lists_the_choices(self):
@@ -107,13 +108,24 @@ class Answers(unittest.TestCase):
                 self.assertIn(words[-1], self.offered(*words[:-1], ""))
                 self.assertEqual(self.offered(*words, "-"), options + ["--help"])
 
-    def test_choices_are_read_whole_from_the_help(self):
+    def test_every_choice_is_offered(self):
         for words, choices in [("run --execution-mode", "sandbox workspace"),
                                ("run --planning-protocol", "plan react"),
-                               ("provider set --kind", "ollama openai anthropic"),
+                               ("provider set --kind", "anthropic openai ollama"),
                                ("advisories update --ecosystem", "PyPI npm Go crates.io"),
                                ("agent policy", "allow deny reset")]:
             self.assertEqual(self.offered(*words.split(), ""), choices.split())
+
+    def test_an_option_is_offered_again_only_if_it_repeats(self):
+        offered = self.offered("run", "--ro", "a", "--ref=b", "--quiet", "--")
+        self.assertEqual({"--ro", "--ref", "--quiet", "--json"} & set(offered), {"--ro", "--json"})
+
+    def test_the_shell_is_told_where_to_look(self):
+        for words, source in [("--home=", "directories"), ("project show s", "directories"),
+                              ("run shop t", "words"), ("run --inbox=", "files"), ("run --model --ro s", "directories"),
+                              ("--home h exec --ro . ls --ro x", "command 5"), ("exec -- -", "command 2")]:
+            with self.subTest(words):
+                self.assertEqual(self.skep("complete", "--", *words.split()).splitlines()[0], source)
 
     def test_completing_runs_nothing_and_makes_no_state(self):
         for words in [("exec", "--rw", ".", "touch", "made"), ("memory", "note", "text"), ("review",),

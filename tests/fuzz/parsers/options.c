@@ -20,7 +20,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
         {"size", "S", "", .bytes = &size},
         {0},
     };
-    const struct command_line command = {"try", "A B", "", options, 0, 2, length % 2};
+    const struct command_line command = {"try",   "A B",     "",
+                                         options, .most = 2, .operands_end_it = length % 2};
     strings_split(&argv, input.text[0], '\n');
     int status =
         options_parse(&command, argv.count ? argv.items : (char *[]){NULL}, &operands, &err);

@@ -88,3 +88,46 @@ Test(common_options, a_mistake_is_named)
     for (size_t i = 0; i < LENGTH(cases); i++)
         expect_has(parse(cases[i][0], false).fault, cases[i][1]);
 }
+
+static int note_option(void *context, const struct option_row *row, const char *value,
+                       struct error *err)
+{
+    if (text_is(value, "bad"))
+        return error_usage(err, "--%s refuses that", row->name);
+    strings_adopt(context, format("%s:%s", (const char *)row->data, value ? value : "flag"));
+    return 0;
+}
+
+Test(common_options, a_row_of_either_table_can_call_a_function)
+{
+    auto_strings struct strings calls = {0}, operands = {0};
+    auto_error struct error err = {0};
+    const struct option_row own[] = {{"on", .set = note_option, &calls, "own"}, {0}};
+    const struct option_row more[] = {{"to", "X", .set = note_option, &calls, "more"}, {0}};
+    const struct command_line command = {"try", "", .options = own, .more_options = more};
+    char *good[] = {"--to", "a", "--on", "--to=b", NULL}, *bad[] = {"--to=bad", NULL};
+    cr_assert_eq(options_parse(&command, good, &operands, &err), 0);
+    expect_text(kept(strings_join(&calls, " ")), "more:a own:flag more:b");
+    cr_assert_eq(options_parse(&command, bad, &operands, &err), -1);
+    expect_has(kept(error_text(&err)), "--to refuses that");
+}
+
+static const char *names_of(const struct option_row *more, const struct option_row *own)
+{
+    const struct command_line command = {.options = own, .more_options = more};
+    auto_strings struct strings names = {0};
+    options_each (row, &command)
+        strings_add(&names, row->name);
+    return kept(strings_join(&names, " "));
+}
+
+Test(common_options, the_second_table_is_listed_first)
+{
+    const struct option_row own[] = {{.name = "c"}, {.name = "d"}, {0}};
+    const struct option_row more[] = {{.name = "a"}, {.name = "b"}, {0}}, none[] = {{0}};
+    expect_text(names_of(more, own), "a b c d");
+    expect_text(names_of(NULL, own), "c d");
+    expect_text(names_of(none, own), "c d");
+    expect_text(names_of(more, none), "a b");
+    expect_text(names_of(none, none), "");
+}

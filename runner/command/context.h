@@ -1,29 +1,30 @@
-/* What a command that uses the store does first. The struct owns its members. */
+/* What a command works with: its operands, and the opened, recovered store.
+ * The struct owns its members. */
 #pragma once
 
 #include "common/options.h"
 #include "runner/store/runs.h"
 
-struct prelude {
+struct command_context {
     struct strings operands;
     struct store store;
     int abandoned; /* how many working folders it found dead, and removed */
 };
 
-#define auto_prelude cleanup(prelude_close)
+#define auto_context cleanup(command_context_close)
 
 /* Reads the command line, opens the store, and ends any run whose supervisor died.
  * Returns 1 if the command should go on; else what the command should return. */
-int prelude_open(struct prelude *prelude, const struct command_line *command, char *const *argv,
-                 struct error *err);
+int command_context_open(struct command_context *context, const struct command_line *command,
+                         char *const *argv, struct error *err);
 /* Its second half: opens the store, and finishes what a killed command left. */
-int prelude_recover(struct prelude *prelude, struct error *err);
-void prelude_close(struct prelude *prelude);
+int command_context_recover(struct command_context *context, struct error *err);
+void command_context_close(struct command_context *context);
 
 #define CARRY_OPTION(grants)                                                                       \
     {                                                                                              \
         "carry", "PATH", "offer an ignored directory of the checkout, copy-on-write",              \
-            .list = &(grants)->carry                                                               \
+            .list = &(grants)->carry, .completes = VALUE_DIRECTORY                                 \
     }
 
 #define JSON_OPTION(variable)                                                                      \

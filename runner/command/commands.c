@@ -4,7 +4,7 @@
 
 #include "common/contract/contract.h"
 #include "common/process.h"
-#include "runner/cli/commands.h"
+#include "runner/command/commands.h"
 
 static int dispatch(const struct command *commands, char *const *words, struct error *err)
 {

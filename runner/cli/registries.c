@@ -1,7 +1,7 @@
 /* `skep castes` and `skep workers`: the two registries. */
 #include "castes/registry.h"
-#include "runner/cli/commands.h"
-#include "runner/cli/prelude.h"
+#include "runner/command/commands.h"
+#include "runner/command/context.h"
 #include "workers/registry.h"
 
 static cJSON *add_member(cJSON *list, const char *name, const char *summary,
@@ -15,7 +15,7 @@ static cJSON *add_member(cJSON *list, const char *name, const char *summary,
     return member;
 }
 
-static void print_roster(const cJSON *list, const char *const *traits)
+static void print_registry(const cJSON *list, const char *const *traits)
 {
     json_each (member, list) {
         printf("%-11s", json_text(member, "name", ""));
@@ -27,8 +27,8 @@ static void print_roster(const cJSON *list, const char *const *traits)
 }
 
 /* `traits` pairs a key of each member with the word for it. */
-static int show_roster(const char *name, const char *about, const cJSON *list,
-                       const char *const *traits, char *const *argv, struct error *err)
+static int show_registry(const char *name, const char *about, const cJSON *list,
+                         const char *const *traits, char *const *argv, struct error *err)
 {
     bool json = false;
     const struct option_row options[] = {JSON_OPTION(json), {0}};
@@ -38,7 +38,7 @@ static int show_roster(const char *name, const char *about, const cJSON *list,
     if (parsed == 0 && json)
         json_show(stdout, list);
     else if (parsed == 0)
-        print_roster(list, traits);
+        print_registry(list, traits);
     return parsed < 0 ? -1 : 0;
 }
 
@@ -53,8 +53,8 @@ int command_castes(char *const *argv, struct error *err)
         json_set_flag(member, "calls_model", caste->calls_model);
         json_set_flag(member, "fetches", caste->fetches);
     }
-    return show_roster("castes", "Lists the kinds of job, for run --caste.", list, traits, argv,
-                       err);
+    return show_registry("castes", "Lists the kinds of job, for run --caste.", list, traits, argv,
+                         err);
 }
 
 int command_workers(char *const *argv, struct error *err)
@@ -67,6 +67,6 @@ int command_workers(char *const *argv, struct error *err)
         json_set_text(member, "command_variable", worker->command_variable);
         json_set_text(member, "alias", worker->alias);
     }
-    return show_roster("workers", "Lists the coding caste's workers, for run --worker.", list,
-                       (const char *const[]){NULL}, argv, err);
+    return show_registry("workers", "Lists the coding caste's workers, for run --worker.", list,
+                         (const char *const[]){NULL}, argv, err);
 }
