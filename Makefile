@@ -37,13 +37,14 @@ FOLDERS := runner castes workers sandbox policy common
 LIBEXEC := $(BUILD)/libexec/skep
 PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner \
 	$(LIBEXEC)/skep-gate $(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web $(LIBEXEC)/skep-remote \
-	$(LIBEXEC)/skep-server
+	$(LIBEXEC)/skep-server $(LIBEXEC)/skep-inspector
 TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
 
 # We use too little of libcap and libnl for either to be worth loading at each start.
 SANDBOX_LIBS := -l:libcap.a -l:libnl-3.a -lcjson
 RUNNER_LIBS := -lgit2 -lnettle -lsqlite3 -lsodium -lcjson -lz
 REMOTE_LIBS := -lcurl -lyaml -lpcre2-8 -lprotobuf-c -lz -lm
+INSPECTOR_LIBS := -lgit2 -lnettle -lsodium -lyaml -lpcre2-8 -lz -lm $(SANDBOX_LIBS)
 WORKER_LIBS := -lsodium -lcjson -l:libz.a
 WEB_LIBS := -lcurl -lgumbo -lm
 
@@ -74,6 +75,9 @@ $(LIBEXEC)/skep-remote: $(call objects,runner/main_remote.c) $(call archives,$(F
 $(LIBEXEC)/skep-server: LIBS := -lmicrohttpd $(RUNNER_LIBS)
 $(LIBEXEC)/skep-server: $(call objects,runner/main_server.c) $(call archives,$(FOLDERS))
 $(call objects,runner/serve/assets.c): docs/openapi.json $(wildcard runner/serve/page/*)
+
+$(LIBEXEC)/skep-inspector: LIBS := $(INSPECTOR_LIBS)
+$(LIBEXEC)/skep-inspector: $(call objects,runner/main_inspector.c) $(call archives,$(FOLDERS))
 
 $(LIBEXEC)/skep-worker: LIBS := $(WORKER_LIBS)
 $(LIBEXEC)/skep-worker: $(call objects,castes/main.c) $(call archives,castes workers policy common)

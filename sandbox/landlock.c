@@ -83,3 +83,23 @@ int landlock_confine_to_reading(const char *const *paths, struct error *err)
     }
     return enforce(ruleset, err);
 }
+
+int landlock_confine_to_directories(const struct strings *reads, const struct strings *writes,
+                                    struct error *err)
+{
+    auto_close int ruleset = -1;
+    uint64_t all = 0;
+    int abi = open_ruleset(&ruleset, &all, err);
+    if (abi <= 0)
+        return abi;
+    strings_each (path, reads) {
+        if (access(path, F_OK) == 0 &&
+            allow(ruleset, path, ACCESS_READ & ~LANDLOCK_ACCESS_FS_EXECUTE, err) < 0)
+            return -1;
+    }
+    strings_each (path, writes) {
+        if (allow(ruleset, path, all & ~LANDLOCK_ACCESS_FS_EXECUTE, err) < 0)
+            return -1;
+    }
+    return enforce(ruleset, err) < 0 ? -1 : abi;
+}

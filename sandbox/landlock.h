@@ -8,3 +8,7 @@ int landlock_confine(const struct view *view, struct error *err);
 
 /* Leaves only the reading of files in those of the NULL-terminated `paths` that exist. */
 int landlock_confine_to_reading(const char *const *paths, struct error *err);
+/* Leaves only reading in those of `reads` that exist, and all but running in `writes`. Gives the
+ * version as landlock_confine does. */
+int landlock_confine_to_directories(const struct strings *reads, const struct strings *writes,
+                                    struct error *err);

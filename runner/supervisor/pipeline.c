@@ -46,6 +46,7 @@ static int acquire_snapshot(struct run *run, struct error *err)
 {
     struct snapshot *snapshot = &run->snapshot;
     snapshot->repository = &run->plan->repository;
+    snapshot->inspector = run->inspector;
     bool from_merge_base = run->plan->caste->reads == READS_DIFF && run->request->diff_base;
     snapshot->commit = from_merge_base ? run->plan->merge_base : run->plan->commit;
     run->tree = snapshot->tree = from_merge_base ? run->plan->merge_base_tree : run->plan->tree;
@@ -68,6 +69,8 @@ static int catch_signals(struct run *run, struct error *err)
     if ((run->signals = signalfd(-1, &set, SFD_CLOEXEC | SFD_NONBLOCK)) < 0)
         return error_errno(err, "cannot watch for signals");
     sigprocmask(SIG_BLOCK, &set, &run->blocked_before);
+    run->inspector->cancellations[0] = run->signals;
+    run->inspector->cancellations[1] = run->control;
     return 0;
 }
 
@@ -295,15 +298,20 @@ cJSON *pipeline_run(const struct store *store, const struct request *request, st
 {
     /* A job sees the same modes whoever starts it. The state directory keeps them private. */
     cleanup(restore_umask) __attribute__((unused)) const mode_t mask = umask(022);
+    cleanup(inspector_stop) struct inspector inspector = INSPECTOR_NONE;
     cleanup(plan_free) struct plan plan = {0};
+    if (inspector_start(&inspector, err) < 0)
+        return NULL;
     /* An earlier run's evidence supplies the pin, the grants and the edits. */
     if ((request->earlier && seal_require(request->earlier, err) < 0) ||
         plan_make(&plan, store, request, err) < 0 ||
         (plan.reviewed && seal_require(plan.reviewed, err) < 0))
         return NULL;
+    inspector.limits = plan.grants.limits;
     cleanup(release) struct run run = {.store = store,
                                        .request = request,
                                        .plan = &plan,
+                                       .inspector = &inspector,
                                        .snapshot = {.lock = -1},
                                        .overlay = plan.overlay,
                                        .layer_lock = -1,

@@ -114,7 +114,7 @@ void run_end_cancelled(struct run *run)
 void run_fail(struct run *run, const char *reason, struct error *err)
 {
     auto_free char *text = error_text(err);
-    run_end(run, STATE_FAILED, reason, "%s", text);
+    run_end(run, STATE_FAILED, inspector_failed(err) ? "inspector_failed" : reason, "%s", text);
     error_clear(err);
 }
 

@@ -21,6 +21,7 @@ struct run {
     struct task task;
     cJSON *record;
     enum state state; /* final as soon as the outcome is known; the record gets it last */
+    struct inspector *inspector; /* borrowed */
     struct snapshot snapshot;
     bool overlay;
     char *layer;    /* the set-up layer that its jobs get, or NULL */

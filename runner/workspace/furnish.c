@@ -46,6 +46,7 @@ int workspace_add_layer(struct workspace *workspace, const char *layer, struct j
                                                workspace->files) < 0) ||
         offer(workspace, "home", home, JOB_HOME, false, job) < 0)
         return error_errno(err, "cannot give the job its set-up layer %s", layer);
+    workspace->layer = copy_text(files);
     clock_gettime(CLOCK_REALTIME, &workspace->copied);
     array_each (attachment, &job->attachments) {
         if (workspace->overlay && text_is(attachment->target, JOB_WORKSPACE))

@@ -1,7 +1,9 @@
 /* A snapshot: one commit, checked out once into the cache with a private .git, and then shared by
- * every job that starts from it. No job can write to it. The struct owns all but `repository`. */
+ * every job that starts from it. No job can write to it. The struct owns all but its first two
+ * members. */
 #pragma once
 
+#include "runner/inspector/inspector.h"
 #include "runner/workspace/repository.h"
 #include "sandbox/job.h"
 
@@ -14,6 +16,7 @@ struct submodule {
 
 struct snapshot {
     const struct repository *repository;
+    struct inspector *inspector; /* the run's, which its workspaces use too */
     git_oid commit;
     git_oid tree;
     struct strings hidden; /* sorted paths in the tree that are left out */
@@ -33,7 +36,7 @@ struct snapshot {
     int64_t lfs_total;   /* that of all such files */
 };
 
-/* Fill in the first five members, with `lock` at -1. Builds the snapshot if it is not cached. */
+/* Fill in the first six members, with `lock` at -1. Builds the snapshot if it is not cached. */
 int snapshot_acquire(struct snapshot *snapshot, const char *state, struct error *err);
 void snapshot_release(struct snapshot *snapshot);
 

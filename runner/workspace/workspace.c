@@ -81,6 +81,7 @@ void workspace_destroy(struct workspace *workspace)
         tree_remove(AT_FDCWD, workspace->folder);
     free_at(&workspace->folder);
     free_at(&workspace->more_objects);
+    free_at(&workspace->layer);
     *workspace = WORKSPACE_NONE;
 }
 

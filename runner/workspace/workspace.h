@@ -12,6 +12,7 @@ struct workspace {
     bool overlay;
     char *folder;
     char *more_objects; /* a directory with the objects of the tree that it shows, or NULL */
+    char *layer;        /* the path of `layer_files`, or NULL */
     int files;
     int snapshot_files;
     int layer_files;        /* those of the set-up layer beneath it, or -1 */
@@ -30,6 +31,11 @@ void workspace_destroy(struct workspace *workspace);
  * change. `objects` reads all of it, and the directory `more_objects` has what is new. */
 int workspace_show_tree(struct workspace *workspace, git_repository *objects,
                         const char *more_objects, const git_oid *tree, struct error *err);
+
+/* Puts it at the end of a request to the inspector, and lets that read what lies beneath it: the
+ * snapshot's files and the layer's. */
+void workspace_describe(const struct workspace *workspace, struct inspection *inspection,
+                        struct message *request);
 
 /* Mounts it as the job's working directory. */
 void workspace_attach(const struct workspace *workspace, struct job *job);

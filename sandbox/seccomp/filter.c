@@ -60,6 +60,14 @@ int filter_load_for_gate(struct error *err)
     return 0;
 }
 
+int filter_load_for_inspector(struct error *err)
+{
+    static const struct sock_fprog program = PROGRAM(inspector_filter);
+    if (load(&program, 0) < 0)
+        return error_errno(err, "cannot load its seccomp filter");
+    return 0;
+}
+
 static bool is_foreign(const struct seccomp_data *call)
 {
     return call->arch != ARCHITECTURE || (call->nr >= X32_CALL && call->nr < X32_CALL + 1024);

@@ -24,6 +24,7 @@ extern const struct refusal refusals[];
 int filter_load(bool watch_renames, bool nested, int *listener, struct error *err);
 
 int filter_load_for_gate(struct error *err);
+int filter_load_for_inspector(struct error *err);
 
 /* Answers one waiting call, and counts it in `denials` (indexed like `refusals`) if it is one. */
 void filter_answer(int listener, const struct overlays *overlays, uint64_t *denials);

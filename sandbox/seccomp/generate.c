@@ -16,6 +16,7 @@ struct variant {
     bool watches_renames; /* they are left off the allow-list, to go there too */
     bool nested;
     bool for_gate;
+    bool for_inspector;
 };
 
 struct compiler {
@@ -94,6 +95,11 @@ static void add_conditionals(struct compiler *compiler, const struct conditional
 
 static void add_rules(struct compiler *compiler, const struct variant *variant)
 {
+    if (variant->for_inspector) {
+        add(compiler, inspector_allowed, SCMP_ACT_ALLOW, NULL, 0);
+        add_conditionals(compiler, inspector_conditionals, LENGTH(inspector_conditionals));
+        return;
+    }
     if (variant->for_gate) {
         add(compiler, gate_allowed, SCMP_ACT_ALLOW, NULL, 0);
         add_conditionals(compiler, gate_conditionals, LENGTH(gate_conditionals));
@@ -199,6 +205,7 @@ int main(int argc, char **argv)
         {"nested_overlay_filter", .reports = true, .watches_renames = true, .nested = true},
         {"nested_silent_filter", .nested = true},
         {"gate_filter", .for_gate = true},
+        {"inspector_filter", .for_inspector = true},
     };
     uint32_t architecture = argc == 2 ? seccomp_arch_resolve_name(argv[1]) : 0;
     if (architecture != SCMP_ARCH_X86_64 && architecture != SCMP_ARCH_AARCH64) {

@@ -12,6 +12,7 @@
 #include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/socket.h>
+#include <sys/stat.h>
 
 static const char allowed[] =
     /* Descriptors */
@@ -201,4 +202,28 @@ static const struct conditional gate_conditionals[] = {
     {"openat", {CLEAR(2, CREATING | O_ACCMODE | O_TRUNC)}, 0},
     {"ioctl", {IS(1, FIONREAD)}, 0},
     {"prlimit64", {IS(2, 0)}, 0},
+};
+
+/* All that the inspector may do, beside the conditions below. Anything else gets ENOSYS: it has no
+ * socket but the one that it is given, and can neither start a process nor reach one. */
+static const char inspector_allowed[] =
+    "read pread64 write writev sendfile recvfrom sendto poll ppoll close lseek ftruncate fsync "
+    "access faccessat faccessat2 stat lstat fstat newfstatat statx fstatfs getdents64 getcwd "
+    "readlink readlinkat fgetxattr mkdir mkdirat rmdir unlink unlinkat rename renameat renameat2 "
+    "link linkat symlinkat fchownat utimensat utimes "
+    "brk madvise mmap mprotect mremap munmap futex getrandom getpid gettid geteuid exit exit_group "
+    "clock_gettime gettimeofday time restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn "
+    "sigaltstack sched_yield sysinfo";
+
+static const struct conditional inspector_conditionals[] = {
+    {"openat", {CLEAR(3, SET_ID_BITS)}, 0},
+    {"openat", {CLEAR(2, CREATING)}, 0},
+    {"chmod fchmod", {CLEAR(1, SET_ID_BITS)}, 0},
+    {"fchmodat", {CLEAR(2, SET_ID_BITS)}, 0},
+    /* Only an overlay's mark of a deletion. */
+    {"mknodat", {IS(2, S_IFCHR), IS(3, 0)}, 0},
+    /* Not F_SETOWN, through which it could signal another process. */
+    {"fcntl", {{1, SCMP_CMP_LE, F_SETFL, 0}}, 0},
+    {"fcntl", {IS(1, F_DUPFD_CLOEXEC)}, 0},
+    {"prlimit64", {IS(0, 0), IS(2, 0)}, 0},
 };

@@ -139,8 +139,10 @@ static int use_shared(struct build build, const struct key *key, struct error *e
     struct run *run = build.run;
     cleanup(held_free) struct held held = {.entry = -1};
     cleanup(key_free) struct key trusted = {0};
-    cleanup(snapshot_release) struct snapshot snapshot = {
-        .repository = &run->plan->repository, .owner = run->snapshot.owner, .lock = -1};
+    cleanup(snapshot_release) struct snapshot snapshot = {.repository = &run->plan->repository,
+                                                          .inspector = run->inspector,
+                                                          .owner = run->snapshot.owner,
+                                                          .lock = -1};
     if (hold_layer(&held, run, key, &run->snapshot, err) < 0)
         return -1;
     if (!held.ready && !find_trusted(&build, key, &trusted, &snapshot))

@@ -1,4 +1,4 @@
-/* Finding the files that a job made, to hand them back as artifacts. */
+/* Finding the files that a job wrote, to hand them back as artifacts. */
 #include <fcntl.h>
 
 #include "common/beneath.h"
@@ -6,14 +6,15 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "policy/landing.h"
-#include "runner/workspace/workspace.h"
+#include "runner/workspace/inspected/given.h"
+#include "runner/workspace/inspected/operations.h"
 
 struct search {
     const struct workspace *workspace;
     const struct strings *patterns;
     size_t limit;
     size_t entries;
-    struct strings *made;
+    struct strings *written;
     struct strings *skipped;
 };
 
@@ -73,8 +74,8 @@ static int search_directory(struct search *search, int fd, const char *directory
             continue;
         } else if (!valid || !S_ISREG(status.st_mode)) {
             strings_add(search->skipped, path);
-        } else if (search->made->count < search->limit) {
-            strings_add(search->made, path);
+        } else if (search->written->count < search->limit) {
+            strings_add(search->written, path);
         } else {
             error_set(err, "the job made more than %zu files", search->limit);
             return error_fix(err, "pack them into an archive, or keep scratch files in /tmp");
@@ -83,10 +84,24 @@ static int search_directory(struct search *search, int fd, const char *directory
     return 0;
 }
 
-int workspace_list_made(const struct workspace *workspace, const struct strings *patterns,
-                        size_t limit, struct strings *made, struct strings *skipped,
-                        struct error *err)
+int operation_list_written(struct operation_call *call, struct error *err)
 {
-    struct search search = {workspace, patterns, limit, 0, made, skipped};
-    return search_directory(&search, workspace->files, "", 0, err);
+    auto_strings struct strings patterns = {0};
+    auto_strings struct strings written = {0};
+    auto_strings struct strings skipped = {0};
+    auto_error struct error unlisted = {0};
+    struct given given;
+    bool all = message_take_flag(&call->request);
+    message_take_strings(&call->request, SIZE_MAX, &patterns);
+    size_t limit = (size_t)message_take_number(&call->request, 0, TREE_MOST_ENTRIES);
+    if (given_take(&given, &call->request, err) < 0)
+        return -1;
+    struct search search = {&given.workspace, all ? NULL : &patterns, limit, 0, &written, &skipped};
+    bool whole = search_directory(&search, given.workspace.files, "", 0, &unlisted) == 0;
+    message_put_strings(&call->answer, &written);
+    message_put_strings(&call->answer, &skipped);
+    message_put_flag(&call->answer, whole);
+    if (!whole)
+        message_put_error(&call->answer, &unlisted);
+    return 0;
 }
