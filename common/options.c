@@ -147,12 +147,18 @@ static int store_value(const struct option_row *row, const char *value, struct e
         return duration_parse(option, value, row->duration_ms, err);
     if (row->bytes)
         return size_parse(option, value, row->bytes, err);
-    if (row->flag)
-        *row->flag = true;
-    else if (row->list)
+    if (row->list)
         strings_add(row->list, value);
     else
         *row->text = value;
+    return 0;
+}
+
+static int store_flag(const struct option_row *row, struct error *err)
+{
+    if (row->set)
+        return row->set(row->context, row, NULL, err);
+    *row->flag = true;
     return 0;
 }
 
@@ -179,7 +185,7 @@ static int read_option(const struct command_line *command, char *const *argv, st
     if (!row->argument && *equals)
         return error_usage(err, "%s takes no value", name);
     if (!row->argument)
-        return store_value(row, NULL, err) < 0 ? -1 : 1;
+        return store_flag(row, err) < 0 ? -1 : 1;
     const char *value = *equals ? equals + 1 : argv[1];
     if (!value)
         return error_usage(err, "%s needs a value: %s %s", name, name, row->argument);

@@ -30,8 +30,8 @@ struct option_row {
     const char *name;     /* without the dashes */
     const char *argument; /* its name in the help; NULL for a flag */
     const char *help;
-    enum value_kind completes;
     const char *const *choices; /* NULL-terminated. They are offered; the command checks them */
+    enum value_kind completes;
     bool zero_allowed;
     bool repeats; /* for `set`: giving it again adds to it, so completion offers it again */
     bool *flag;

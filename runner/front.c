@@ -118,7 +118,7 @@ static int dispatch(char **words, struct error *err)
 {
     if (text_is(*words, COMPLETION_REQUEST) && words[1])
         return complete(words + 1, err);
-    while (text_is(*words, "--home") || (*words && text_starts(*words, "--home="))) {
+    while (*words && (text_is(*words, "--home") || text_starts(*words, "--home="))) {
         const char *equals = strchr(*words, '=');
         const char *home = equals ? equals + 1 : *++words;
         if (!home || !*home)
