@@ -37,6 +37,14 @@ size_t utf8_valid_length(const char *text, size_t length)
     return at;
 }
 
+size_t utf8_faulty_line(const char *text, size_t length)
+{
+    size_t valid = utf8_valid_length(text, strnlen(text, length)), line = 1;
+    for (size_t i = 0; i < valid; i++)
+        line += text[i] == '\n';
+    return valid == length ? 0 : line;
+}
+
 char *utf8_repair(const char *text, size_t length)
 {
     struct buffer repaired = {0};

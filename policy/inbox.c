@@ -4,6 +4,7 @@
 #include <strings.h>
 
 #include "common/json_line.h"
+#include "common/utf8.h"
 #include "policy/credentials.h"
 #include "policy/notes.h"
 
@@ -148,9 +149,10 @@ static int read_items(struct reader *reader, struct error *err)
 cJSON *inbox_parse(const char *name, const struct buffer *text, struct error *err)
 {
     const char *bytes = buffer_text(text);
-    if (text_starts(bytes, "\xff\xfe") || text_starts(bytes, "\xfe\xff")) {
-        error_set(err, "%s, line 1: the file is UTF-16", name);
-        error_fix(err, "save it as UTF-8");
+    size_t faulty = utf8_faulty_line(bytes, text->length);
+    if (faulty) {
+        error_set(err, "%s, line %zu: the file is not UTF-8 text", name, faulty);
+        error_fix(err, "convert it, as with " UTF8_CONVERT);
         return NULL;
     }
     auto_json cJSON *document = json_parse(bytes, text->length, JSON_EXACT, err);

@@ -4,10 +4,10 @@
 #include <fcntl.h>
 #include <string.h>
 
-#include "castes/charset.h"
 #include "common/beneath.h"
 #include "common/file.h"
 #include "common/path.h"
+#include "common/utf8.h"
 
 #define SOURCES_LIMIT (SOURCES_LIMIT_MIB * MIB)
 
@@ -82,13 +82,6 @@ static int refuse_size(const char *name, struct error *err)
     return error_fix(err, "list fewer or smaller files");
 }
 
-static bool is_binary(const struct buffer *content)
-{
-    const char *bytes = buffer_text(content);
-    bool utf16 = text_starts(bytes, "\xff\xfe") || text_starts(bytes, "\xfe\xff");
-    return !utf16 && strlen(bytes) < content->length;
-}
-
 static int read_source(const char *name, const char *top, struct source_files *files,
                        struct error *err)
 {
@@ -109,12 +102,15 @@ static int read_source(const char *name, const char *top, struct source_files *f
         return err->number == ENOENT  ? refuse_missing(name, err)
                : err->number == EFBIG ? refuse_size(name, err)
                                       : error_fix(err, "name each file that the draft needs");
-    if (is_binary(&content)) {
-        error_set(err, "%s is not text", name);
-        return error_fix(err, "list a text version of it");
+    const char *text = buffer_text(&content);
+    size_t faulty = utf8_faulty_line(text, content.length);
+    if (faulty) {
+        error_set(err, "%s is not UTF-8 text, at its line %zu", name, faulty);
+        return error_fix(err, "commit and list a copy that is, made as with " UTF8_CONVERT);
     }
+    text += utf8_bom_length(text, content.length);
     files->bytes += content.length;
-    *array_add(files) = (struct source_file){copy_text(path), charset_decode(&content, "", false)};
+    *array_add(files) = (struct source_file){copy_text(path), copy_text(text)};
     return 0;
 }
 

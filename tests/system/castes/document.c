@@ -93,7 +93,7 @@ Test(document, a_file_that_cannot_be_had_is_an_error_before_any_call)
                     "line 4 of the instructions: there is no file \"absent.md\"");
     expect_rejected("--hide a.txt repo", "Files: a.txt", "no file \"a.txt\"");
     expect_rejected("repo", "Files: dir", "dir is a directory");
-    expect_rejected("repo", "Files: logo.png", "logo.png is not text");
+    expect_rejected("repo", "Files: logo.png", "logo.png is not UTF-8 text");
     expect_rejected("repo", "Files: out", "not among the repository's files");
 }
 

@@ -44,10 +44,11 @@ Test(run_command_line, results_go_to_output_and_progress_to_error)
     expect_text(run_python("--quiet", "print(6 * 7); change()").ran.err, "");
 }
 
-Test(run_command_line, instructions_on_standard_input_may_be_long_or_utf16)
+Test(run_command_line, instructions_on_standard_input_may_be_long_and_must_be_utf8)
 {
     expect_completed(run_python("", scratch_text("change() # %0300000d", 0)));
-    sh_ok("printf 'print(\"\\303\\251\")' | iconv -t UTF-16 > code");
+    sh_ok("printf '\\357\\273\\277print(\"\\303\\251\")' > code");
+    expect_refusal("iconv -f UTF-8 -t UTF-16 code | skep run repo - --caste script", "not UTF-8");
     expect_completed(run_json("repo - --caste script < code"));
     expect_has(evidence("artifacts/output.txt"), "\xc3\xa9");
 }

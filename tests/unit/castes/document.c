@@ -97,17 +97,24 @@ Test(document_lists, name_the_line_of_what_is_unclear)
         expect_has(reading_of(cases[i][0]), cases[i][1]);
 }
 
-Test(document_lists, files_are_decoded_and_links_followed)
+Test(document_lists, a_file_that_is_not_utf8_is_refused)
 {
     put_bytes("wide", "\xff\xfe\xe9\0", 4);
-    put("old", "\xe9");
+    put("old", "one\ncaf\xe9");
+    expect_has(reading_of("Files: wide"), "wide is not UTF-8 text, at its line 1");
+    expect_has(reading_of("Files: old"), "old is not UTF-8 text, at its line 2");
+}
+
+Test(document_lists, a_byte_order_mark_is_dropped_and_links_are_followed)
+{
+    put("plain", "é");
     put("marked", "\uFEFFé");
     sh_ok("mv marked d; ln -s d/marked link");
-    struct marker_list list = {.items = &(struct list_line){.text = "wide old link"}, .count = 1};
+    struct marker_list list = {.items = &(struct list_line){.text = "plain link"}, .count = 1};
     cleanup(source_files_free) struct source_files files = {0};
     auto_error struct error err = {0};
     cr_assert_eq(source_files_read(&list, ".", &files, &err), 0, "%s", err.cause);
-    cr_assert_eq(files.count, 3);
+    cr_assert_eq(files.count, 2);
     array_each (file, &files)
         expect_text(file->text, "é");
 }

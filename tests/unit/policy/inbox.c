@@ -35,7 +35,8 @@ Test(inbox, a_fault_names_its_file_line_and_cause)
     const char *const cases[][2] = {
         {"", "in.json: invalid JSON at line 1"},
         {"{'items': [\n" GOOD ",\n]}", "in.json: invalid JSON at line 3"},
-        {"\xff\xfe{", "in.json, line 1: the file is UTF-16"},
+        {"\xff\xfe{", "in.json, line 1: the file is not UTF-8 text"},
+        {"{'items':\n'caf\xe9'}", "in.json, line 2: the file is not UTF-8 text"},
         {"\n[" GOOD "]", "in.json, line 2: 'items' must be a list"},
         {"{'a': 1,\n'items': {}}", "in.json, line 2: 'items' must be a list"},
         {"{'items': [" GOOD ",\n'text']}", "line 2: item 2: 'items' must be a list of objects"},
