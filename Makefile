@@ -37,15 +37,15 @@ FOLDERS := runner castes workers sandbox policy common
 LIBEXEC := $(BUILD)/libexec/skep
 PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner \
 	$(LIBEXEC)/skep-gate $(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web $(LIBEXEC)/skep-remote \
-	$(LIBEXEC)/skep-server $(LIBEXEC)/skep-inspector
+	$(LIBEXEC)/skep-server $(LIBEXEC)/skep-inspector $(LIBEXEC)/skep-worker-audit
 TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
 
 # We use too little of libcap and libnl for either to be worth loading at each start.
 SANDBOX_LIBS := -l:libcap.a -l:libnl-3.a -lcjson
 RUNNER_LIBS := -lgit2 -lnettle -lsqlite3 -lsodium -lcjson -lz
-REMOTE_LIBS := -lcurl -lyaml -lpcre2-8 -lprotobuf-c -lz -lm
+REMOTE_LIBS := -lcurl -lyaml -lpcre2-8 -lprotobuf-c -lzip -lz -lm
 INSPECTOR_LIBS := -lgit2 -lnettle -lsodium -lyaml -lpcre2-8 -lz -lm $(SANDBOX_LIBS)
-WORKER_LIBS := -lsodium -lcjson -l:libz.a
+WORKER_LIBS := -lsodium -lcjson
 WEB_LIBS := -lcurl -lgumbo -lm
 
 .PHONY: all objects tests fuzzers clean print-flags
@@ -82,6 +82,10 @@ $(LIBEXEC)/skep-inspector: $(call objects,runner/main_inspector.c) $(call archiv
 $(LIBEXEC)/skep-worker: LIBS := $(WORKER_LIBS)
 $(LIBEXEC)/skep-worker: $(call objects,castes/main.c) $(call archives,castes workers policy common)
 
+$(LIBEXEC)/skep-worker-audit: LIBS := -lzip $(WORKER_LIBS)
+$(LIBEXEC)/skep-worker-audit: $(call objects,castes/main_audit.c) \
+	$(call archives,castes workers policy common)
+
 $(LIBEXEC)/skep-worker-web: LIBS := $(WEB_LIBS) $(WORKER_LIBS)
 $(LIBEXEC)/skep-worker-web: $(call objects,castes/main_web.c) \
 	$(call archives,castes workers policy common)
@@ -106,7 +110,7 @@ $(BUILD)/tests/integration: $(call library,tests/integration) $(SUPPORT) \
 $(BUILD)/tests/probe: $(call library,tests/support/probe)
 
 $(BUILD)/interleave: $(call objects,scripts/interleave.c) $(call archives,common)
-$(BUILD)/parse-json: LIBS := -lcjson -lz
+$(BUILD)/parse-json: LIBS := -lcjson -lzip
 $(BUILD)/parse-json: $(call objects,scripts/parse-json.c) $(call archives,common)
 
 # These need the compiler and flags that scripts/fuzz gives.
@@ -122,7 +126,7 @@ $(FUZZERS): LIBS := -fsanitize=fuzzer
 $(FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o \
 	$(call objects,$(FUZZED:%=sandbox/gate/%.c) policy/hosts.c policy/address.c) \
 	$(call archives,common)
-$(AUDIT_FUZZERS): LIBS = $(call archives,common) -lcjson -lz -fsanitize=fuzzer
+$(AUDIT_FUZZERS): LIBS = $(call archives,common) -lcjson -lzip -fsanitize=fuzzer
 $(AUDIT_FUZZERS): $(call library,policy/versions policy/advisories) $(call objects,$(addprefix \
 	castes/audit/,$(addsuffix .c,bounds cargo formats go manifest npm python requirements tree tree_toml)))
 $(WORKER_FUZZERS): LIBS = $(call archives,common) $(WEB_LIBS) $(WORKER_LIBS) -fsanitize=fuzzer

@@ -3,8 +3,8 @@
  *   parse-json FILE */
 #include <fcntl.h>
 
-#include "common/bundle.h"
 #include "common/file.h"
+#include "common/formats/bundle.h"
 #include "common/json.h"
 
 static int parse(void *context, const struct buffer *document, struct error *err)

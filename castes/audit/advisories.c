@@ -4,8 +4,8 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
-#include "common/bundle.h"
 #include "common/file.h"
+#include "common/formats/bundle.h"
 #include "common/path.h"
 
 #define FOLDER_LIMIT 4000000

@@ -17,9 +17,9 @@
 /* Where `skep advisories update` keeps its exports, in the state directory. */
 #define STATE_ADVISORIES "advisories"
 
-/* A project with a lock command is audited in three steps. `skep-worker --audit-bump FILE` edits
- * the manifests and describes its edits in FILE; the lock command runs; and the worker, given that
- * description as INPUT_BUMPS, edits nothing more and reports on the result. */
+/* A project with a lock command is audited in three steps. `skep-worker-audit --audit-bump FILE`
+ * edits the manifests and describes its edits in FILE; the lock command runs; and the worker, given
+ * that description as INPUT_BUMPS, edits nothing more and reports on the result. */
 #define AUDIT_BUMP_OPTION "--audit-bump"
 #define INPUT_BUMPS "bumps.json"
 

@@ -7,7 +7,7 @@
 #include "common/display.h"
 #include "common/file.h"
 #include "common/places.h"
-#include "runner/advisories/shelf.h"
+#include "runner/advisories/advisory_cache.h"
 #include "runner/command/actions.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
@@ -51,15 +51,15 @@ static void show_entry(const cJSON *entry, const char *state)
         display_line(stdout, COLOUR_NONE, "%-14s added or changed by hand", file);
 }
 
-static bool update_one(const struct shelf *shelf, const struct origin *origin,
+static bool update_one(const struct advisory_cache *cache, const struct origin *origin,
                        const struct settings *settings, cJSON *files)
 {
     auto_error struct error err = {0};
-    int status = shelf_update(shelf, origin, settings->patience_ms, &err);
+    int status = advisory_cache_update(cache, origin, settings->patience_ms, &err);
     const char *outcome = status < 0 ? "failed" : status ? "updated" : "unchanged";
-    cJSON *entry = json_append(files, shelf_describe(shelf, origin->file));
+    cJSON *entry = json_append(files, advisory_cache_describe(cache, origin->file));
     if (status < 0) {
-        bool kept = file_exists(shelf->fd, origin->file);
+        bool kept = file_exists(cache->fd, origin->file);
         error_context(&err, "cannot update from %s%s", origin->shown,
                       kept ? " (the stored copy stays)" : "");
         error_print(&err);
@@ -76,26 +76,26 @@ static bool update_one(const struct shelf *shelf, const struct origin *origin,
 static int update(const struct settings *settings, struct error *err)
 {
     cleanup(origins_free) struct origins origins = {0};
-    auto_shelf struct shelf shelf = {.fd = -1};
+    auto_advisory_cache struct advisory_cache cache = {.fd = -1};
     if (origins_choose(settings->from, &settings->ecosystems, &origins, err) < 0 ||
-        shelf_open(&shelf, true, err) < 0)
+        advisory_cache_open(&cache, true, err) < 0)
         return -1;
     auto_json cJSON *report = json_object();
-    json_set_text(report, "path", shelf.path);
+    json_set_text(report, "path", cache.path);
     cJSON *files = json_set(report, "files", json_list());
     bool succeeded = true;
     array_each (origin, &origins)
-        succeeded &= update_one(&shelf, origin, settings, files);
+        succeeded &= update_one(&cache, origin, settings, files);
     if (settings->json)
         json_show(stdout, report);
     return succeeded ? 0 : state_exit_code(STATE_FAILED);
 }
 
-static void show_shelf(const struct shelf *shelf, const cJSON *files)
+static void show_cache(const struct advisory_cache *cache, const cJSON *files)
 {
     auto_free char *skep = places_invocation();
     if (json_first(files))
-        display_line(stdout, COLOUR_BOLD, "%s", shelf->path);
+        display_line(stdout, COLOUR_BOLD, "%s", cache->path);
     else
         display_line(stdout, COLOUR_NONE, "No advisories are stored. Run: %s advisories update",
                      skep);
@@ -108,23 +108,23 @@ static void show_shelf(const struct shelf *shelf, const cJSON *files)
 
 static int status(const struct settings *settings, struct error *err)
 {
-    auto_shelf struct shelf shelf = {.fd = -1};
+    auto_advisory_cache struct advisory_cache cache = {.fd = -1};
     auto_strings struct strings names = {0};
-    if (shelf_open(&shelf, false, err) < 0)
+    if (advisory_cache_open(&cache, false, err) < 0)
         return -1;
-    if (shelf.fd >= 0 && directory_list(AT_FDCWD, shelf.path, SIZE_MAX, &names) < 0)
-        return error_errno(err, "cannot list %s", shelf.path);
+    if (cache.fd >= 0 && directory_list(AT_FDCWD, cache.path, SIZE_MAX, &names) < 0)
+        return error_errno(err, "cannot list %s", cache.path);
     auto_json cJSON *report = json_object();
-    json_set_text(report, "path", shelf.path);
+    json_set_text(report, "path", cache.path);
     cJSON *files = json_set(report, "files", json_list());
     strings_each (name, &names) {
         if (*name != '.')
-            json_append(files, shelf_describe(&shelf, name));
+            json_append(files, advisory_cache_describe(&cache, name));
     }
     if (settings->json)
         json_show(stdout, report);
     else
-        show_shelf(&shelf, files);
+        show_cache(&cache, files);
     return 0;
 }
 

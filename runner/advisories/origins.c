@@ -5,7 +5,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "common/bundle.h"
+#include "common/formats/bundle.h"
 #include "common/path.h"
 #include "policy/versions.h"
 

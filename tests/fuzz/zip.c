@@ -1,7 +1,7 @@
 #include <sys/mman.h>
 
-#include "common/bundle.h"
 #include "common/file.h"
+#include "common/formats/bundle.h"
 #include "tests/fuzz/fuzz.h"
 
 /* The most that deflate can make of one byte. */

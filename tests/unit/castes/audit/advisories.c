@@ -211,3 +211,33 @@ Test(advisories, no_damage_to_a_zip_passes_for_safety)
         cr_assert(text_is(verdict, "A > 2") || strstr(verdict, bent), "%s: %s", bent, verdict);
     }
 }
+
+/* Info-ZIP and macOS write such a first header when they cannot go back to it. */
+Test(advisories, reads_a_zip_that_was_written_to_a_pipe)
+{
+    put_json("a.json", record("A", "PyPI", "left-pad", "{'introduced':'0'},{'fixed':'2'}"));
+    sh_ok("python3 -c \"import sys, zipfile\n"
+          "with zipfile.ZipFile(sys.stdout.buffer, 'w', zipfile.ZIP_DEFLATED) as z:\n"
+          "    z.write('a.json'); z.writestr('README', 'text')\" | python3 -c \"import os, sys\n"
+          "whole = bytearray(sys.stdin.buffer.read())\n"
+          "whole[22:26] = os.path.getsize('a.json').to_bytes(4, 'little')\n"
+          "sys.stdout.buffer.write(whole)\" > all.zip");
+    expect_text(judge_in("all.zip", ECOSYSTEM_PYPI, "left-pad", "1"), "A > 2");
+}
+
+Test(advisories, refuses_a_zip_bomb)
+{
+    put("bombs.py",
+        "import zipfile\n"
+        "def pack(name, text, change):\n"
+        "    with zipfile.ZipFile(name, 'w', zipfile.ZIP_DEFLATED) as z:\n"
+        "        z.writestr('a.json', text)\n"
+        "        change(z.filelist)\n"
+        "pack('large', '[]' + ' ' * (64 << 20), len)\n"
+        "pack('lying', '[]' + ' ' * 999, lambda files: setattr(files[0], 'file_size', 2))\n"
+        "pack('shared', '[]' + ' ' * 999999, lambda files: files.extend(files * 9))\n");
+    sh_ok("python3 bombs.py");
+    expect_has(judge_in("large", ECOSYSTEM_PYPI, "a", "1"), "larger than the limit of 64 MiB");
+    expect_has(judge_in("lying", ECOSYSTEM_PYPI, "a", "1"), "the zip is damaged");
+    expect_has(judge_in("shared", ECOSYSTEM_PYPI, "a", "1"), "its files overlap");
+}
