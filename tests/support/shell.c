@@ -9,8 +9,14 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/process.h"
+#include "tests/support/script.h"
 
 #define HANG_SECONDS "200"
+/* Debian's /bin/sh has neither pipefail nor the ERR trap. The last two options make bash read a
+ * script as that shell does. */
+#define STRICT_SHELL "/bin/bash --norc -eE -o pipefail +B -O xpg_echo"
+#define FAILURES "failed-commands"
+#define UNNOTICED "a failure would go unnoticed at: %s"
 
 static char *scratch;
 static struct strings kept_text;
@@ -69,7 +75,7 @@ void scratch_leave(void)
     json_free(&kept_json);
 }
 
-static struct ran run_shell(const char *command)
+static struct ran run_shell(const char *shell, const char *preamble, const char *command)
 {
     auto_strings struct strings argv = {0};
     strings_split(&argv, "timeout -k 5 " HANG_SECONDS, ' ');
@@ -78,8 +84,9 @@ static struct ran run_shell(const char *command)
                       geteuid() ? "nsenter -U --preserve-credentials -n -t" : "nsenter -n -t", ' ');
         strings_add(&argv, network_holder);
     }
-    strings_split(&argv, "/bin/sh -c", ' ');
-    strings_add(&argv, command);
+    strings_split(&argv, shell, ' ');
+    strings_add(&argv, "-c");
+    strings_add(&argv, scratch_text("%s%s", preamble, command));
     struct buffer out = {0}, diagnostics = {0};
     auto_error struct error err = {0};
     struct ran ran = {.command = command};
@@ -94,14 +101,41 @@ static struct ran run_shell(const char *command)
 
 struct ran sh(const char *pattern, ...)
 {
-    return run_shell(keep(FORMAT_ARGUMENTS(pattern)));
+    return run_shell("/bin/sh", "", keep(FORMAT_ARGUMENTS(pattern)));
+}
+
+struct ran sh_strict(const char *pattern, ...)
+{
+    const char *command = keep(FORMAT_ARGUMENTS(pattern));
+    const char *unchecked = script_unchecked(command);
+    if (unchecked)
+        return (struct ran){command, 2, "", scratch_text(UNNOTICED, unchecked)};
+    /* A failure in a substitution or in the background ends only that subshell, so a file tells. */
+    const char *path = scratch_text("%s/" FAILURES, scratch);
+    const char *trap =
+        scratch_text("trap 'echo \"status ${PIPESTATUS[*]} at: $BASH_COMMAND\" >> %s' ERR; ", path);
+    struct ran ran = run_shell(STRICT_SHELL, trap, command);
+    auto_buffer struct buffer failures = {0};
+    if (file_read(AT_FDCWD, path, SIZE_MAX, &failures) == 0) {
+        unlink(path);
+        ran.status = ran.status ? ran.status : 1;
+        ran.err = scratch_text("%s%s", ran.err, buffer_text(&failures));
+    }
+    return ran;
 }
 
 const char *sh_ok(const char *pattern, ...)
 {
-    struct ran ran = run_shell(keep(FORMAT_ARGUMENTS(pattern)));
+    struct ran ran = sh_strict("%s", keep(FORMAT_ARGUMENTS(pattern)));
     expect_status(ran, 0);
     return keep(copy_span(ran.out, strlen(ran.out) - text_ends(ran.out, "\n")));
+}
+
+const char *checked_script(const char *script)
+{
+    const char *unchecked = script_unchecked(script);
+    cr_assert_null(unchecked, UNNOTICED, unchecked);
+    return scratch_text("set -e; %s", script);
 }
 
 void scratch_go_offline(void)
@@ -127,9 +161,10 @@ void server_start(const char *name, const char *pattern, ...)
     strings_add_once(&servers, name);
     sh_ok("at=$SCRATCH/%s; rm -f $at.pid $at.status\n"
           "{ setsid env --default-signal %s &\n"
-          "  echo $! > $at.pid; wait $!; echo $? > $at.ending; mv $at.ending $at.status\n"
-          "} >> $at.log 2>&1 &\n"
-          "until test -s $at.pid; do sleep 0.01; done",
+          "  echo $! > $at.pid; " RECORD_STATUS(
+              "wait $!", "$at.status") "\n"
+                                       "} >> $at.log 2>&1 &\n"
+                                       "until test -s $at.pid; do sleep 0.01; done",
           name, command);
 }
 

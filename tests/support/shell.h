@@ -30,8 +30,25 @@ struct ran {
 
 /* Runs a command with /bin/sh, and fails the test if it hangs or a sanitizer reports. */
 PRINTF(1, 2) struct ran sh(const char *pattern, ...);
+/* The same, but the status is 0 only if every command succeeds: each part of a pipeline, and each
+ * in a substitution. A script that would hide a failure is refused, so write `a; b` for `a && b`,
+ * `! a || exit 1` for `! a`, and `wait PID` for `wait`. A reader such as `head` or `grep -q` can
+ * make the command before it fail, by closing the pipe. */
+PRINTF(1, 2) struct ran sh_strict(const char *pattern, ...);
 /* The same, but it must succeed. Gives its standard output without the last newline. */
 PRINTF(1, 2) const char *sh_ok(const char *pattern, ...);
+/* For a script that some other shell will run: the same with `set -e`. It too may hide no failure.
+ */
+const char *checked_script(const char *script);
+
+/* Shell text that runs a command, which may fail, and then makes a file with its exit status. */
+#define RECORD_STATUS(command, path)                                                               \
+    "code=0; " command " || code=$?; echo $code > " path ".new; mv " path ".new " path
+/* Shell text that runs a command so many times at once, with $n counting from 1. All must succeed.
+ */
+#define ALL_AT_ONCE(count, command)                                                                \
+    "for n in $(seq " #count "); do " command " & pids=\"$pids $!\"; done\n"                       \
+    "for pid in $pids; do wait $pid; done"
 
 /* From here on, all of the test's commands share one network, which has only loopback. */
 void scratch_go_offline(void);

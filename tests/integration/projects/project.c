@@ -18,8 +18,9 @@ struct ended project_work(const char *arguments, const char *commands)
 {
     put("steps", commands);
     sh_ok("rm -f status\n"
-          "{ SKEP_SHELL_WORKER_CMD='sh -exc' skep run --json --worker shell %s - < steps\n"
-          "  echo $? > ending; mv ending status; } > record 2> progress &",
+          "{ env --default-signal SKEP_SHELL_WORKER_CMD='sh -exc' skep run --json --worker shell "
+          "%s - < steps &\n"
+          "  " RECORD_STATUS("wait $!", "status") "; } > record 2> progress &",
           arguments);
     for (int minute = 0; minute < MOST_MINUTES; minute++) {
         if (sh("timeout 60 sh -c 'until test -e status; do sleep 0.1; done'").status == 0)

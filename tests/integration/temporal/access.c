@@ -29,7 +29,8 @@ Test(temporal_access, a_worker_that_cannot_serve_says_why)
 
 Test(temporal_access, tls_checks_both_sides_and_the_key_can_be_replaced)
 {
-    sh_ok("set -e\n" CERTIFY "-subj /CN=ca -keyout ca.key -out ca.pem\n" CERTIFY BY_US
+    sh_ok(CERTIFY
+          "-subj /CN=ca -keyout ca.key -out ca.pem\n" CERTIFY BY_US
           "-subj /CN=client -keyout client.key -out client.pem\n" CERTIFY BY_US
           "-subj /CN=server -addext subjectAltName=DNS:temporal.test -keyout server.key "
           "-out server.pem; printf first > wanted-key; echo first > key; echo other > wrong-key");

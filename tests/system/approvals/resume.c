@@ -126,7 +126,8 @@ Test(approvals_resume, approving_again_resumes_nothing)
 Test(approvals_resume, approvals_at_once_resume_once)
 {
     run_python("", ASK_ONCE "change()");
-    sh_ok("for n in 1 2 3 4; do skep review $ID --approve & done; wait");
+    sh_ok(ALL_AT_ONCE(
+        4, "{ skep review $ID --approve 2> said$n || grep 'has just decided' said$n; }"));
     expect_text(sh_ok("ls state/runs | wc -l; ls state/work"), "2");
     expect_text(listed("status", "0.state"), "completed");
     expect_text(listed("ledger", "1"), "(absent)");

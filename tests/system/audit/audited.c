@@ -34,8 +34,8 @@ struct ended audit(const char *options)
 
 static void apply_patch(void)
 {
-    sh_ok("rm -rf applied && git clone -q repo applied && cd applied && "
-          "{ test \"$PATCH\" = null || git apply --whitespace=nowarn \"$PATCH\"; }");
+    sh_ok("rm -rf applied; git clone -q repo applied; cd applied\n"
+          "test \"$PATCH\" = null || git apply --whitespace=nowarn \"$PATCH\"");
 }
 
 const char *patched(const char *path)
@@ -81,6 +81,6 @@ void given(const char *path, const char *marked)
 void expect_edits(void)
 {
     apply_patch();
-    sh_ok("cd expected && find . -type f | while read -r file; do "
+    sh_ok("cd expected; find . -type f | while read -r file; do "
           "diff -a \"$file\" \"../applied/$file\" || exit; done");
 }

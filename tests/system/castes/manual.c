@@ -27,7 +27,7 @@ static const char *examples(const char *heading, const char *words)
 static void enter(void)
 {
     model_enter();
-    sh_ok("set -e; %s", examples(".Sh DESCRIPTION", "git init"));
+    sh_ok("%s", examples(".Sh DESCRIPTION", "git init"));
     sh_ok("skep provider set --kind openai --model tiny --api-key-env OPENAI_API_KEY "
           "--endpoint http://127.0.0.1:8401/v1");
 }
@@ -42,7 +42,7 @@ static const char *examples_of(const char *caste)
 /* Gives the record of the last run. */
 static struct ended follow(const char *caste)
 {
-    const char *printed = sh_ok("set -e; %s", examples_of(caste));
+    const char *printed = sh_ok("%s", examples_of(caste));
     const char *id = field(parsed(sh_ok("skep status --json")), "0.task_id");
     struct ended run = ended_as(sh("skep review %s --json", id));
     expect_field(run, "caste", caste);

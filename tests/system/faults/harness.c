@@ -6,8 +6,8 @@
 
 RUN_SUITE(fault_harness);
 
-#define WRITER "sh -c 'echo a > one; echo b > two; echo c > three' 2>/dev/null; "
-#define WRITTEN "grep -s . one two three | xargs"
+#define WRITER "sh -c 'echo a > one; echo b > two; echo c > three'"
+#define WRITTEN "{ grep -s . one two three || true; } | xargs"
 
 Test(fault_harness, each_fault_strikes_at_its_step)
 {
@@ -18,10 +18,10 @@ Test(fault_harness, each_fault_strikes_at_its_step)
         {"once 4", "one:a three:c"},
         {"once 7", "one:a two:b three:c"},
     };
-    for (size_t i = 0; i < LENGTH(cases); i++)
-        expect_text(
-            sh_ok("rm -f one two three; probe fault %s mark -- " WRITER WRITTEN, cases[i][0]),
-            cases[i][1]);
+    for (size_t i = 0; i < LENGTH(cases); i++) {
+        sh("rm -f one two three; probe fault %s mark -- " WRITER, cases[i][0]);
+        expect_text(sh_ok(WRITTEN), cases[i][1]);
+    }
     expect_text(sh_ok("cat mark"), sh_ok("echo write $SCRATCH/two"));
     expect_has(sh("probe fault once 1 mark -- mkdir new").err, "No space left on device");
     expect_has(sh("probe fault once 0 mark -- mkdir new").err, "steps: 1\n");

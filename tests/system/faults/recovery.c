@@ -18,7 +18,7 @@ static void kill_approval_once(const char *condition)
           "for try in $(seq $((step * 2))); do\n"
           "  if %s; then exit 0; fi\n"
           "  if test -e " BRANCH "; then step=$((step - 1)); else step=$((step + 1)); fi\n"
-          "  rm -rf state repo; cp -a kept/. .; strike $step\n"
+          "  rm -rf state repo; cp -a kept/. .; strike $step || test $? = 137\n"
           "done; exit 1",
           condition);
 }

@@ -95,7 +95,7 @@ Test(faults, a_push_loses_nothing)
     const struct scene scene = {
         .command = "env PATH=$SCRATCH/slow:$PATH skep review $ID --approve --push origin --json",
         .is_done = LANDED("remote.git", "skep/$ID") "git -C remote.git fsck; "
-                                                    "skep ledger --json | grep -q pushed"};
+                                                    "skep ledger --json | grep pushed"};
     put("slow/git", "#!/bin/sh\n" OUTSTAY "\nexec /usr/bin/git \"$@\"\n");
     sh_ok("git clone -q --bare --template= repo remote.git\n"
           "git -C repo remote add origin ../remote.git");
@@ -132,7 +132,7 @@ Test(phase_faults, a_phase_loses_nothing)
                                   "test $(git -C remote.git rev-list --count $START..work) = 1",
         .may_repeat_as = PRINTED("\\\"retryable\\\": false")
             PRINTED("$START") "test -z \"$(git -C remote.git branch --list work)\"; "
-                              "skep review one --json | grep -q '\"step\": \"started\"'",
+                              "skep review one --json | grep '\"step\": \"started\"'",
         .slow = true};
     scene.command = phase_command("");
     sh_ok("skep status");

@@ -62,7 +62,7 @@ static const char *judge(const struct scene *scene, const char *fault, struct ra
     const char *broken = broken_invariant();
     if (*broken)
         return broken;
-    if (ran.status == 0 && sh("set -e; %s", scene->is_done).status != 0)
+    if (ran.status == 0 && sh_strict("%s", scene->is_done).status != 0)
         return "success is reported only for the right result";
     if (ran.status != 0 && (text_is(fault, "kill") ? ran.status != 137 : ran.status != 3))
         return "it ends by the kill, or as a failure";
@@ -73,7 +73,7 @@ static const char *judge(const struct scene *scene, const char *fault, struct ra
     struct ran again = sh("rm -f gate/kill; : > calls; exec %s", scene->command);
     put("printed", again.out);
     const char *test = again.status == 0 ? scene->is_done : scene->may_repeat_as;
-    return test && sh("set -e; %s", test).status == 0
+    return test && sh_strict("%s", test).status == 0
                ? ""
                : scratch_text("repeating the command gives the right result\n%.1500s%.1500s",
                               again.out, again.err);

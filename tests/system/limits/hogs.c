@@ -195,7 +195,7 @@ Test(limits_exec, a_forker_is_ended)
 
 Test(limits_exec, a_job_may_have_exactly_its_number_of_tasks)
 {
-    inside_ok("--pids 3", "sleep 0.3 & sleep 0.3 & wait");
+    inside_ok("--pids 3", "sleep 0.3 & first=$!; sleep 0.3 & wait $!; wait $first");
 }
 
 Test(limits_exec, a_filler_of_scratch_space_is_ended)

@@ -136,7 +136,7 @@ Test(run_capture, keeps_exact_bytes_and_prints_valid_json)
                         "printf 'caf\\351\\n' > $(printf 'caf\\351'); chmod +x dir/c.txt\n"
                         "mv b.txt renamed";
     const char *tree =
-        sh_ok("set -e; git clone -q repo plain; cd plain; %s; git add -A; git write-tree", steps);
+        sh_ok("git clone -q repo plain; cd plain; %s; git add -A; git write-tree", steps);
     strings_each (mode, &modes) {
         expect_field(run_commands(mode, steps), "tree", tree);
         sh_ok("skep review $ID --json | python3 -c "

@@ -20,7 +20,7 @@ TestSuite(run_capture_property, .init = enter, .fini = fixture_leave);
  * a .gitattributes that is only in that index, for as long as it happens to have it cached. */
 static const char *tree_by_git(long seed)
 {
-    return sh_ok("set -e; rm -rf repo plain; mkdir repo; cd repo; ../tools/edits.py base %ld\n"
+    return sh_ok("rm -rf repo plain; mkdir repo; cd repo; ../tools/edits.py base %ld\n"
                  "git clone -q . ../plain; cd ../plain; ../tools/edits.py edit %ld\n"
                  "git read-tree origin/main\n"
                  "git diff-files -z --name-only --diff-filter=DT -- '*.gitattributes' |"
@@ -55,7 +55,7 @@ static void check_mode(long seed, const char *mode, const char *tree)
 static void check_patch(long seed, const char *tree)
 {
     expect_same(seed, "the patch's tree",
-                sh_ok("set -e; rm -rf patched; git clone -q repo patched; cd patched\n"
+                sh_ok("rm -rf patched; git clone -q repo patched; cd patched\n"
                       "git apply --cached $PATCH; git write-tree; git apply $PATCH # seed %ld",
                       seed),
                 tree);

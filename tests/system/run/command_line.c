@@ -11,7 +11,7 @@ Test(run_command_line, version_names_the_contract_too)
 Test(run_command_line, every_listed_command_has_help_that_touches_no_state)
 {
     const char *helped = sh_ok("for command in $(skep --help | sed -n '/^Commands/,/^$/s/^  //p' |"
-                               "cut -d' ' -f1); do skep $command --help | head -n 1; done");
+                               "cut -d' ' -f1); do skep $command --help | sed -n 1p; done");
     static const char *const commands[] = {"run",    "review",  "status", "logs",
                                            "cancel", "gc",      "castes", "workers",
                                            "doctor", "project", "ledger", "template"};

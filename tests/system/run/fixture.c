@@ -40,7 +40,7 @@ void fixture_leave(void)
 
 void commit_in_repo(const char *commands)
 {
-    sh_ok("set -e; cd repo; %s; git add -A; git commit -qm commit", commands);
+    sh_ok("cd repo; %s; git add -A; git commit -qm commit", commands);
 }
 
 struct ended ended_as(struct ran ran)
@@ -71,7 +71,7 @@ struct ended run_python(const char *options, const char *code)
 
 struct ended run_commands(const char *options, const char *commands)
 {
-    return run_python(options, scratch_text("sh(r'''set -e; %s ''')", commands));
+    return run_python(options, scratch_text("sh(r'''%s ''')", checked_script(commands)));
 }
 
 void wait_until(const char *command)
@@ -84,7 +84,7 @@ void run_start(const char *options, const char *code)
     put("steps", code);
     sh_ok("rm -f pid status progress gate/open\n"
           "{ env --default-signal skep run " WORKER_ON_REPO " " GATE " %s < steps 2> progress &\n"
-          "  echo $! > pid; wait $!; echo $? > ending; mv ending status; } > verdict 2>&1 &",
+          "  echo $! > pid; " RECORD_STATUS("wait $!", "status") "; } > verdict 2>&1 &",
           options);
     wait_until("test -s pid && grep -qs 'at the gate' progress || test -e status");
     expect_has(sh_ok("cat progress"), "at the gate");

@@ -150,7 +150,7 @@ Test(run_lfs, a_file_past_the_limit_for_a_change_can_be_moved)
 
 Test(run_lfs, new_content_is_verified_and_lands_as_git_lfs_would_have_it)
 {
-    const char *tree = sh_ok("set -e; git clone -q file://$SCRATCH/repo plain; cd plain; %s\n"
+    const char *tree = sh_ok("git clone -q file://$SCRATCH/repo plain; cd plain; %s\n"
                              "git add -A; git write-tree",
                              EDIT);
     strings_each (mode, &modes) {
@@ -162,7 +162,7 @@ Test(run_lfs, new_content_is_verified_and_lands_as_git_lfs_would_have_it)
         expect_has(field(run.record, "risk_flags"), "binary");
         expect_has(field(run.record, "notes"), "only pointers to the new Git LFS content");
         expect_text(sh_ok("find repo/.git/lfs/objects -type f"), store);
-        expect_text(sh_ok("set -e; skep review $ID --approve >&2; rm -rf landed\n"
+        expect_text(sh_ok("skep review $ID --approve >&2; rm -rf landed\n"
                           "git -C repo worktree add -qf ../landed skep/$ID; cd landed; %s",
                           SHOW),
                     "CONTENT\nnewR");

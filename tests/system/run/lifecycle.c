@@ -11,7 +11,7 @@ Test(run_lifecycle, logs_follows_a_run_to_its_end)
     run_start("--verify 'echo checked'", "print('before'); wait(); print('after'); change()");
     const char *logs = sh_ok("skep logs $ID --follow > seen &\n"
                              "until grep -qs before seen; do sleep 0.02; done\n"
-                             "touch gate/open; wait $! && cat seen");
+                             "touch gate/open; wait $!; cat seen");
     expect_has(logs, "output | after");
     expect_has(logs, "verify | checked");
     expect_completed(run_await());
@@ -87,9 +87,9 @@ Test(run_lifecycle, a_reader_that_leaves_does_not_end_the_run)
 /* As with a pager that waits for a key. */
 Test(run_lifecycle, a_reader_that_stalls_does_not_stop_the_wall_clock)
 {
-    sh_ok("skep run repo --worker-cmd tools/worker.py " GATE " --budget-wall-clock 3 "
-          "'linger(); print(\"lingering\"); sh(\"yes\")' 2>&1 |"
-          "{ grep -q '| lingering' && flock gate/lock true; }");
+    sh_ok("{ skep run repo --worker-cmd tools/worker.py " GATE " --budget-wall-clock 3 "
+          "  'linger(); print(\"lingering\"); sh(\"yes\")' 2>&1 || test $? = 6; } |"
+          "{ grep -q '| lingering'; flock gate/lock true; }");
     expect_text(field(parsed(sh_ok("skep status --json")), "0.reason"), "wall_clock_exceeded");
 }
 

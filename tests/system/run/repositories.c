@@ -169,7 +169,7 @@ Test(root_run_repositories, another_users_alternates_cannot_name_a_directory_of_
 Test(run_repositories, commit_hooks_do_not_run_on_landing)
 {
     put("hook", "#!/bin/sh\nbasename $0 >> $SCRATCH/hooked\n");
-    sh_ok(CLONE "&& for name in pre-commit prepare-commit-msg commit-msg post-commit; do "
+    sh_ok(CLONE "; for name in pre-commit prepare-commit-msg commit-msg post-commit; do "
                 "cp hook repo/.git/hooks/$name; done");
     expect_landing("", "third");
     sh_ok("test ! -e hooked");

@@ -42,8 +42,8 @@ Test(run_review, approval_needs_no_git_identity)
 
 Test(run_review, approving_again_is_harmless_even_at_the_same_time)
 {
-    const char *said = sh_ok("for n in 1 2 3 4; do skep review $ID --approve & done > said; wait\n"
-                             "grep -o '^.*approved' said | sort | xargs");
+    sh_ok(ALL_AT_ONCE(4, "skep review $ID --approve > said$n"));
+    const char *said = sh_ok("grep -ho '^.*approved' said? | sort | xargs");
     expect_text(said, "already approved already approved already approved approved");
     expect_text(sh_ok("git -C repo rev-list --all --count"), "2");
 }

@@ -5,7 +5,7 @@ RUN_SUITE(run_seal);
 
 #define WORK                                                                                       \
     "change(); write('dir/new', 'new\\n'); write('.artifacts/a', 'x'); artifact('.artifacts/a')"
-#define IN_EVIDENCE "set -e; cd $EVIDENCE; "
+#define IN_EVIDENCE "cd $EVIDENCE; "
 #define REHASH "; cut -c67- SHA256SUMS | xargs sha256sum > ../new; mv ../new SHA256SUMS"
 #define STORE(sql)                                                                                 \
     "python3 -c \"import sqlite3; sqlite3.connect('$SKEP_HOME/skep.db').executescript('''" sql     \

@@ -14,7 +14,7 @@ static void enter(void)
     put("lib/lib.txt", "one\n");
     put("lib/src/secret", "secret\n");
     put("lib/.gitignore", "build/\n__pycache__/\n");
-    sh_ok("set -e; git config --global protocol.file.allow always\n"
+    sh_ok("git config --global protocol.file.allow always\n"
           "cd inner; git init -q; git add -A; git commit -qm inner\n"
           "cd ../lib; git init -q; ln -s lib.txt link; printf 'dos\\r\\n' > dos; git add -A\n"
           "echo 'dos text' > .gitattributes; git add .gitattributes\n"
@@ -84,7 +84,7 @@ Test(run_submodules, are_present_from_a_linked_worktree)
 
 Test(run_submodules, are_present_with_embedded_git_directories)
 {
-    sh_ok("set -e; cd repo; rm -rf .git/modules deps/lib; git clone -q ../lib deps/lib\n"
+    sh_ok("cd repo; rm -rf .git/modules deps/lib; git clone -q ../lib deps/lib\n"
           "cd deps/lib; git submodule -q init; git clone -q $SCRATCH/inner inner; test -d .git");
     expect_present("");
 }
@@ -106,7 +106,7 @@ Test(run_submodules, appear_as_they_are_initialised_and_go_when_that_is_undone)
 
 Test(run_submodules, a_commit_that_is_not_local_is_not_fetched)
 {
-    sh_ok("set -e; git -C lib commit -q --allow-empty -m later; cd repo\n"
+    sh_ok("git -C lib commit -q --allow-empty -m later; cd repo\n"
           "git update-index --cacheinfo 160000,$(git -C ../lib rev-parse @),deps/lib\n"
           "git commit -qm bump");
     expect_empty("", "deps/lib", "its commit is not in the local copy");
@@ -215,7 +215,7 @@ Test(run_submodules, a_name_or_path_reaches_no_other_repository)
             scratch_text("[include]\npath = %s/pipe\n[submodule \"%s\"]\npath = other\nurl = x\n",
                          getenv("SCRATCH"), names[i]));
         const char *commit =
-            sh_ok("set -e; cd repo; git config 'submodule.%s.url' x; cp .git/index ../index\n"
+            sh_ok("cd repo; git config 'submodule.%s.url' x; cp .git/index ../index\n"
                   "blob=$(git hash-object -w .gitmodules); git checkout -q .gitmodules\n"
                   "export GIT_INDEX_FILE=$SCRATCH/index\n"
                   "git update-index --add --cacheinfo 160000,$(git -C other rev-parse @),other "
@@ -230,7 +230,7 @@ Test(run_submodules, a_name_or_path_reaches_no_other_repository)
 
 Test(root_run_submodules, another_users_submodule_cannot_borrow_from_root)
 {
-    sh_ok("for r in lib inner; do cp -a $r $r.new && rm -rf $r && mv $r.new $r; done &&"
+    sh_ok("for r in lib inner; do cp -a $r $r.new; rm -rf $r; mv $r.new $r; done\n"
           "chown -R 4321:4321 repo && chmod -R go= repo && chmod 755 .");
     expect_present("");
     sh_ok("cd repo/.git/modules/the* && echo $SCRATCH/lib/.git/objects > objects/info/alternates");

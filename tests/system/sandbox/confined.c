@@ -27,7 +27,7 @@ struct ran inside(const char *options, const char *script)
 
 const char *inside_ok(const char *options, const char *script)
 {
-    return sh_ok("%s", job(options, script));
+    return sh_ok("%s", job(options, checked_script(script)));
 }
 
 void expect_confined(const char *options, const char *script)

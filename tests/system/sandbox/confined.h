@@ -14,7 +14,8 @@ void work_enter(void);
 /* The command line that runs `script` as a job, with `probe` on its PATH and a report kept. */
 const char *job(const char *options, const char *script);
 struct ran inside(const char *options, const char *script);
-/* The same, but it must succeed. Gives its standard output without the last newline. */
+/* The same, but each of its commands must succeed. Gives its standard output without the last
+ * newline. */
 const char *inside_ok(const char *options, const char *script);
 
 /* The script must start and then fail in the sandbox, and after that succeed outside it. */

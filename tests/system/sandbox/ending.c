@@ -31,7 +31,7 @@ Test(sandbox_ending, a_daemon_ends_with_the_command)
 {
     inside_ok("--rw .", LEAVE_DAEMON "true");
     sh_ok("flock -n lock rm ready");
-    expect_text(sh_ok("(%s); flock -n lock echo free; kill -KILL $(cat ready)", LEAVE_DAEMON), "");
+    sh_ok("(%s); ! flock -n lock true || exit 1; kill -KILL $(cat ready)", LEAVE_DAEMON);
 }
 
 Test(sandbox_ending, a_container_is_left_no_process_to_reap)

@@ -63,7 +63,7 @@ Test(sandbox_hide, renaming_a_parent_uncovers_nothing_in_an_overlay)
 Test(sandbox_hide, renaming_a_parent_uncovers_nothing_for_the_next_job)
 {
     put("config/key", "secret");
-    inside_ok("--rw . --hide config/key", "mv config moved; true");
+    inside_ok("--rw . --hide config/key", "mv config moved || true");
     expect_confined("--rw . --hide config/key", "grep -r secret .");
 }
 

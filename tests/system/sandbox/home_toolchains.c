@@ -37,7 +37,7 @@ static void expect_secret(const char *paths)
     strings_split(&list, paths, ' ');
     strings_each (path, &list)
         install(path, "planted-token\n");
-    const char *search = scratch_text("grep -rls planted-token %s; true", getenv("HOME"));
+    const char *search = scratch_text("grep -rls planted-token %s || true", getenv("HOME"));
     expect_text(inside_ok("", search), "");
     expect_text(sh_ok("(%s) | wc -l", search), scratch_text("%zu", list.count));
 }
@@ -145,7 +145,7 @@ Test(sandbox_toolchains, a_uv_tool_runs_with_the_python_that_it_links_to)
 
 Test(sandbox_toolchains, python_finds_the_users_packages)
 {
-    const char *site = sh_ok("/usr/bin/python3 -m site --user-site; true");
+    const char *site = sh_ok("/usr/bin/python3 -m site --user-site || true");
     put(scratch_text("%s/mine.py", site), "print('ran')\n");
     install(".local/bin/tool", "#!/usr/bin/python3\nimport mine\n");
     on_path(".local/bin");

@@ -49,6 +49,6 @@ Test(sandbox_programs, can_use_shared_memory_locks_and_threads)
 Test(sandbox_programs, can_run_what_they_wrote)
 {
     expect_text(inside_ok("--strict", "for place in /tmp ~; do "
-                                      "cp /bin/echo $place/echo && $place/echo ran; done"),
+                                      "cp /bin/echo $place/echo; $place/echo ran; done"),
                 "ran\nran");
 }

@@ -130,7 +130,7 @@ Test(serve_ceiling, holds_a_template_to_it)
 
 Test(serve_ceiling, lets_no_template_reach_a_private_address)
 {
-    sh_ok("set -e; add='skep template add --instructions pass'\n"
+    sh_ok("add='skep template add --instructions pass'\n"
           "$add named --network a.wild.test; $add wild --network '*.a.wild.test'\n"
           "$add led --network a.test --resolve a.test=127.0.0.1\n"
           "$add same --network b.test --resolve b.test=127.0.0.1");

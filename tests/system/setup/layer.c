@@ -147,9 +147,7 @@ Test(setup_layer, a_subdirectory_that_the_trusted_ref_lacks_gets_its_own)
 
 Test(setup_layer, is_built_once_by_simultaneous_runs)
 {
-    sh_ok("for n in 1 2 3 4 5 6; do\n"
-          "  skep run repo --caste verifier --json > record$n & pids=\"$pids $!\"\n"
-          "done; for pid in $pids; do wait $pid || exit; done");
+    sh_ok(ALL_AT_ONCE(6, "skep run repo --caste verifier --json > record$n"));
     expect_text(fetches(), "1");
     expect_text(sh_ok("cat record? | grep -c '\"built\": true'"), "1");
 }
@@ -192,7 +190,8 @@ Test(setup_layer, can_be_cancelled_while_building_or_waiting)
           "until grep -qs '| started' one; do sleep 0.02; done\n"
           "\"$BUILD/bin/skep\" run repo --caste verifier --json > second 2> two & second=$!\n"
           "until grep -qs waiting two; do sleep 0.02; done\n"
-          "kill $second; wait $second; kill $first; wait $first; true");
+          "for pid in $second $first; do kill $pid; code=0; wait $pid || code=$?; test $code = 3; "
+          "done");
     expect_text(field(parsed(sh_ok("cat first")), "reason"), "cancelled");
     expect_text(field(parsed(sh_ok("cat second")), "reason"), "cancelled");
 }

@@ -87,7 +87,7 @@ Test(setup_toolchains, the_key_follows_what_lies_behind_a_shim)
     on_path("env/bin");
     sh_ok("skep project setup repo --setup-command true");
     for (size_t i = 0; i < LENGTH(steps); i++) {
-        sh_ok("cd && %s", steps[i].change);
+        sh_ok("cd; %s", steps[i].change);
         struct ended run = run_script("", "true");
         expect_completed(run);
         cr_assert_str_eq(field(run.record, "setup.0.built"), steps[i].built, "%s", steps[i].change);

@@ -6,7 +6,7 @@ RUN_SUITE(spawn_heartbeat);
 Test(spawn_heartbeat, status_shows_the_step_while_the_agent_runs_and_cancel_blocks_it)
 {
     agent_is("skep heartbeat reading; skep heartbeat 'running tests' 40; sleep 100");
-    sh_ok("{ " SPAWN " --run-id r; echo $? > ending; mv ending status; } > result 2> progress &");
+    sh_ok("{ " RECORD_STATUS(SPAWN " --run-id r", "status") "; } > result 2> progress &");
     wait_until("skep status | grep -q 40% || test -e status");
     const char *table = sh_ok("skep status");
     const cJSON *runs = parsed(sh_ok("skep status --json"));

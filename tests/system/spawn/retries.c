@@ -18,7 +18,7 @@ static void spawn_behind(const char *name, const char *awaited)
 {
     setenv("NAME", name, 1);
     sh_ok("{ " SPAWN " --run-id r " GATE " > $NAME.out 2> $NAME.err & echo $! > $NAME.pid\n"
-          "  wait $!; echo $? > $NAME.ending; mv $NAME.ending $NAME.status; } > /dev/null 2>&1 &");
+          "  " RECORD_STATUS("wait $!", "$NAME.status") "; } > /dev/null 2>&1 &");
     wait_until(scratch_text("test -s $NAME.pid && grep -qs '%s' $NAME.err || test -e $NAME.status",
                             awaited));
 }
@@ -64,7 +64,7 @@ Test(spawn_retry, a_run_that_is_going_is_waited_for)
 Test(spawn_retry, of_several_at_once_only_one_runs_the_agent)
 {
     agent_is(UNIQUE);
-    sh_ok("for i in 1 2 3 4 5 6; do " SPAWN " --run-id r > out$i & done; wait");
+    sh_ok(ALL_AT_ONCE(6, SPAWN " --run-id r > out$n"));
     expect_text(sh_ok("cat out? | grep -c completed"), "6");
     expect_text(sh_ok("grep -h summary out? | sort -u | wc -l"), "1");
     expect_text(sh_ok("ls \"$SKEP_HOME\"/runs | wc -l"), "1");

@@ -109,7 +109,8 @@ Test(spawn, without_a_repository_no_patch_is_left)
 Test(spawn, the_first_spawns_may_come_at_once)
 {
     agent_is("echo fine");
-    expect_text(sh_ok("for i in 1 2 3 4; do " SPAWN " --quiet & done | grep -c completed"), "4");
+    sh_ok(ALL_AT_ONCE(4, SPAWN " --quiet > out$n"));
+    expect_text(sh_ok("cat out? | grep -c completed"), "4");
 }
 
 Test(spawn, with_a_repository_the_change_is_captured_verified_and_can_land)
@@ -177,6 +178,6 @@ Test(spawn, mistakes_exit_2_and_leave_no_run)
     expect_refusal(SPAWN " --repo absent", "no repository at absent");
     expect_refusal(SPAWN " --verify true", "with --repo");
     expect_refusal("skep run repo x --worker subprocess", "no worker called subprocess");
-    expect_refusal("skep agent", "spawn|policy");
+    expect_refusal("skep agent", "needs spawn, policy");
     expect_no_runs();
 }

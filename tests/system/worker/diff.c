@@ -16,7 +16,7 @@ static struct driven apply(const char *diff)
 static void expect_round_trip(const char *edits, const char *show)
 {
     const char *tree = sh_ok("%s; git add -A; git write-tree", edits);
-    const char *diff = sh_ok("base=$(git rev-parse HEAD); printf '%%s\\n' \"$(%s)\";"
+    const char *diff = sh_ok("base=$(git rev-parse HEAD); printf '%%s\\n' \"$(%s || test $? = 1)\";"
                              "git reset -q --hard $base",
                              show);
     struct driven driven = apply(diff);
