@@ -94,19 +94,34 @@ $(LIBEXEC)/skep-worker-web: $(call objects,castes/main_web.c) \
 UNIT ?= tests/unit
 SYSTEM ?= tests/system
 SUPPORT := $(call objects,$(wildcard tests/support/*.c))
+# The files of a folder of tests that have no test themselves, as an archive.
+helpers = $(patsubst %,$(BUILD)/obj/%-helpers.a,$(1))
+UNIT_NEEDS := $(SUPPORT) $(call helpers,unit) $(call archives,$(FOLDERS))
+SYSTEM_NEEDS := $(SUPPORT) $(call helpers,system) $(call archives,common)
+# scripts/test-integration installs the programs that these tests run.
+INTEGRATION_NEEDS := $(call helpers,integration) $(SYSTEM_NEEDS)
+$(BUILD)/tests/unit: $(call library,$(UNIT)) $(UNIT_NEEDS)
+$(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SYSTEM_NEEDS)
+$(BUILD)/tests/integration: $(call library,tests/integration) $(INTEGRATION_NEEDS)
 # Nothing refers to the section that lists the tests: collected, they would pass by running none.
-$(BUILD)/tests/unit $(BUILD)/tests/system: private LINK += -Wl,--no-gc-sections
-$(BUILD)/tests/unit $(BUILD)/tests/system: LIBS := -lcriterion $(RUNNER_LIBS) $(SANDBOX_LIBS) \
-	$(WEB_LIBS) $(REMOTE_LIBS)
-$(BUILD)/tests/unit: $(call library,$(UNIT)) $(SUPPORT) $(call archives,$(FOLDERS))
-$(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SUPPORT) $(call archives,common)
-# scripts/test-integration installs the programs that this one needs.
-$(BUILD)/tests/integration: private LINK += -Wl,--no-gc-sections
-$(BUILD)/tests/integration: LIBS := -lcriterion $(WORKER_LIBS)
-$(BUILD)/tests/integration: $(call library,tests/integration) $(SUPPORT) \
-	$(call objects,tests/system/run/fixture.c tests/system/agents/model.c) \
-	$(call objects,tests/system/serve/client.c tests/system/serve/conform.c) \
-	$(call objects,tests/system/spawn/spawn.c tests/system/phase/scene.c) $(call archives,common)
+define link_tests
+@mkdir -p $(@D)
+$(LINK) -Wl,--no-gc-sections -o $@ $^ -lcriterion $(RUNNER_LIBS) $(SANDBOX_LIBS) $(WEB_LIBS) \
+	$(REMOTE_LIBS)
+endef
+$(addprefix $(BUILD)/tests/,unit system integration):
+	$(link_tests)
+# One folder's tests alone: $(BUILD)/tests/unit.runner.serve has those of tests/unit/runner/serve.
+folder_of_tests = $(call library,tests/$(subst .,/,$(@F)))
+$(BUILD)/tests/unit.%: $$(folder_of_tests) $(UNIT_NEEDS)
+	$(link_tests)
+$(BUILD)/tests/system.%: $$(folder_of_tests) $(SYSTEM_NEEDS)
+	$(link_tests)
+$(BUILD)/tests/integration.%: $$(folder_of_tests) $(INTEGRATION_NEEDS)
+	$(link_tests)
+without_tests = $(call objects,$(shell grep -rLw --include='*.c' '^Test' tests/$(1)))
+$(call helpers,unit system integration): $(BUILD)/obj/%-helpers.a: $$(call without_tests,$$*)
+	rm -f $@ && $(AR) qcs $@ $^
 $(BUILD)/tests/probe: $(call library,tests/support/probe)
 
 $(BUILD)/interleave: $(call objects,scripts/interleave.c) $(call archives,common)
@@ -139,8 +154,8 @@ $(PARSER_FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/parsers/%.o \
 $(BUILD)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/unit/sandbox/gate/samples.c) \
 	$(call archives,common)
 
-$(PROGRAMS) $(TEST_PROGRAMS) $(FUZZERS) $(PARSER_FUZZERS) $(BUILD)/write-seeds $(BUILD)/interleave \
-	$(BUILD)/parse-json $(BUILD)/tests/integration:
+$(PROGRAMS) $(BUILD)/tests/probe $(FUZZERS) $(PARSER_FUZZERS) $(BUILD)/write-seeds \
+	$(BUILD)/interleave $(BUILD)/parse-json:
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)
 

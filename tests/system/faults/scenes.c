@@ -1,4 +1,4 @@
-/* The commands that are struck at every step. */
+/* The commands that are struck, step by step. */
 #include <stdlib.h>
 
 #include "tests/system/faults/sweep.h"
@@ -69,8 +69,7 @@ Test(faults, a_self_landing_run_on_a_copy_loses_nothing)
         .command = RUN " --execution-mode workspace --artifact new/e.txt --auto-approve",
         .is_done = RAN PRINTED("$(echo made | sha256sum | cut -c-64)")
         /* A landing that fails is a note, and leaves the run to the operator. */
-        "grep -qE 'branch\": \"skep/|could not land this run' printed",
-        .slow = true};
+        "grep -qE 'branch\": \"skep/|could not land this run' printed"};
     pin_and_run("--auto-approve-path '**'");
     sweep(&scene);
 }
@@ -107,8 +106,8 @@ Test(faults, a_resumption_loses_nothing)
 {
     /* Once the approval is stored, repeating it only shows that. */
     const struct scene scene = {.command = "skep review $ID --approve --json",
-                                .is_done = "grep -qE '\"state\": \"(completed|superseded)' printed",
-                                .slow = true};
+                                .is_done =
+                                    "grep -qE '\"state\": \"(completed|superseded)' printed"};
     expect_status(run_python("--verify true", "change(); resumed or ask(['make'])").ran, 4);
     sweep(&scene);
 }
@@ -132,8 +131,7 @@ Test(phase_faults, a_phase_loses_nothing)
                                   "test $(git -C remote.git rev-list --count $START..work) = 1",
         .may_repeat_as = PRINTED("\\\"retryable\\\": false")
             PRINTED("$START") "test -z \"$(git -C remote.git branch --list work)\"; "
-                              "skep review one --json | grep '\"step\": \"started\"'",
-        .slow = true};
+                              "skep review one --json | grep '\"step\": \"started\"'"};
     scene.command = phase_command("");
     sh_ok("skep status");
     sweep(&scene);

@@ -6,17 +6,16 @@
 
 #include "common/file.h"
 
-#define SAMPLE 2
+#define SAMPLE 6
 #define MOST_FAILURES 5
 #define KEPT "state repo remote.git calls"
 
-static bool every_step, slow_scenes_too;
+static bool every_step;
 static unsigned seed = 1;
 
 void sweep_read_settings(void)
 {
-    slow_scenes_too = text_is(getenv("FAULTS"), "slow");
-    every_step = slow_scenes_too || text_is(getenv("FAULTS"), "every");
+    every_step = text_is(getenv("FAULTS"), "every");
     const char *chosen = getenv("FAULT_SEED");
     if (chosen)
         seed = (unsigned)strtoul(chosen, NULL, 10);
@@ -45,9 +44,11 @@ static bool names_the_cause(const char *text)
 /* Most faults leave one of a few states, and a repeat is costly: each of those is repeated once. */
 static bool is_new_state(struct strings *seen)
 {
+    /* That a folder is missing is part of the state. */
     const char *state =
         sh_ok("{ find state/cache state/mirrors repo remote.git -printf '%%p %%m %%U ' -type f "
-              "-printf '%%s\\n'; find state/runs -name '*.json' -empty -printf '%%f\\n'\n"
+              "-printf '%%s\\n' || true\n"
+              "  find state/runs -name '*.json' -empty -printf '%%f\\n' || true\n"
               "} 2>&1 | sort | cksum");
     auto_free char *whole = format("%s %s", state, runs_outline());
     bool is_new = !strings_has(seen, whole);
@@ -89,12 +90,11 @@ static long counted(struct ran ran, const char *label)
 static void sweep_with(const struct scene *scene, const char *fault, long steps,
                        struct strings *seen)
 {
-    bool all = scene->slow ? slow_scenes_too : every_step;
-    long stride = all ? 1 : steps / SAMPLE, struck = 0, failures = 0;
+    long stride = every_step ? 1 : steps / SAMPLE, struck = 0, failures = 0;
     cr_assert_gt(stride, 0, "there are only %ld steps", steps);
     /* The count varies a little with timing, so a whole sweep ends only at a step never reached. */
-    for (long step = 1 + rand_r(&seed) % stride; failures < MOST_FAILURES && (all || step <= steps);
-         step += stride) {
+    for (long step = 1 + rand_r(&seed) % stride;
+         failures < MOST_FAILURES && (every_step || step <= steps); step += stride) {
         struct ran ran = strike(scene, fault, step);
         auto_buffer struct buffer call = {0};
         bool reached = file_read(AT_FDCWD, scratch_text("gate/%s", fault), SIZE_MAX, &call) == 0;
@@ -108,14 +108,15 @@ static void sweep_with(const struct scene *scene, const char *fault, long steps,
     }
     cr_expect_gt(struck, 0, "none of %ld steps was struck", steps);
     /* Not cr_log_warn: Criterion fails a run that has a warning. */
-    if (all)
+    if (every_step)
         fprintf(stderr, "%s: %s at %ld steps\n", criterion_current_test->name, fault, struck);
 }
 
 void sweep(const struct scene *scene)
 {
     auto_strings struct strings seen = {0};
-    sh_ok("ls state/runs > earlier; mkdir kept; for name in " KEPT "; do\n"
+    sh_ok("{ test ! -e state/runs || ls state/runs; } > earlier\n"
+          "mkdir kept; for name in " KEPT "; do\n"
           "  test ! -e $name || cp -a $name kept; done");
     struct ran unharmed = strike(scene, "kill", 0);
     expect_status(unharmed, 0);

@@ -1,7 +1,7 @@
 /* Striking a command with a fault at each of its steps in turn, and checking what it leaves.
  *
  * A sweep takes a sample of the steps, seeded by FAULT_SEED in the test program's environment. With
- * FAULTS=every it takes them all, unless the scene is `slow`; and with FAULTS=slow even then. */
+ * FAULTS=every it takes them all. */
 #pragma once
 
 #include "tests/system/run/fixture.h"
@@ -14,7 +14,6 @@ struct scene {
     /* Succeeds if the file `printed` has the right result, and all that it reports is true. */
     const char *is_done;
     const char *may_repeat_as; /* succeeds on a result that a repeat may give instead; or NULL */
-    bool slow;
 };
 
 /* Call it before the fixture empties the environment. */
