@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/formats/git/lfs_pointer.h"
 #include "common/path.h"
 #include "common/utf8.h"
 #include "policy/landing.h"
@@ -62,12 +63,6 @@ static bool spans_equal(struct span left, struct span right)
 bool content_is_binary(const char *bytes, size_t length)
 {
     return length && memchr(bytes, '\0', length < BINARY_WINDOW ? length : BINARY_WINDOW);
-}
-
-bool content_is_pointer(const char *bytes, size_t length)
-{
-    return length >= strlen(LFS_POINTER_START) && length < KIB &&
-           memcmp(bytes, LFS_POINTER_START, strlen(LFS_POINTER_START)) == 0;
 }
 
 static const char *find_bidi_control(struct span text)

@@ -42,10 +42,6 @@ struct risks {
 /* Whether git would show no diff of it. `bytes` may be NULL if `length` is 0. */
 bool content_is_binary(const char *bytes, size_t length);
 
-#define LFS_POINTER_START "version https://git-lfs.github.com/spec/"
-/* Whether it presents itself as a Git LFS pointer, well-formed or not. */
-bool content_is_pointer(const char *bytes, size_t length);
-
 /* Appends the flags that one change raises. */
 void risks_assess(struct risks *risks, const struct change *change, struct pin pin);
 

@@ -2,10 +2,23 @@
 #include <stdlib.h>
 
 #include "runner/inspector/operation.h"
-#include "runner/workspace/git.h"
+#include "runner/workspace/git/git.h"
 #include "runner/workspace/inspected/operations.h"
 
 static const struct operation operations[] = {
+    {"check_out", operation_check_out},
+    {"is_near", operation_is_near},
+    {"submodule_paths", operation_submodule_paths},
+    {"copy_snapshot", operation_copy_snapshot},
+    {"show_tree", operation_show_tree},
+    {"show_files", operation_show_files},
+    {"capture", operation_capture},
+    {"patch", operation_patch},
+    {"follow_path", operation_follow_path},
+    {"only_bumps", operation_only_bumps},
+    {"setup_inputs", operation_setup_inputs},
+    {"harvest", operation_harvest},
+    {"tidy_layer", operation_tidy_layer},
     {"list_written", operation_list_written},
     {0},
 };

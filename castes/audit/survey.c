@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/glob.h"
 #include "common/path.h"
 #include "common/process.h"
-#include "policy/glob.h"
 
 struct search {
     struct survey *survey;

@@ -1,9 +1,9 @@
 /* Whether a change only bumps versions: it does if it leaves the file's outline as it was. */
 #include <string.h>
 
+#include "common/glob.h"
 #include "common/path.h"
 #include "common/utf8.h"
-#include "policy/glob.h"
 #include "policy/landing.h"
 #include "policy/landing/outline.h"
 #include "policy/landing/rules.h"

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "common/glob.h"
 #include "common/text.h"
-#include "policy/glob.h"
 
 /* These bound the work of looking up a rule, which is done for every value. */
 #define LONGEST_KEY 128

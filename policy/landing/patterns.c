@@ -1,8 +1,8 @@
 /* The patterns of --auto-approve-path. */
 #include <string.h>
 
+#include "common/glob.h"
 #include "common/path.h"
-#include "policy/glob.h"
 #include "policy/landing.h"
 
 bool landing_pattern_matches(const char *pattern, const char *path)

@@ -6,7 +6,7 @@
 
 #include "common/file.h"
 #include "common/path.h"
-#include "runner/workspace/git.h"
+#include "runner/workspace/git/git.h"
 
 /* Its date is fixed, so that it is the same commit everywhere. */
 static int create(const char *path, struct error *err)

@@ -10,7 +10,7 @@
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
 #include "runner/supervisor/launch.h"
-#include "runner/workspace/checkout.h"
+#include "runner/workspace/storage/copy.h"
 
 #define PROBE_TIMEOUT_MS 20000
 

@@ -5,7 +5,7 @@
 #include "common/clock.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
-#include "runner/workspace/cache.h"
+#include "runner/workspace/storage/cache.h"
 
 #define DAY_MS ((int64_t)24 * 60 * 60 * 1000)
 

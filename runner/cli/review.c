@@ -12,7 +12,7 @@
 #include "runner/command/context.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/request.h"
-#include "runner/workspace/land.h"
+#include "runner/workspace/delivery/land.h"
 
 static void show_decision(const cJSON *record, const struct decision *decision)
 {

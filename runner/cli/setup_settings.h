@@ -2,7 +2,7 @@
 #pragma once
 
 #include "runner/store/projects.h"
-#include "runner/workspace/repository.h"
+#include "runner/workspace/repository/repository.h"
 
 struct setup_settings {
     const char *command, *lock_command, *trusted_ref; /* NULL to keep; blank to remove */

@@ -1,7 +1,7 @@
 #include "runner/command/context.h"
 
 #include "runner/supervisor/approval.h"
-#include "runner/workspace/mirror.h"
+#include "runner/workspace/repository/mirror.h"
 
 int command_context_open(struct command_context *context, const struct command_line *command,
                          char *const *argv, struct error *err)

@@ -3,8 +3,8 @@
 #include "common/path.h"
 #include "common/words.h"
 #include "runner/supervisor/plan.h"
-#include "runner/workspace/mirror.h"
-#include "runner/workspace/url.h"
+#include "runner/workspace/repository/mirror.h"
+#include "runner/workspace/repository/url.h"
 
 enum refusal refusal_of(const struct error *err)
 {

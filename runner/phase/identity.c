@@ -2,7 +2,7 @@
 
 #include "common/digest.h"
 #include "runner/supervisor/source.h"
-#include "runner/workspace/upstream.h"
+#include "runner/workspace/delivery/upstream.h"
 
 cJSON *identity_make(const struct store *store, const struct phase *phase, bool fetch,
                      struct error *err)

@@ -12,7 +12,7 @@
 #include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/evidence.h"
-#include "runner/workspace/land.h"
+#include "runner/workspace/delivery/land.h"
 
 /* The first failure stands, and a later one is added to its text. */
 static void fail(cJSON *result, const char *reason, bool retryable, struct error *why)

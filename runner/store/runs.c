@@ -14,7 +14,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "runner/store/ledger.h"
-#include "runner/workspace/cache.h"
+#include "runner/workspace/storage/cache.h"
 
 #define UNFINISHED "state IN ('created', 'dispatched', 'running')"
 #define CONTROL "control"

@@ -12,7 +12,7 @@
 #include "common/places.h"
 #include "runner/store/inventory.h"
 #include "runner/store/runs.h"
-#include "runner/workspace/integrity.h"
+#include "runner/workspace/delivery/integrity.h"
 
 #define LONGEST_SUMS (64 * MIB)
 

@@ -12,7 +12,7 @@
 #include "runner/store/ledger.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/evidence.h"
-#include "runner/workspace/land.h"
+#include "runner/workspace/delivery/land.h"
 #include "workers/registry.h"
 
 const char *approval_verdict(const cJSON *record)

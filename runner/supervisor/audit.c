@@ -9,7 +9,7 @@
 #include "runner/supervisor/evidence.h"
 #include "runner/supervisor/setup/setup.h"
 #include "runner/supervisor/stage.h"
-#include "runner/workspace/checkout.h"
+#include "runner/workspace/storage/copy.h"
 
 void audit_attach(const struct run *run, struct job *job)
 {

@@ -6,20 +6,20 @@
 
 #define VERSIONS_RULE "dependency-versions"
 
-void autoland_observe(struct run *run, const struct change *change)
+void autoland_observe(struct run *run, const struct patched_file *file)
 {
     struct autoland *autoland = &run->autoland;
     if (!run->request->auto_approve || autoland->uncovered)
         return;
     strings_each (pattern, &run->plan->project.auto_approve_paths) {
-        if (landing_pattern_matches(pattern, change->path)) {
+        if (landing_pattern_matches(pattern, file->path)) {
             auto_free char *rule = format("path:%s", pattern);
             strings_add_once(&autoland->rules, rule);
             return;
         }
     }
-    if (!change_only_bumps_versions(change)) {
-        autoland->uncovered = copy_text(change->path);
+    if (!file->only_bumps_versions) {
+        autoland->uncovered = copy_text(file->path);
         return;
     }
     autoland->bumped++;

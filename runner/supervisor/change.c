@@ -3,23 +3,15 @@
 #include <string.h>
 
 #include "common/file.h"
-#include "common/mask.h"
 #include "common/path.h"
 #include "runner/supervisor/evidence.h"
-#include "runner/workspace/capture.h"
-#include "runner/workspace/copy.h"
-#include "runner/workspace/lfs.h"
-#include "runner/workspace/objects.h"
-#include "runner/workspace/patch.h"
+#include "runner/workspace/change/capture.h"
+#include "runner/workspace/storage/copy.h"
+#include "runner/workspace/storage/lfs.h"
 
-int change_read_objects(struct run *run, char *directory, struct error *err)
+struct objects change_objects(const struct run *run)
 {
-    auto_strings struct strings directories = {0};
-    replace_text(&run->tree_objects, directory);
-    strings_add(&directories, directory);
-    strings_add_all(&directories, &run->snapshot.objects);
-    repository_release(&run->objects);
-    return objects_open(&run->objects, &directories, err);
+    return objects_of(&run->snapshot, run->tree_objects);
 }
 
 int change_inherit(struct run *run, const cJSON *earlier, struct error *err)
@@ -28,20 +20,21 @@ int change_inherit(struct run *run, const cJSON *earlier, struct error *err)
         return 0;
     if (git_oid_fromstr(&run->tree, json_text(earlier, "tree", "")) < 0)
         return error_git(err, "the earlier run's record is damaged");
-    return change_read_objects(run, path_join(json_text(earlier, "evidence", ""), EVIDENCE_OBJECTS),
-                               err);
+    replace_text(&run->tree_objects,
+                 path_join(json_text(earlier, "evidence", ""), EVIDENCE_OBJECTS));
+    return 0;
 }
 
 /* Inherited edits are captured again like any others, so the run holds all of its own change. */
 static int capture(struct run *run, const struct workspace *workspace, const char *directory,
-                   struct deadline *deadline, git_oid *tree, struct error *err)
+                   git_oid *tree, struct error *err)
 {
     auto_strings struct strings skipped = {0};
     run->tree = run->snapshot.tree;
     if (mkdir(directory, 0755) < 0)
         return error_errno(err, "cannot create %s", directory);
-    if (change_read_objects(run, copy_text(directory), err) < 0 ||
-        capture_tree(workspace, run->objects, directory, deadline, tree, &skipped, err) < 0)
+    replace_text(&run->tree_objects, copy_text(directory));
+    if (capture_tree(workspace, directory, tree, &skipped, err) < 0)
         return -1;
     run_note_skipped(run, &skipped, "git stores no FIFO or socket");
     return 0;
@@ -49,11 +42,10 @@ static int capture(struct run *run, const struct workspace *workspace, const cha
 
 int change_advance(struct run *run, const struct workspace *workspace, struct error *err)
 {
-    struct deadline deadline = deadline_start(run->signals, run->control);
     auto_free char *directory = format("%s-objects", workspace->folder);
     git_oid tree;
     if (workspace_check_git(workspace, err) < 0 ||
-        capture(run, workspace, directory, &deadline, &tree, err) < 0)
+        capture(run, workspace, directory, &tree, err) < 0)
         return -1;
     run->tree = tree;
     return 0;
@@ -77,66 +69,39 @@ static void check_claim(struct run *run)
     record_risks(run, &risks);
 }
 
-/* Content that cannot be read is not known to be clean. */
-static bool points_to_secret(const struct run *run, const struct change *change)
-{
-    struct lfs_pointer pointer;
-    if (!run->tree_objects || !run->plan->secrets.count ||
-        !lfs_parse(change->new_content, change->new_length, &pointer))
-        return false;
-    auto_free char *store = path_join(run->tree_objects, LFS_STORE);
-    auto_close int fd = lfs_open(store, &pointer);
-    auto_buffer struct buffer content = {0};
-    return fd >= 0 && (read_all(fd, CAPTURE_FILE_LIMIT, &content) < 0 ||
-                       mask_finds(&run->plan->secrets, content.data, content.length));
-}
-
 /* The patch itself is never masked: it has to be exactly the change. */
-static void observe(void *context, const struct change *change)
+int change_describe(struct run *run, struct objects objects, const git_oid *old, const git_oid *new,
+                    struct error *err)
 {
-    struct run *run = context;
-    const struct strings *secrets = &run->plan->secrets;
-    if (mask_finds(secrets, change->new_content, change->new_length) ||
-        mask_finds(secrets, change->path, strlen(change->path)) || points_to_secret(run, change))
-        run_add_leak(run, change->path);
-    autoland_observe(run, change);
-}
-
-static int describe(struct run *run, git_repository *objects, const git_oid *old,
-                    const git_oid *new, struct deadline *deadline, struct error *err)
-{
-    auto_strings struct strings changed = {0};
-    cleanup(risks_free) struct risks risks = {0};
+    cleanup(patch_summary_free) struct patch_summary summary = {0};
     auto_close int fd = evidence_create(run, EVIDENCE_PATCH, err);
-    struct patch_output output = {.fd = fd,
-                                  .changed = &changed,
-                                  .risks = &risks,
-                                  .deadline = deadline,
-                                  .observe = observe,
-                                  .context = run,
-                                  .pin = {run->plan->pin, run->plan->repository.subdirectory}};
-    if (fd < 0 || patch_write(objects, old, new, &output, err) < 0 ||
+    const struct patch_request request = {
+        old,
+        new,
+        fd,
+        .pin = {run->plan->pin, run->plan->repository.subdirectory},
+        .secrets = &run->plan->secrets,
+        .judges_versions = run->request->auto_approve};
+    if (fd < 0 || patch_write(objects, &request, &summary, err) < 0 ||
         evidence_finish(run, EVIDENCE_PATCH, fd, err) < 0)
         return -1;
+    array_each (file, &summary.files) {
+        if (file->holds_secret)
+            run_add_leak(run, file->path);
+        autoland_observe(run, file);
+    }
     auto_free char *patch = path_join(run->evidence_path, EVIDENCE_PATCH);
     json_set_text(run->record, "patch", patch);
-    json_set_strings(run->record, "changed_files", &changed);
-    json_set_integer(run->record, "lines_added", (int64_t)output.added);
-    json_set_integer(run->record, "lines_removed", (int64_t)output.removed);
-    record_risks(run, &risks);
+    json_set_strings(run->record, "changed_files", &summary.changed);
+    json_set_integer(run->record, "lines_added", summary.added);
+    json_set_integer(run->record, "lines_removed", summary.removed);
+    record_risks(run, &summary.risks);
     if (file_exists(run->evidence, EVIDENCE_OBJECTS "/" LFS_STORE))
         run_note(run,
                  "the patch has only pointers to the new Git LFS content in %s/" EVIDENCE_OBJECTS
                  "/" LFS_STORE ", which approval adds to the repository",
                  run->evidence_path);
     return 0;
-}
-
-int change_describe(struct run *run, git_repository *objects, const git_oid *old,
-                    const git_oid *new, struct error *err)
-{
-    struct deadline deadline = deadline_start(run->signals, run->control);
-    return describe(run, objects, old, new, &deadline, err);
 }
 
 /* The very tree that was approved, rather than a second capture of it. */
@@ -148,8 +113,8 @@ int change_adopt(struct run *run, struct error *err)
         (ours = directory_open(run->evidence, EVIDENCE_OBJECTS)) < 0 ||
         copy_directory(&(struct identity){0}, theirs, ours) < 0)
         return error_errno(err, "cannot copy %s", run->tree_objects);
-    if (change_read_objects(run, path_join(run->evidence_path, EVIDENCE_OBJECTS), err) < 0 ||
-        change_describe(run, run->objects, &run->snapshot.tree, &run->tree, err) < 0)
+    replace_text(&run->tree_objects, path_join(run->evidence_path, EVIDENCE_OBJECTS));
+    if (change_describe(run, change_objects(run), &run->snapshot.tree, &run->tree, err) < 0)
         return -1;
     json_set_text(run->record, "tree", git_id_text(&run->tree).hex);
     return 0;
@@ -158,13 +123,12 @@ int change_adopt(struct run *run, struct error *err)
 void change_capture(struct run *run, const struct workspace *workspace)
 {
     auto_error struct error err = {0};
-    struct deadline deadline = deadline_start(run->signals, run->control);
     const git_oid *base = &run->snapshot.tree;
     git_oid tree;
     auto_free char *directory = path_join(run->evidence_path, EVIDENCE_OBJECTS);
-    if (capture(run, workspace, directory, &deadline, &tree, &err) < 0 ||
+    if (capture(run, workspace, directory, &tree, &err) < 0 ||
         (!git_oid_equal(&tree, base) &&
-         describe(run, run->objects, base, &tree, &deadline, &err) < 0)) {
+         change_describe(run, change_objects(run), base, &tree, &err) < 0)) {
         run_notice_cancellation(run);
         error_context(&err, "cannot capture the change");
         run_fail(run, "capture_failed", &err);

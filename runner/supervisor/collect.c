@@ -193,8 +193,8 @@ void collect_made_files(struct run *run, const struct workspace *workspace)
     if (!all && !patterns->count)
         return;
     /* Even past a limit, what was found up to there is kept. */
-    workspace_list_made(workspace, all ? NULL : patterns, MOST_ARTIFACTS, &made, &skipped,
-                        &unlisted);
+    workspace_list_written(workspace, all ? NULL : patterns, MOST_ARTIFACTS, &made, &skipped,
+                           &unlisted);
     strings_each (path, &made) {
         if (!keep_artifact(run, workspace, "file", path, &err))
             break;

@@ -11,7 +11,7 @@
 #include "runner/supervisor/events.h"
 #include "runner/supervisor/evidence.h"
 #include "runner/supervisor/stage.h"
-#include "runner/workspace/checkout.h"
+#include "runner/workspace/storage/copy.h"
 
 #define JOB_TASK JOB_ROOT "/task.json"
 

@@ -13,8 +13,7 @@
 #include "common/places.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/evidence.h"
-#include "runner/workspace/cache.h"
-#include "runner/workspace/objects.h"
+#include "runner/workspace/storage/cache.h"
 
 static void write_task(struct run *run)
 {
@@ -110,17 +109,14 @@ static void announce(struct run *run)
 static int check_subdirectory(const struct run *run, struct error *err)
 {
     const struct plan *plan = run->plan;
-    auto_git(repository) *objects = NULL;
     if (!*plan->repository.subdirectory)
         return 0;
     if (path_within_any(plan->repository.subdirectory, &plan->hidden)) {
         error_usage(err, "%s is hidden, so no job can work there", plan->repository.name);
         return error_fix(err, "see --hide, here and in the projects of the directories above it");
     }
-    if (objects_open(&objects, &run->snapshot.objects, err) < 0)
-        return -1;
-    return repository_check_subdirectory(&plan->repository, objects, &plan->commit, &plan->tree,
-                                         err);
+    return tree_check_subdirectory(change_objects(run), &plan->repository, &plan->commit,
+                                   &plan->tree, err);
 }
 
 static int begin(struct run *run, struct error *err)
@@ -269,7 +265,6 @@ static void release(struct run *run)
     }
     close_at(&run->signals);
     close_at(&run->evidence);
-    repository_release(&run->objects);
     task_free(&run->task);
     json_free(&run->record);
     json_free(&run->policy);
@@ -304,7 +299,7 @@ cJSON *pipeline_run(const struct store *store, const struct request *request, st
         return NULL;
     /* An earlier run's evidence supplies the pin, the grants and the edits. */
     if ((request->earlier && seal_require(request->earlier, err) < 0) ||
-        plan_make(&plan, store, request, err) < 0 ||
+        plan_make(&plan, store, request, &inspector, err) < 0 ||
         (plan.reviewed && seal_require(plan.reviewed, err) < 0))
         return NULL;
     inspector.limits = plan.grants.limits;

@@ -7,7 +7,7 @@
 #include "common/words.h"
 #include "policy/dependencies.h"
 #include "policy/landing.h"
-#include "runner/workspace/cache.h"
+#include "runner/workspace/storage/cache.h"
 
 static int choose_caste(struct plan *plan, const char *name, struct error *err)
 {
@@ -124,7 +124,7 @@ static int merge_grants(struct plan *plan, const struct request *request, struct
 }
 
 int plan_make(struct plan *plan, const struct store *store, const struct request *request,
-              struct error *err)
+              struct inspector *inspector, struct error *err)
 {
     if (choose_caste(plan, request->caste ? request->caste : DEFAULT_CASTE, err) < 0 ||
         choose_mode(plan, request->execution_mode, err) < 0 ||
@@ -134,7 +134,7 @@ int plan_make(struct plan *plan, const struct store *store, const struct request
         check_artifacts(&request->artifacts, err) < 0 ||
         projects_load(store, plan->repository.identity, &plan->project, err) < 0 ||
         plan_inherit_restrictions(plan, store, err) < 0 || choose_pin(plan, request, err) < 0 ||
-        merge_grants(plan, request, err) < 0 || plan_carry(plan, store, err) < 0 ||
+        merge_grants(plan, request, err) < 0 || plan_carry(plan, store, inspector, err) < 0 ||
         cache_limit(err) < 0)
         return -1;
     if (plan->project.setup.command)

@@ -3,9 +3,10 @@
 #pragma once
 
 #include "castes/registry.h"
+#include "runner/inspector/inspector.h"
 #include "runner/store/projects.h"
 #include "runner/supervisor/request.h"
-#include "runner/workspace/repository.h"
+#include "runner/workspace/repository/repository.h"
 
 /* The program that does the job. */
 struct route {
@@ -49,7 +50,7 @@ struct plan {
 };
 
 int plan_make(struct plan *plan, const struct store *store, const struct request *request,
-              struct error *err);
+              struct inspector *inspector, struct error *err);
 void plan_free(struct plan *plan);
 
 /* Checks grants that the operator typed for a repository. A relative --hide may be meant from the
@@ -59,7 +60,8 @@ int plan_check_grants(struct grants *grants, const struct repository *repository
 
 /* setup/carry.c: checks the directories that the operator typed, and spells them from the top. */
 int carry_check(struct strings *paths, const struct repository *repository, struct error *err);
-int plan_carry(struct plan *plan, const struct store *store, struct error *err);
+int plan_carry(struct plan *plan, const struct store *store, struct inspector *inspector,
+               struct error *err);
 
 /* subject.c */
 int plan_subject(struct plan *plan, const struct store *store, const struct request *request,

@@ -5,21 +5,15 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "runner/supervisor/run.h"
-#include "runner/workspace/objects.h"
 
 static int compare(struct run *run, struct error *err)
 {
     const struct plan *plan = run->plan;
     auto_free char *fetched = path_join(run->work, "diff-base");
-    auto_strings struct strings directories = {0};
-    auto_git(repository) *objects = NULL;
     if (repository_fetch_missing(&plan->repository, &plan->merge_base, fetched, err) < 0)
         return -1;
-    strings_add_all(&directories, &run->snapshot.objects);
-    if (file_exists(AT_FDCWD, fetched))
-        strings_add(&directories, fetched);
-    if (objects_open(&objects, &directories, err) < 0)
-        return -1;
+    struct objects objects =
+        objects_of(&run->snapshot, file_exists(AT_FDCWD, fetched) ? fetched : NULL);
     return change_describe(run, objects, &plan->merge_base_tree, &plan->tree, err);
 }
 

@@ -5,8 +5,8 @@
 #include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/source.h"
-#include "runner/workspace/push.h"
-#include "runner/workspace/upstream.h"
+#include "runner/workspace/delivery/push.h"
+#include "runner/workspace/delivery/upstream.h"
 
 static bool is_recorded(const cJSON *record, const cJSON *push)
 {

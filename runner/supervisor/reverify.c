@@ -61,9 +61,11 @@ static int check_directory(const struct run *run, struct error *why)
 {
     const struct plan *plan = run->plan;
     if (git_oid_equal(&run->tree, &run->snapshot.tree) ||
-        repository_check_subdirectory(&plan->repository, run->objects, &plan->commit, &run->tree,
-                                      why) == 0)
+        tree_check_subdirectory(change_objects(run), &plan->repository, &plan->commit, &run->tree,
+                                why) == 0)
         return 0;
+    if (!why->usage)
+        return -1;
     error_clear(why);
     error_set(why, "the change leaves no directory %s to verify in", plan->repository.subdirectory);
     return error_fix(why, "to move or remove it, run on the directory above it");
@@ -91,6 +93,8 @@ static void run_commands(struct verification *verification)
     enum outcome outcome = judge(run, &stage, report, &why);
     auto_free char *details = why.cause ? error_text(&why) : copy_text("");
     record_outcome(run, &verification->commands, outcome, details);
+    if (inspector_failed(&why))
+        run_fail(run, "inspector_failed", &why);
     if (run->state != STATE_COMPLETED)
         return;
     if (outcome == OUTCOME_FAILED)

@@ -6,7 +6,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "runner/supervisor/evidence.h"
-#include "runner/workspace/patch.h"
+#include "runner/workspace/change/patch.h"
 
 static int show_commit(struct run *run, struct error *err)
 {
@@ -17,28 +17,22 @@ static int show_commit(struct run *run, struct error *err)
     if (directory_make(AT_FDCWD, fetched, 0755) < 0)
         return error_errno(err, "cannot create %s", fetched);
     run->tree = plan->tree;
-    return change_read_objects(run, take(fetched), err);
+    replace_text(&run->tree_objects, take(fetched));
+    return 0;
 }
 
 static int write_diff(struct run *run, struct error *err)
 {
-    auto_strings struct strings changed = {0};
-    auto_strings struct strings skipped = {0};
-    cleanup(risks_free) struct risks risks = {0};
-    struct deadline deadline = deadline_start(run->signals, run->control);
+    cleanup(patch_summary_free) struct patch_summary summary = {0};
     auto_close int fd = evidence_create(run, INPUT_DIFF, err);
-    struct patch_output output = {.fd = fd,
-                                  .changed = &changed,
-                                  .risks = &risks,
-                                  .deadline = &deadline,
-                                  .hidden = &run->plan->hidden,
-                                  .skipped = &skipped};
-    if (fd < 0 || patch_write(run->objects, &run->snapshot.tree, &run->tree, &output, err) < 0 ||
+    const struct patch_request request = {&run->snapshot.tree, &run->tree, fd,
+                                          .hidden = &run->plan->hidden};
+    if (fd < 0 || patch_write(change_objects(run), &request, &summary, err) < 0 ||
         evidence_finish(run, INPUT_DIFF, fd, err) < 0)
         return -1;
-    run_note_skipped(run, &skipped, "--hide keeps it from the reviewer");
-    json_set_strings(json_get(run->record, "reviewed"), "files", &changed);
-    return changed.count ? input_offer(run, INPUT_DIFF, err) : 0;
+    run_note_skipped(run, &summary.skipped, "--hide keeps it from the reviewer");
+    json_set_strings(json_get(run->record, "reviewed"), "files", &summary.changed);
+    return summary.changed.count ? input_offer(run, INPUT_DIFF, err) : 0;
 }
 
 static int prepare(struct run *run, struct error *err)

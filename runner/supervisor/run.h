@@ -2,9 +2,9 @@
  */
 #pragma once
 
-#include "policy/risk.h"
 #include "runner/supervisor/plan.h"
-#include "runner/workspace/workspace.h"
+#include "runner/workspace/change/patch.h"
+#include "runner/workspace/job/workspace.h"
 
 /* What --auto-approve has seen of the change. */
 struct autoland {
@@ -40,7 +40,6 @@ struct run {
     bool failed_again; /* for more than the record's reason */
     bool blind;        /* a sandbox could not record its denials */
 
-    git_repository *objects; /* the snapshot's and the run's own; NULL before capture */
     git_oid tree;            /* the snapshot's, until a change is captured */
     cJSON *result;           /* the worker's, if it is valid */
     char *tree_objects;      /* the directory with what `tree` has that the snapshot lacks */
@@ -100,8 +99,8 @@ void adopt_work(struct run *run, const cJSON *held);
 /* change.c: its part of that. */
 int change_adopt(struct run *run, struct error *err);
 
-/* change.c: makes `objects` read the snapshot's and those in `directory`, which it takes over. */
-int change_read_objects(struct run *run, char *directory, struct error *err);
+/* change.c: the snapshot's objects, and those of the run's tree. */
+struct objects change_objects(const struct run *run);
 /* Makes the run start from another run's edits, if that is not NULL and has any. */
 int change_inherit(struct run *run, const cJSON *earlier, struct error *err);
 /* Makes the next stage start from what a workspace holds. */
@@ -116,8 +115,8 @@ void audit_attach(const struct run *run, struct job *job);
 bool audit_made_patch(const struct run *run);
 
 /* change.c: records the patch between two trees, with its files and risk flags. */
-int change_describe(struct run *run, git_repository *objects, const git_oid *old,
-                    const git_oid *new, struct error *err);
+int change_describe(struct run *run, struct objects objects, const git_oid *old, const git_oid *new,
+                    struct error *err);
 
 /* input.c: gives the worker a file in JOB_INPUT, which is also kept as evidence. */
 int input_put(struct run *run, const char *name, const struct buffer *content, struct error *err);
@@ -149,6 +148,6 @@ int resume_supersede(struct run *run, struct error *err);
 int learn_from_run(struct run *run, struct error *err);
 
 /* autoland.c: sees each changed file; says whether the run may land; lands it once it is stored. */
-void autoland_observe(struct run *run, const struct change *change);
+void autoland_observe(struct run *run, const struct patched_file *file);
 bool autoland_judge(struct run *run);
 int autoland(struct run *run, struct error *err);

@@ -7,8 +7,8 @@
 #include "common/places.h"
 #include "common/words.h"
 #include "runner/supervisor/plan.h"
-#include "runner/workspace/mirror.h"
-#include "runner/workspace/url.h"
+#include "runner/workspace/repository/mirror.h"
+#include "runner/workspace/repository/url.h"
 
 static int check_registered(const struct store *store, const char *url, struct error *err)
 {

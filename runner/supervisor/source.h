@@ -3,7 +3,7 @@
 #pragma once
 
 #include "runner/store/store.h"
-#include "runner/workspace/repository.h"
+#include "runner/workspace/repository/repository.h"
 
 /* A URL must be registered. Its mirror is not brought up to date. */
 int source_open(struct repository *repository, const struct store *store, const char *repo,

@@ -16,7 +16,7 @@
 #include "common/places.h"
 #include "runner/supervisor/evidence.h"
 #include "runner/supervisor/launch.h"
-#include "runner/workspace/checkout.h"
+#include "runner/workspace/storage/copy.h"
 
 #define TICK_MS 50
 #define TAIL_LENGTH (4 * KIB)
@@ -174,7 +174,7 @@ int stage_show_tree(const struct run *run, const char *folder, struct workspace 
         return -1;
     return git_oid_equal(&run->tree, &run->snapshot.tree)
                ? 0
-               : workspace_show_tree(workspace, run->objects, run->tree_objects, &run->tree, err);
+               : workspace_show_tree(workspace, run->tree_objects, &run->tree, err);
 }
 
 int stage_make_out(const struct run *run, const char *path, struct error *err)
@@ -192,12 +192,12 @@ static int add_dependencies(const struct run *run, struct workspace *workspace, 
         return -1;
     /* What is verified is the tree, so nothing may cover files that a patch put there. */
     auto_strings struct strings carried = {0};
-    auto_git(tree) *tree = NULL;
-    if (run->plan->carried.count && !git_oid_equal(&run->tree, &run->snapshot.tree) &&
-        git_tree_lookup(&tree, run->objects, &run->tree) < 0)
-        return error_git(err, "cannot read the captured tree");
+    bool changed = !git_oid_equal(&run->tree, &run->snapshot.tree);
     strings_each (path, &run->plan->carried) {
-        if (!git_mode_at(tree, path))
+        struct tree_stop stop = {0};
+        if (changed && tree_follow(change_objects(run), &run->tree, path, &stop, err) < 0)
+            return -1;
+        if (!stop.mode || path[stop.length])
             strings_add(&carried, path);
     }
     return workspace_carry(workspace, &carried, job, err);
@@ -316,6 +316,7 @@ cJSON *stage_run(struct run *run, struct stage *stage, struct workspace *workspa
         workspace_destroy(workspace);
         report = attempt(run, stage, workspace, log, err);
     }
+    run->cancelled |= !report && err->number == ECANCELED;
     if (!report || evidence_finish(run, stage->log, log, err) < 0)
         return NULL;
     record_report(run, stage, report);

@@ -17,6 +17,7 @@
 #include "sandbox/landlock.h"
 #include "sandbox/seccomp/filter.h"
 
+#define MOST_THREADS 8
 #define DOCTOR_ADVICE "skep doctor names what this machine lacks"
 
 /* glibc keeps its modules for iconv beneath one of these. */
@@ -163,7 +164,7 @@ static int set_limits(const struct inspector_access *access)
 #endif
     if (access->file_size && lower_limit(RLIMIT_FSIZE, (rlim_t)access->file_size) < 0)
         return -1;
-    return lower_limit(RLIMIT_CORE, 0);
+    return lower_limit(RLIMIT_NPROC, MOST_THREADS) < 0 ? -1 : lower_limit(RLIMIT_CORE, 0);
 }
 
 /* Root keeps what it takes to read a job's files and to hand files to a job. */

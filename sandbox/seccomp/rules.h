@@ -213,9 +213,12 @@ static const char inspector_allowed[] =
     "link linkat symlinkat fchownat utimensat utimes "
     "brk madvise mmap mprotect mremap munmap futex getrandom getpid gettid geteuid exit exit_group "
     "clock_gettime gettimeofday time restart_syscall rt_sigaction rt_sigprocmask rt_sigreturn "
-    "sigaltstack sched_yield sysinfo";
+    "sigaltstack sched_yield sysinfo "
+    /* For the threads that create a large checkout's files */
+    "getcpu rseq sched_getaffinity set_robust_list";
 
 static const struct conditional inspector_conditionals[] = {
+    {"clone", {{0, SCMP_CMP_MASKED_EQ, CLONE_THREAD | NAMESPACE_FLAGS, CLONE_THREAD}}, 0},
     {"openat", {CLEAR(3, SET_ID_BITS)}, 0},
     {"openat", {CLEAR(2, CREATING)}, 0},
     {"chmod fchmod", {CLEAR(1, SET_ID_BITS)}, 0},

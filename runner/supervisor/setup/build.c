@@ -10,23 +10,7 @@
 #include "runner/supervisor/evidence.h"
 #include "runner/supervisor/setup/setup.h"
 #include "runner/supervisor/stage.h"
-#include "runner/workspace/layer.h"
-
-static int lay_over(const struct build *build, const struct workspace *workspace, struct error *err)
-{
-    auto_git(tree) *tree = NULL;
-    if (git_tree_lookup(&tree, build->objects, &build->run->tree) < 0)
-        return error_git(err, "cannot read the captured tree");
-    strings_each (path, build->bumped) {
-        auto_buffer struct buffer content = {0};
-        git_filemode_t mode;
-        if (git_read_path(build->objects, tree, path, &content, &mode, err) < 0)
-            return -1;
-        if (workspace_put(workspace, path, &content, mode & 0777) < 0)
-            return error_errno(err, "cannot write %s", path);
-    }
-    return 0;
-}
+#include "runner/workspace/job/layer.h"
 
 /* In the layer's folder, so that what it makes can be moved there on any filesystem. */
 static int make_workspace(void *context, struct workspace *workspace, struct error *err)
@@ -41,7 +25,9 @@ static int make_workspace(void *context, struct workspace *workspace, struct err
         return stage_show_tree(run, folder, workspace, err);
     if (workspace_create(workspace, build->snapshot, folder, run->overlay, err) < 0)
         return -1;
-    return build->bumped ? lay_over(build, workspace, err) : 0;
+    return build->bumped
+               ? workspace_show_files(workspace, run->tree_objects, &run->tree, build->bumped, err)
+               : 0;
 }
 
 static int64_t time_limit(const struct setup *setup)
@@ -139,9 +125,10 @@ static int keep(const struct build *build, const struct workspace *workspace, co
         add_secrets(&secrets, run->plan, &run->plan->project.grants.env_allow);
     }
     int64_t disk = json_integer(json_get(json_get(report, "limits"), "disk"), "limit", 0);
-    if (layer_harvest(build->layer, workspace, build->objects,
+    if (layer_harvest(build->layer, workspace,
                       build->snapshot ? &build->snapshot->tree : &run->tree, &dropped, err) < 0 ||
-        layer_scrub(build->layer, &secrets, disk ? disk : INT64_MAX, &leaks, err) < 0)
+        layer_scrub(run->inspector, build->layer, &secrets, disk ? disk : INT64_MAX, &leaks, err) <
+            0)
         return -1;
     for (size_t i = 0; i < dropped.count; i++)
         replace_text(&dropped.items[i], mask_text(&run->plan->secrets, dropped.items[i]));

@@ -7,6 +7,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "runner/supervisor/plan.h"
+#include "runner/workspace/change/trees.h"
 
 /* A relative path is meant from the directory that REPO names, or else from here. */
 static char *from_top(const struct repository *repository, const char *typed)
@@ -76,18 +77,17 @@ int carry_check(struct strings *paths, const struct repository *repository, stru
 }
 
 /* A carried directory must not cover anything that the commit has. */
-static int check_untracked(const struct plan *plan, const git_tree *tree, const char *path,
+static int check_untracked(const struct plan *plan, struct inspector *inspector, const char *path,
                            struct error *err)
 {
-    for (auto_free char *above = copy_text(path); *above;
-         replace_text(&above, path_parent(above))) {
-        auto_git(tree_entry) *entry = NULL;
-        if (git_tree_entry_bypath(&entry, tree, above) == 0 &&
-            (text_is(above, path) || git_is_file(entry) || git_mode(entry) == GIT_FILEMODE_LINK))
-            return error_usage(err, "cannot carry %s: the commit %.12s tracks %s", path,
-                               git_id_text(&plan->commit).hex, above);
-    }
-    return 0;
+    const struct objects objects = {inspector, &plan->repository.objects, NULL};
+    struct tree_stop stop;
+    if (tree_follow(objects, &plan->tree, path, &stop, err) < 0)
+        return -1;
+    if (!stop.mode || (stop.mode == GIT_FILEMODE_COMMIT && path[stop.length]))
+        return 0;
+    return error_usage(err, "cannot carry %s: the commit %.12s tracks %.*s", path,
+                       git_id_text(&plan->commit).hex, (int)stop.length, path);
 }
 
 /* A plain copy would show it to the job, and would never end, as it is made in there. */
@@ -102,10 +102,10 @@ static int check_state(const struct plan *plan, const struct store *store, const
     return error_fix(err, "keep that elsewhere, with --home or SKEP_HOME");
 }
 
-int plan_carry(struct plan *plan, const struct store *store, struct error *err)
+int plan_carry(struct plan *plan, const struct store *store, struct inspector *inspector,
+               struct error *err)
 {
     auto_strings struct strings paths = {0};
-    auto_git(tree) *tree = NULL;
     strings_add_all(&paths, &plan->own_grants.carry);
     strings_merge(&paths, &plan->project.grants.carry);
     strings_sort(&paths);
@@ -115,13 +115,11 @@ int plan_carry(struct plan *plan, const struct store *store, struct error *err)
                          err, "the %s caste runs none of the project's code, so it refuses --carry",
                          plan->caste->name)
                    : 0;
-    if (git_tree_lookup(&tree, plan->repository.git, &plan->tree) < 0)
-        return error_git(err, "cannot read the tree of %.12s", git_id_text(&plan->commit).hex);
     strings_each (path, &paths) {
         if (path_within_any(path, &plan->carried) || path_within_any(path, &plan->hidden))
             continue;
         if (check_directory(&plan->repository, path, err) == 0) {
-            if (check_untracked(plan, tree, path, err) < 0 ||
+            if (check_untracked(plan, inspector, path, err) < 0 ||
                 check_state(plan, store, path, err) < 0)
                 return -1;
             strings_add(&plan->carried, path);

@@ -7,10 +7,8 @@
 #include <unistd.h>
 
 #include "common/path.h"
-#include "policy/landing.h"
 #include "runner/supervisor/setup/setup.h"
-#include "runner/workspace/cache.h"
-#include "runner/workspace/objects.h"
+#include "runner/workspace/storage/cache.h"
 
 #define TURN_POLL_MS 50
 
@@ -29,24 +27,25 @@ static void use_layer(struct run *run, const struct build *build, const struct k
         run_note(run, "%s", note);
 }
 
-/* Whether the trusted ref has the wanted key. Fills in its own, and the snapshot's commit. */
-static bool find_trusted(const struct build *build, const struct key *wanted, struct key *key,
-                         struct snapshot *snapshot)
+/* Gives 1 if the trusted ref has the wanted key. Fills in its own, and the snapshot's commit. */
+static int find_trusted(const struct build *build, const struct key *wanted, struct key *key,
+                        struct snapshot *snapshot, struct error *err)
 {
     struct run *run = build->run;
     const struct repository *repository = &run->plan->repository;
     const char *named = run->plan->project.setup.trusted_ref;
     auto_free char *name = named ? copy_text(named) : repository_default_branch(repository);
     auto_free char *ref = name ? repository_trusted_ref(repository, name) : NULL;
-    auto_error struct error unreadable = {0};
-    if (!ref ||
-        repository_resolve(repository, ref, &snapshot->commit, &snapshot->tree, &unreadable) < 0 ||
-        setup_key(run, build->objects, &snapshot->tree, key, &unreadable) < 0) {
+    if (!ref || repository_resolve(repository, ref, &snapshot->commit, &snapshot->tree, err) < 0 ||
+        setup_key(run, &snapshot->tree, key, err) < 0) {
+        if (inspector_failed(err) || err->number == ECANCELED)
+            return -1;
+        error_clear(err);
         run_note(run,
                  "the set-up is not shared, as the repository lacks %s%s; fetch it, or name one: "
                  "project setup --trusted-ref REF",
                  name ? "the trusted ref " : "a clear default branch", name ? name : "");
-        return false;
+        return 0;
     }
     bool same = text_is(key->terms.hex, wanted->terms.hex);
     if (!same && !build->for_patch)
@@ -145,8 +144,9 @@ static int use_shared(struct build build, const struct key *key, struct error *e
                                                           .lock = -1};
     if (hold_layer(&held, run, key, &run->snapshot, err) < 0)
         return -1;
-    if (!held.ready && !find_trusted(&build, key, &trusted, &snapshot))
-        return 0;
+    int found = held.ready ? 1 : find_trusted(&build, key, &trusted, &snapshot, err);
+    if (found <= 0)
+        return found;
     strings_add_all(&snapshot.hidden, &run->plan->hidden);
     if (!held.ready && (snapshot_acquire(&snapshot, run->store->path, err) < 0 ||
                         hold_layer(&held, run, &trusted, &snapshot, err) < 0))
@@ -178,6 +178,7 @@ static int build_private(struct build *build, const struct key *key, struct erro
 
 static bool give_up(struct run *run, struct error *err)
 {
+    run->cancelled |= err->number == ECANCELED;
     if (!run->cancelled)
         run_fail(run, "setup_failed", err);
     else if (!text_is(json_text(run->record, "reason", NULL), "cancelled"))
@@ -193,39 +194,15 @@ static bool has_setup(const struct run *run)
 bool setup_for_base(struct run *run)
 {
     auto_error struct error err = {0};
-    auto_git(repository) *objects = NULL;
     cleanup(key_free) struct key key = {0};
     if (!has_setup(run))
         return true;
-    if (objects_open(&objects, &run->snapshot.objects, &err) < 0 ||
-        setup_key(run, objects, &run->snapshot.tree, &key, &err) < 0)
+    if (setup_key(run, &run->snapshot.tree, &key, &err) < 0)
         return give_up(run, &err);
-    struct build build = {run, objects, .snapshot = &run->snapshot, .network = true};
+    struct build build = {run, .snapshot = &run->snapshot, .network = true};
     int shared = use_shared(build, &key, &err);
     return shared > 0 || (shared == 0 && build_private(&build, &key, &err) == 0) ||
            give_up(run, &err);
-}
-
-static bool only_bumps(const struct run *run, const struct strings *paths)
-{
-    auto_error struct error absent = {0};
-    auto_git(tree) *old = NULL;
-    auto_git(tree) *new = NULL;
-    if (git_tree_lookup(&old, run->objects, &run->snapshot.tree) < 0 ||
-        git_tree_lookup(&new, run->objects, &run->tree) < 0)
-        return false;
-    strings_each (path, paths) {
-        auto_buffer struct buffer before = {0};
-        auto_buffer struct buffer after = {0};
-        git_filemode_t old_mode, new_mode;
-        if (git_read_path(run->objects, old, path, &before, &old_mode, &absent) < 0 ||
-            git_read_path(run->objects, new, path, &after, &new_mode, &absent) < 0 ||
-            !change_only_bumps_versions(&(struct change){path, old_mode, new_mode,
-                                                         buffer_text(&before), before.length,
-                                                         buffer_text(&after), after.length}))
-            return false;
-    }
-    return true;
 }
 
 /* `denials` are those from before the set-up was tried, which this takes over. */
@@ -277,8 +254,14 @@ static bool build_for_patch(struct build *build, const struct key *key,
     build->seed = run->layer;
     build->network =
         is_approved(run) || audit_made_patch(run) || !run->plan->project.setup.network.count;
+    int only_bumps = build->network
+                         ? 0
+                         : trees_only_bump_versions(change_objects(run), &run->snapshot.tree,
+                                                    &run->tree, inputs, &err);
+    if (only_bumps < 0)
+        return give_up(run, &err);
     /* The rest of the patch stays out: an install script may start any file of it. */
-    if (!build->network && only_bumps(run, inputs)) {
+    if (only_bumps) {
         build->snapshot = &run->snapshot;
         build->bumped = inputs;
         build->network = true;
@@ -301,8 +284,8 @@ bool setup_for_patch(struct run *run)
     cleanup(key_free) struct key key = {0};
     if (!has_setup(run) || git_oid_equal(&run->tree, &run->snapshot.tree))
         return true;
-    if (setup_key(run, run->objects, &run->snapshot.tree, &base, &err) < 0 ||
-        setup_key(run, run->objects, &run->tree, &key, &err) < 0)
+    if (setup_key(run, &run->snapshot.tree, &base, &err) < 0 ||
+        setup_key(run, &run->tree, &key, &err) < 0)
         return give_up(run, &err);
     json_each (path, json_get(run->record, "changed_files")) {
         if (strings_has_sorted(&base.inputs, path->valuestring) ||
@@ -311,7 +294,7 @@ bool setup_for_patch(struct run *run)
     }
     if (!inputs.count)
         return run->layer || setup_for_base(run);
-    struct build build = {run, run->objects, .for_patch = true};
+    struct build build = {run, .for_patch = true};
     int shared = use_shared(build, &key, &err);
     return shared < 0 ? give_up(run, &err) : shared > 0 || build_for_patch(&build, &key, &inputs);
 }

@@ -74,31 +74,21 @@ static void add_settings(struct buffer *key, const struct run *run)
     }
 }
 
-static void add_files(struct buffer *key, const git_tree *top, const struct strings *paths)
+int setup_key(const struct run *run, const git_oid *tree, struct key *key, struct error *err)
 {
-    strings_each (path, paths) {
-        auto_git(tree_entry) *entry = NULL;
-        if (git_tree_entry_bypath(&entry, top, path) == 0 && git_mode(entry) != GIT_FILEMODE_TREE)
-            buffer_format(key, "%o %s %s%c", git_mode(entry),
-                          git_id_text(git_tree_entry_id(entry)).hex, path, '\0');
-    }
-}
-
-int setup_key(const struct run *run, git_repository *objects, const git_oid *tree, struct key *key,
-              struct error *err)
-{
+    const struct plan *plan = run->plan;
+    const struct input_rules rules = {&plan->project.setup.inputs, &plan->setup_paths,
+                                      plan->repository.subdirectory};
+    cleanup(setup_inputs_free) struct setup_inputs inputs = {0};
     auto_buffer struct buffer text = {0};
-    auto_buffer struct buffer ignores = {0};
-    auto_git(tree) *top = NULL;
+    if (tree_setup_inputs(change_objects(run), tree, &rules, &inputs, err) < 0)
+        return -1;
     add_settings(&text, run);
-    add_toolchain(&text, run->plan);
-    if (git_tree_lookup(&top, objects, tree) < 0 ||
-        setup_inputs(run->plan, objects, top, &key->inputs, &ignores) < 0)
-        return error_git(err, "cannot read the tree %s", git_id_text(tree).hex);
-    buffer_format(&text, "directory %o ", git_mode_at(top, run->plan->repository.subdirectory));
-    add_files(&text, top, &key->inputs);
+    add_toolchain(&text, plan);
+    buffer_add(&text, inputs.identity.data, inputs.identity.length);
     key->terms = digest_bytes(text.data, text.length);
-    key->ignores = digest_bytes(buffer_text(&ignores), ignores.length);
+    key->ignores = inputs.ignores;
+    strings_add_all(&key->inputs, &inputs.paths);
     return 0;
 }
 

@@ -12,17 +12,11 @@ struct key {
 };
 
 /* key.c */
-int setup_key(const struct run *run, git_repository *objects, const git_oid *tree, struct key *key,
-              struct error *err);
+int setup_key(const struct run *run, const git_oid *tree, struct key *key, struct error *err);
 void key_free(struct key *key);
-/* inputs.c: finds what fills those last two members. Returns libgit2's status. */
-int setup_inputs(const struct plan *plan, git_repository *objects, const git_tree *top,
-                 struct strings *inputs, struct buffer *ignores);
-
 /* One run of the command. It borrows its pointers. */
 struct build {
     struct run *run;
-    git_repository *objects;
     const char *layer;               /* the folder to fill */
     const char *seed;                /* a layer whose HOME it starts with, or NULL */
     const struct snapshot *snapshot; /* what it runs on; NULL for the run's tree */

@@ -8,7 +8,7 @@
 #include "runner/store/runs.h"
 #include "runner/supervisor/source.h"
 #include "runner/temporal/activities/activities.h"
-#include "runner/workspace/upstream.h"
+#include "runner/workspace/delivery/upstream.h"
 
 #define LONGEST_RESULT (128 * KIB)
 

@@ -1,10 +1,14 @@
 #include "runner/workspace/inspected/given.h"
 
 #include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
 
+#include "common/beneath.h"
 #include "common/file.h"
 #include "common/path.h"
-#include "runner/workspace/fields.h"
+#include "runner/workspace/git/fields.h"
+#include "runner/workspace/git/objects.h"
 
 static char *take_copy_or_null(struct message *request)
 {
@@ -52,4 +56,73 @@ int given_take(struct given *given, struct message *request, struct error *err)
          (workspace->layer_files = directory_open(AT_FDCWD, workspace->layer)) < 0))
         return error_errno(err, "cannot open what lies beneath the workspace");
     return 0;
+}
+
+int given_open_tree(const struct given *given, const char *more, const git_oid *id,
+                    git_repository **objects, git_tree **tree, struct error *err)
+{
+    auto_strings struct strings directories = {0};
+    if (more)
+        strings_add(&directories, more);
+    strings_add_all(&directories, &given->snapshot.objects);
+    return objects_open_tree(objects, tree, &directories, id, err);
+}
+
+int submodule_open(const struct submodule *submodule, git_repository **objects, git_tree **tree,
+                   struct error *err)
+{
+    if (objects_open(objects, &submodule->objects, err) < 0)
+        return -1;
+    if (git_tree_lookup(tree, *objects, &submodule->tree) < 0)
+        return error_git(err, "cannot read the submodule %s", submodule->path);
+    return 0;
+}
+
+static bool same_bytes(int one, int other)
+{
+    char left[32 * KIB], right[32 * KIB];
+    for (;;) {
+        ssize_t count = read(one, left, sizeof(left));
+        if (count < 0 || read(other, right, sizeof(right)) != count ||
+            memcmp(left, right, (size_t)count) != 0)
+            return false;
+        if (count == 0)
+            return true;
+    }
+}
+
+bool workspace_untouched(const struct workspace *workspace, int directory, const char *name,
+                         const char *path, const struct stat *status)
+{
+    /* In an upper layer, to be there at all is to have been touched. */
+    const struct timespec *changed = &status->st_ctim, *copied = &workspace->copied;
+    if (workspace->overlay || !S_ISREG(status->st_mode) || changed->tv_sec > copied->tv_sec ||
+        (changed->tv_sec == copied->tv_sec && changed->tv_nsec > copied->tv_nsec))
+        return false;
+    /* Times alone prove nothing: a file keeps them when a directory above it is renamed. */
+    auto_close int original = open_beneath(workspace->snapshot_files, path, O_RDONLY);
+    if (original < 0 && workspace->layer_files >= 0)
+        original = open_beneath(workspace->layer_files, path, O_RDONLY);
+    auto_close int copy = original < 0 ? -1 : open_beneath(directory, name, O_RDONLY);
+    struct stat before;
+    return copy >= 0 && fstat(original, &before) == 0 && before.st_mode == status->st_mode &&
+           before.st_size == status->st_size && same_bytes(original, copy);
+}
+
+bool workspace_is_whiteout(const struct workspace *workspace, const struct stat *status)
+{
+    return workspace->overlay && S_ISCHR(status->st_mode) && status->st_rdev == 0;
+}
+
+bool workspace_from_layer(const struct workspace *workspace, int directory, const char *name,
+                          const char *path, const struct stat *status)
+{
+    if (workspace->overlay || workspace->layer_files < 0)
+        return false;
+    if (!S_ISLNK(status->st_mode))
+        return workspace_untouched(workspace, directory, name, path, status);
+    auto_close int link = open_beneath(workspace->layer_files, path, O_PATH | O_NOFOLLOW);
+    auto_free char *before = link < 0 ? NULL : path_read_link(link, "");
+    auto_free char *now = path_read_link(directory, name);
+    return now && text_is(before, now);
 }

@@ -1,7 +1,7 @@
-/* The workspace that an inspection is given. */
+/* The workspace that an inspection is given, and what the job did to each entry in it. */
 #pragma once
 
-#include "runner/workspace/workspace.h"
+#include "runner/workspace/job/workspace.h"
 
 /* Its snapshot has no repository. An inspection ends with its process, so nothing frees this. */
 struct given {
@@ -11,3 +11,22 @@ struct given {
 
 /* Takes what workspace_describe put, as the last fields of a request, and opens the directories. */
 int given_take(struct given *given, struct message *request, struct error *err);
+
+/* The caller frees both handles, after a failure too. */
+int submodule_open(const struct submodule *submodule, git_repository **objects, git_tree **tree,
+                   struct error *err);
+
+/* Whether the file or link `name`, in `directory` under `files`, is still the snapshot's. */
+bool workspace_untouched(const struct workspace *workspace, int directory, const char *name,
+                         const char *path, const struct stat *status);
+
+/* Whether an entry under `files` only marks a deletion. */
+bool workspace_is_whiteout(const struct workspace *workspace, const struct stat *status);
+/* Whether an untracked file or link of a plain copy is still as the layer has it. */
+bool workspace_from_layer(const struct workspace *workspace, int directory, const char *name,
+                          const char *path, const struct stat *status);
+
+/* Opens the snapshot's objects with those in `more`, which may be NULL, and reads a tree from them.
+ * The caller frees both handles, after a failure too. */
+int given_open_tree(const struct given *given, const char *more, const git_oid *id,
+                    git_repository **objects, git_tree **tree, struct error *err);

@@ -3,4 +3,17 @@
 
 #include "runner/inspector/operation.h"
 
+operation_function operation_check_out;
+operation_function operation_is_near;
+operation_function operation_submodule_paths;
+operation_function operation_copy_snapshot;
+operation_function operation_show_tree;
+operation_function operation_show_files;
+operation_function operation_capture;
+operation_function operation_patch;
+operation_function operation_follow_path;
+operation_function operation_only_bumps;
+operation_function operation_setup_inputs;
+operation_function operation_harvest;
+operation_function operation_tidy_layer;
 operation_function operation_list_written;

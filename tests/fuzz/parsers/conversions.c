@@ -1,5 +1,5 @@
 /* Line ends, ident and encodings, between a blob and a file. */
-#include "runner/workspace/rules/convert.h"
+#include "common/formats/git/convert.h"
 #include "tests/fuzz/input.h"
 
 #define BLOB_ID "0123456789012345678901234567890123456789"

@@ -1,7 +1,7 @@
 /* A git configuration, .gitmodules and an LFS pointer. */
+#include "common/formats/git/gitmodules.h"
+#include "common/formats/git/lfs_pointer.h"
 #include "policy/gitconfig.h"
-#include "runner/workspace/lfs.h"
-#include "runner/workspace/rules/gitmodules.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

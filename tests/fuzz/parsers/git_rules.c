@@ -1,8 +1,8 @@
 /* Ignore and attribute files, and the globs in them. */
-#include "policy/glob.h"
+#include "common/formats/git/attributes.h"
+#include "common/formats/git/ignore.h"
+#include "common/glob.h"
 #include "policy/landing.h"
-#include "runner/workspace/rules/attributes.h"
-#include "runner/workspace/rules/ignore.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

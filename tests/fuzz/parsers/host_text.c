@@ -4,7 +4,7 @@
 
 #include "common/process.h"
 #include "runner/bucket/bucket.h"
-#include "runner/workspace/mirror.h"
+#include "runner/workspace/repository/mirror.h"
 #include "sandbox/job.h"
 #include "sandbox/limits/figures.h"
 #include "sandbox/limits/hierarchy.h"

@@ -2,7 +2,7 @@
 #include <zlib.h>
 
 #include "common/process.h"
-#include "runner/workspace/loose.h"
+#include "runner/workspace/delivery/loose.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -1,6 +1,6 @@
 /* Git URLs, web addresses, and lists of links. */
 #include "castes/researcher/inquiry.h"
-#include "runner/workspace/url.h"
+#include "runner/workspace/repository/url.h"
 #include "tests/fuzz/input.h"
 
 static void check_address(const struct url *url)

@@ -2,7 +2,7 @@
 
 #include <criterion/criterion.h>
 
-#include "tests/unit/runner/workspace/rules/dice.h"
+#include "tests/unit/common/formats/git/dice.h"
 
 /* All are invented. */
 Test(credentials, knows_the_usual_forms)

@@ -2,6 +2,7 @@
 
 #include <string.h>
 
+#include "common/formats/git/lfs_pointer.h"
 #include "common/utf8.h"
 #include "tests/support/shell.h"
 

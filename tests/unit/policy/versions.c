@@ -2,7 +2,7 @@
 
 #include <criterion/criterion.h>
 
-#include "tests/unit/runner/workspace/rules/dice.h"
+#include "tests/unit/common/formats/git/dice.h"
 
 static void expect_ascending(enum ecosystem ecosystem, const char *list)
 {

@@ -3,7 +3,7 @@
 #include <string.h>
 
 #include "tests/support/shell.h"
-#include "tests/unit/runner/workspace/rules/dice.h"
+#include "tests/unit/common/formats/git/dice.h"
 
 SCRATCH_SUITE(advisories);
 

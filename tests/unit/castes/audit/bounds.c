@@ -1,7 +1,7 @@
 #include "castes/audit/bounds.h"
 
 #include "tests/support/shell.h"
-#include "tests/unit/runner/workspace/rules/dice.h"
+#include "tests/unit/common/formats/git/dice.h"
 
 SCRATCH_SUITE(bounds);
 

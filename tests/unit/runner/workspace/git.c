@@ -1,4 +1,4 @@
-#include "runner/workspace/git.h"
+#include "runner/workspace/git/git.h"
 
 #include "tests/support/shell.h"
 

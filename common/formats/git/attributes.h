@@ -1,0 +1,20 @@
+/* .gitattributes files, read as git reads them. The text is hostile, and nothing here does I/O.
+ * Files form a chain from a directory up to the root; each is freed singly, before its parent. */
+#pragma once
+
+#include "common/formats/git/convert.h"
+
+struct attribute_file;
+
+/* `directory` is relative to the root: "" or "a/b". `parent` may be NULL. Copies what it needs. */
+struct attribute_file *attributes_parse(const char *directory, const char *text, size_t length,
+                                        const struct attribute_file *parent);
+/* The same for a file that git reads from the index, as a checkout does. There it does not skip a
+ * byte-order mark, and stops at a NUL. */
+struct attribute_file *attributes_parse_blob(const char *directory, const char *text, size_t length,
+                                             const struct attribute_file *parent);
+void attributes_free(struct attribute_file **file);
+
+/* How the file at `path`, relative to the root, is converted. `innermost` may be NULL. The result
+ * points into the chain. */
+struct conversion attributes_lookup(const struct attribute_file *innermost, const char *path);

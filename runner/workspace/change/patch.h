@@ -1,0 +1,49 @@
+/* The difference between two trees: each changed path, and a patch that `git apply` takes. No
+ * attribute has a say, so a change cannot hide its own diff. */
+#pragma once
+
+#include "policy/risk.h"
+#include "runner/workspace/change/trees.h"
+
+/* It borrows its pointers. */
+struct patch_request {
+    const git_oid *old, *new;
+    int fd;                        /* gets the patch */
+    struct pin pin;                /* for the risk flags */
+    const struct strings *hidden;  /* sorted paths to leave out; may be NULL */
+    const struct strings *secrets; /* to look for, here and not in the inspector; may be NULL */
+    bool judges_versions;
+};
+
+struct patched_file {
+    char *path;
+    bool holds_secret; /* in its path, its new content, or the Git LFS content that that names */
+    bool only_bumps_versions; /* false unless that was to be judged */
+};
+
+/* It owns its members. */
+struct patch_summary {
+    struct {
+        struct patched_file *items;
+        size_t count;
+    } files;                /* in the patch's order */
+    struct strings changed; /* their paths, sorted */
+    struct strings skipped; /* hidden paths that differ */
+    struct risks risks;
+    int64_t added, removed; /* lines */
+};
+
+/* Fills a zeroed struct, which the caller frees after a failure too. */
+int patch_write(struct objects objects, const struct patch_request *request,
+                struct patch_summary *patch, struct error *err);
+void patch_summary_free(struct patch_summary *patch);
+
+/* The parts of the inspector's answer are rows of these, each followed by its fields. */
+enum patch_item {
+    PATCH_TEXT,       /* the next bytes of the patch */
+    PATCH_FILE,       /* a changed path, and whether it only bumps versions */
+    PATCH_CONTENT,    /* the next bytes of that file, to be searched */
+    PATCH_UNREADABLE, /* the rest of that file cannot be had */
+    PATCH_SKIPPED,    /* a hidden path */
+    PATCH_RISK,       /* a flag's name, and a path */
+};

@@ -1,0 +1,323 @@
+#include "runner/workspace/delivery/land.h"
+
+#include <fcntl.h>
+#include <git2/sys/commit.h>
+#include <string.h>
+#include <sys/fsuid.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/beneath.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "runner/workspace/git/objects.h"
+#include "runner/workspace/storage/lfs.h"
+
+#define MOST_LATER_COMMITS 1000
+
+struct lander {
+    git_repository *target;
+    git_odb *from;
+    git_odb *to;
+    const char *own_lfs; /* the run's store of Git LFS content */
+    const char *common;
+    struct stat owner; /* of the repository */
+    bool partial;      /* it may lack objects of the base */
+};
+
+/* Root writes as the repository's owner, who could otherwise no longer write there, and whose
+ * links could otherwise steer root's writes. It reads the run's objects as itself. */
+static void act_as_owner(const struct lander *lander, bool owner)
+{
+    if (geteuid() != 0)
+        return;
+    setfsgid(owner ? lander->owner.st_gid : getegid());
+    setfsuid(owner ? lander->owner.st_uid : 0);
+}
+
+/* A pointer that the job only moved has no content in the run's store. */
+static int copy_content(const struct lander *lander, git_odb_object *object, struct error *err)
+{
+    struct lfs_pointer pointer, added;
+    if (!lfs_parse(git_odb_object_data(object), git_odb_object_size(object), &pointer))
+        return 0;
+    auto_close int fd = lfs_open(lander->own_lfs, &pointer);
+    if (fd < 0)
+        return 0;
+    auto_free char *store = lfs_find_store(lander->common);
+    if (!*store)
+        return error_set(err, "the repository's Git LFS store does not belong to its owner");
+    act_as_owner(lander, true);
+    int status = lfs_add(store, fd, &added) < 0 ? error_errno(err, "cannot write to %s", store) : 0;
+    act_as_owner(lander, false);
+    if (status == 0 && !text_is(added.id.hex, pointer.id.hex))
+        return error_set(err, "the run's copy of the Git LFS object %s is damaged", pointer.id.hex);
+    return status;
+}
+
+static int copy_object(const struct lander *lander, const git_oid *id, struct error *err)
+{
+    auto_git(odb_object) *object = NULL;
+    if (git_odb_read(&object, lander->from, id) < 0)
+        return error_git(err, "the run's copy of the change is damaged");
+    if (copy_content(lander, object, err) < 0)
+        return -1;
+    git_oid written;
+    act_as_owner(lander, true);
+    int status = git_odb_write(&written, lander->to, git_odb_object_data(object),
+                               git_odb_object_size(object), git_odb_object_type(object));
+    act_as_owner(lander, false);
+    return status < 0 ? error_git(err, "cannot add objects to the repository") : 0;
+}
+
+/* Copies the run's own objects, children first, so that a crash leaves no tree without
+ * its content and a lost object is noticed before there is a branch. */
+static int copy_tree(const struct lander *lander, git_repository *own, const git_oid *id,
+                     struct error *err)
+{
+    auto_git(tree) *tree = NULL;
+    if (git_tree_lookup(&tree, own, id) < 0)
+        return error_git(err, "the run's copy of the change is damaged");
+    for (size_t i = 0; i < git_count(tree); i++) {
+        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
+        const git_oid *child = git_tree_entry_id(entry);
+        /* The inspector wrote these trees, and it may have been subverted. */
+        if (!git_name_is_valid(git_tree_entry_name(entry), git_mode(entry)))
+            return error_set(err,
+                             "the run's copy of the change is damaged: git forbids the name %s",
+                             git_tree_entry_name(entry));
+        if (git_mode(entry) == GIT_FILEMODE_COMMIT)
+            continue;
+        if (!git_odb_exists_ext(lander->from, child, GIT_ODB_LOOKUP_NO_REFRESH)) {
+            if (!lander->partial && !git_odb_exists(lander->to, child))
+                return error_set(err, "the run's copy of the change is damaged: %s is missing",
+                                 git_tree_entry_name(entry));
+        } else if ((git_mode(entry) == GIT_FILEMODE_TREE ? copy_tree(lander, own, child, err)
+                                                         : copy_object(lander, child, err)) < 0) {
+            return -1;
+        }
+    }
+    return copy_object(lander, id, err);
+}
+
+static int keep_walking(const char *directory, const git_tree_entry *entry, void *context)
+{
+    (void)directory;
+    (void)entry;
+    (void)context;
+    return 0;
+}
+
+/* Git lets a partial clone lack an object only if a tree from its remote names it. Without the
+ * base's trees, what ours share with them would count as corruption. */
+static int fetch_base_trees(const struct lander *lander, const struct repository *repository,
+                            const git_commit *base, struct error *err)
+{
+    auto_git(tree) *tree = NULL;
+    if (git_commit_tree(&tree, base) == 0 &&
+        git_tree_walk(tree, GIT_TREEWALK_PRE, keep_walking, NULL) == 0)
+        return 0;
+    if (lander->owner.st_uid == geteuid())
+        return repository_fetch_trees(repository, git_commit_id(base), err);
+    error_set(err, "%s is another user's partial clone, and lacks the base's directories",
+              repository->path);
+    return error_fix(err, "have its owner fetch them there: git ls-tree -r %s",
+                     git_id_text(git_commit_id(base)).hex);
+}
+
+static int parse_author(git_signature **author, const char *text, struct error *err)
+{
+    const char *open = strchr(text, '<');
+    if (open && text_ends(open, ">") && !strpbrk(text, "\r\n")) {
+        auto_free char *name = copy_span(text, (size_t)(open - text));
+        auto_free char *mail = copy_span(open + 1, strlen(open) - strlen("<>"));
+        if (git_signature_now(author, name, mail) == 0)
+            return 0;
+    }
+    return error_usage(err, "--author takes 'Name <mail>', not \"%s\"", text);
+}
+
+int land_check_author(const char *author, struct error *err)
+{
+    auto_git(signature) *parsed = NULL;
+    return git_start(err) < 0 ? -1 : parse_author(&parsed, author, err);
+}
+
+int land_check_branch(const char *branch, struct error *err)
+{
+    int valid = 0;
+    if (git_start(err) < 0)
+        return -1;
+    /* Git would take the last two, and then read them as something else. */
+    if (git_branch_name_is_valid(&valid, branch) == 0 && valid && !text_is(branch, "@") &&
+        !text_starts(branch, "refs/"))
+        return 0;
+    return error_usage(err, "\"%s\" cannot be the name of a branch", branch);
+}
+
+static int write_commit(const struct lander *lander, const struct landing *landing,
+                        const git_commit *base, const git_oid *tree, const char *reference,
+                        git_oid *commit, struct error *err)
+{
+    auto_git(signature) *committer = NULL;
+    auto_git(signature) *author = NULL;
+    auto_git(reference) *branch = NULL;
+    const git_oid *parents[] = {git_commit_id(base)};
+    if ((git_signature_default(&committer, lander->target) < 0 &&
+         git_signature_now(&committer, "skep", "skep@skep.invalid") < 0) ||
+        git_repository_set_ident(lander->target, committer->name, committer->email) < 0)
+        return error_git(err, "cannot name the commit's author");
+    if (landing->author && parse_author(&author, landing->author, err) < 0)
+        return -1;
+    act_as_owner(lander, true);
+    bool failed =
+        git_commit_create_from_ids(commit, lander->target, NULL, author ? author : committer,
+                                   committer, NULL, landing->message, tree, 1, parents) < 0 ||
+        (!landing->detached &&
+         git_reference_create(&branch, lander->target, reference, commit, 0, "skep: approved") < 0);
+    act_as_owner(lander, false);
+    if (!failed)
+        return 0;
+    error_git(err, "cannot create the branch %s", landing->branch);
+    git_oid taken;
+    if (text_starts(landing->branch, "skep/") &&
+        git_reference_name_to_id(&taken, lander->target, "refs/heads/skep") == 0)
+        return error_fix(err, "a branch called skep is in the way: git branch -m skep NEW-NAME");
+    return -1;
+}
+
+static int check_existing(git_repository *target, const git_oid *tip, const git_oid *base,
+                          const git_oid *tree, const char *branch, struct error *err)
+{
+    auto_git(commit) *commit = NULL;
+    if (git_commit_lookup(&commit, target, tip) == 0 && git_commit_parentcount(commit) == 1 &&
+        git_oid_equal(git_commit_parent_id(commit, 0), base) &&
+        git_oid_equal(git_commit_tree_id(commit), tree))
+        return 0;
+    error_set(err, "the branch %s exists, and holds something else", branch);
+    return error_fix(err, "name another with --branch, or rename it: git branch -m %s NEW-NAME",
+                     branch);
+}
+
+static int add_branch(const struct repository *repository, const struct landing *landing,
+                      const git_oid *base_id, const git_oid *tree, const char *reference,
+                      git_oid *commit, struct error *err)
+{
+    auto_git(commit) *base = NULL;
+    if (git_commit_lookup(&base, repository->git, base_id) < 0) {
+        error_git(err, "the base commit %.12s is no longer in %s", landing->base, repository->path);
+        return error_fix(err, "fetch it, or apply the run's patch by hand with git apply");
+    }
+    auto_git(repository) *own = NULL;
+    auto_git(odb) *from = NULL;
+    auto_git(odb) *to = NULL;
+    auto_free char *promisor = repository_promisor(repository);
+    auto_free char *own_lfs = path_join(landing->objects, LFS_STORE);
+    struct lander lander = {.target = repository->git,
+                            .own_lfs = own_lfs,
+                            .common = repository->common,
+                            .partial = promisor != NULL};
+    if (objects_open_own(&own, landing->objects, err) < 0)
+        return -1;
+    if (stat(repository->common, &lander.owner) < 0)
+        return error_errno(err, "cannot examine %s", repository->common);
+    if (git_repository_odb(&from, own) < 0 || git_repository_odb(&to, repository->git) < 0)
+        return error_git(err, "cannot open the objects of %s", repository->path);
+    lander.from = from;
+    lander.to = to;
+    if ((lander.partial && fetch_base_trees(&lander, repository, base, err) < 0) ||
+        copy_tree(&lander, own, tree, err) < 0)
+        return -1;
+    return write_commit(&lander, landing, base, tree, reference, commit, err);
+}
+
+/* A branch with no commit yet can be checked out too, and creating it would change that checkout.
+ */
+static bool is_checked_out(const struct repository *repository, const char *reference)
+{
+    auto_close int common = directory_open(AT_FDCWD, repository->common);
+    auto_free char *wanted = format("ref: %s\n", reference);
+    auto_strings struct strings worktrees = {0};
+    auto_strings struct strings heads = {0};
+    directory_list(common, "worktrees", TREE_MOST_ENTRIES, &worktrees);
+    strings_add(&heads, "HEAD");
+    strings_each (name, &worktrees)
+        strings_adopt(&heads, format("worktrees/%s/HEAD", name));
+    strings_each (head, &heads) {
+        auto_buffer struct buffer text = {0};
+        if (file_read(common, head, 8 * KIB, &text) == 0 && text_is(buffer_text(&text), wanted))
+            return true;
+    }
+    return false;
+}
+
+int land(const struct repository *repository, const struct landing *landing, struct id_text *commit,
+         struct error *err)
+{
+    auto_free char *reference = format("refs/heads/%s", landing->branch);
+    git_oid base, tree, tip;
+    if (git_oid_fromstr(&base, landing->base) < 0 || git_oid_fromstr(&tree, landing->tree) < 0)
+        return error_git(err, "the run's record is damaged");
+    if (!landing->detached && is_checked_out(repository, reference)) {
+        error_set(err, "the branch %s is checked out", landing->branch);
+        return error_fix(err, "name another with --branch");
+    }
+    int status =
+        !landing->detached && git_reference_name_to_id(&tip, repository->git, reference) == 0
+            ? check_existing(repository->git, &tip, &base, &tree, landing->branch, err)
+            : add_branch(repository, landing, &base, &tree, reference, &tip, err);
+    if (status == 0)
+        *commit = git_id_text(&tip);
+    return status;
+}
+
+/* libgit2 creates the lock empty, writes the id into it, links it as the branch, and removes it. */
+static bool is_our_lock(const struct repository *repository, const char *path, const git_oid *base,
+                        const git_oid *tree, bool made)
+{
+    auto_error struct error other = {0};
+    auto_buffer struct buffer text = {0};
+    auto_close int common = directory_open(AT_FDCWD, repository->common);
+    git_oid id;
+    if (read_regular(common, path, KIB, &text, &other) < 0)
+        return false;
+    return text.length < GIT_OID_HEXSZ
+               ? !made && !text.length
+               : git_oid_fromstrn(&id, text.data, GIT_OID_HEXSZ) == 0 &&
+                     check_existing(repository->git, &id, base, tree, "", &other) == 0;
+}
+
+bool land_recover(const struct repository *repository, const struct landing *landing,
+                  struct id_text *commit)
+{
+    auto_error struct error other = {0};
+    auto_free char *reference = format("refs/heads/%s", landing->branch);
+    auto_free char *lock = format("%s.lock", reference);
+    git_oid base, tree, tip;
+    if (git_oid_fromstr(&base, landing->base) < 0 || git_oid_fromstr(&tree, landing->tree) < 0)
+        return false;
+    bool made = git_reference_name_to_id(&tip, repository->git, reference) == 0;
+    if (is_our_lock(repository, lock, &base, &tree, made)) {
+        auto_free char *above = path_parent(lock);
+        auto_close int common = directory_open(AT_FDCWD, repository->common);
+        auto_close int parent = open_beneath(common, above, O_PATH | O_DIRECTORY);
+        unlinkat(parent, path_name(lock), 0);
+    }
+    /* Someone may have built on the branch since. */
+    for (int depth = 0; made && depth < MOST_LATER_COMMITS; depth++) {
+        auto_git(commit) *later = NULL;
+        *commit = git_id_text(&tip);
+        if (check_existing(repository->git, &tip, &base, &tree, landing->branch, &other) == 0)
+            return true;
+        if ((made = git_commit_lookup(&later, repository->git, &tip) == 0 &&
+                    git_commit_parentcount(later) > 0))
+            tip = *git_commit_parent_id(later, 0);
+    }
+    return false;
+}
+
+bool repository_has_branch(const struct repository *repository, const char *branch)
+{
+    auto_git(reference) *found = NULL;
+    return git_branch_lookup(&found, repository->git, branch, GIT_BRANCH_LOCAL) == 0;
+}

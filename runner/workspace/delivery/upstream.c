@@ -1,0 +1,138 @@
+#include "runner/workspace/delivery/upstream.h"
+
+#include <errno.h>
+#include <string.h>
+
+#include "runner/workspace/delivery/push.h"
+#include "runner/workspace/repository/host_git.h"
+#include "runner/workspace/repository/mirror.h"
+
+#define ORIGIN "origin"
+
+const char *upstream_name(const struct repository *repository)
+{
+    git_remote *origin = NULL;
+    bool found = git_remote_lookup(&origin, repository->git, ORIGIN) == 0;
+    git_remote_free(origin);
+    return repository->url || (found && !git_repository_is_bare(repository->git))
+               ? ORIGIN
+               : repository->common;
+}
+
+int upstream_fetch(const struct repository *repository, const char *revision, struct error *err)
+{
+    const char *upstream = upstream_name(repository);
+    if (!revision_is_id(revision) || mirror_has_commit(repository, revision) ||
+        !text_is(upstream, ORIGIN))
+        return 0;
+    const struct git_call call = {
+        .words = GIT_WORDS("fetch", "--quiet", "--no-tags", "--no-write-fetch-head", "--no-auto-gc",
+                           "--recurse-submodules=no", "--refmap=", "--", upstream, revision)};
+    if (host_git_run(repository, &call, NULL, err) < 0)
+        return error_context(err, "cannot fetch %s from " ORIGIN, revision);
+    return 0;
+}
+
+/* libgit2 cannot walk a shallow history. */
+static bool contains(const struct repository *repository, const char *newer, const char *older)
+{
+    auto_error struct error unrelated = {0};
+    const struct git_call call = {.words = GIT_WORDS("merge-base", "--is-ancestor", older, newer)};
+    return host_git_run(repository, &call, NULL, &unrelated) == 0;
+}
+
+/* Sets the commit of the upstream's branch, which it fetches; or NULL if there is no such branch.
+ */
+static int fetch_tip(const struct repository *repository, const char *reference, char **tip,
+                     struct error *err)
+{
+    const struct git_call call = {
+        .words = GIT_WORDS("ls-remote", "--", upstream_name(repository), reference)};
+    auto_strings struct strings listing = {0};
+    if (host_git_run(repository, &call, &listing, err) < 0)
+        return -1;
+    if (!(*tip = git_listed(&listing, "", reference)))
+        return 0;
+    if (!revision_is_id(*tip))
+        return error_set(err, "the remote lists no commit for the branch");
+    return upstream_fetch(repository, *tip, err);
+}
+
+int upstream_default_branch(const struct repository *repository, char **branch, struct error *err)
+{
+    const struct git_call call = {
+        .words = GIT_WORDS("ls-remote", "--symref", "--", upstream_name(repository), "HEAD")};
+    auto_strings struct strings listing = {0};
+    if (host_git_run(repository, &call, &listing, err) < 0)
+        return -1;
+    *branch = git_listed(&listing, LISTED_SYMBOLIC "refs/heads/", "HEAD");
+    return 0;
+}
+
+int upstream_find(const struct repository *repository, const char *branch, const char *start,
+                  const char *line, char **commit, struct error *err)
+{
+    auto_free char *reference = format("refs/heads/%s", branch);
+    auto_free char *tip = NULL;
+    auto_close int lock = repository->url ? mirror_lock(repository->common, err) : -1;
+    if ((repository->url && lock < 0) || fetch_tip(repository, reference, &tip, err) < 0)
+        return -1;
+    if (!tip || !revision_is_id(start) || !contains(repository, tip, start))
+        return 0;
+    auto_free char *range = format("%s..%s", start, tip);
+    auto_strings struct strings lines = {0};
+    const struct git_call call = {
+        .words = GIT_WORDS("rev-list", "--format=%w(0,1,1)%B", "-F", "--grep", line, range, "--")};
+    if (host_git_run(repository, &call, &lines, err) < 0)
+        return -1;
+    const char *current = NULL;
+    strings_each (listed, &lines) {
+        if (text_starts(listed, "commit "))
+            current = listed + strlen("commit ");
+        else if (current && *listed == ' ' && text_is(listed + 1, line))
+            replace_text(commit, copy_text(current));
+    }
+    return 0;
+}
+
+/* Gives 1 if the branch is absent or behind, and 0 if it holds the commit. */
+static int compare(const struct repository *repository, const char *reference, const char *commit,
+                   struct error *err)
+{
+    auto_free char *tip = NULL;
+    if (fetch_tip(repository, reference, &tip, err) < 0)
+        return -1;
+    if (!tip)
+        return 1;
+    if (contains(repository, tip, commit))
+        return 0;
+    if (contains(repository, commit, tip))
+        return 1;
+    error_set(err, "the branch is at %s, so the push would not be a fast-forward", tip);
+    err->number = EEXIST;
+    return error_fix(err, "start a new phase from that commit, or name another branch");
+}
+
+int upstream_advance(const struct repository *repository, const char *branch, const char *commit,
+                     bool *sent, struct error *err)
+{
+    auto_free char *reference = format("refs/heads/%s", branch);
+    auto_close int lock = repository->url ? mirror_lock(repository->common, err) : -1;
+    int behind = repository->url && lock < 0 ? -1 : compare(repository, reference, commit, err);
+    if (behind <= 0)
+        return behind;
+    const char *upstream = upstream_name(repository);
+    /* Some settings would have git update the user's checkout to match. */
+    const char *receiver =
+        text_is(upstream, ORIGIN)
+            ? "--no-force"
+            : "--receive-pack=git -c receive.denyCurrentBranch=refuse receive-pack";
+    auto_free char *refspec = format("%s:%s", commit, reference);
+    const struct git_call call = {.words = GIT_WORDS("push", "--quiet", "--no-verify",
+                                                     "--no-follow-tags", "--recurse-submodules=no",
+                                                     receiver, "--", upstream, refspec)};
+    if (text_is(upstream, ORIGIN) && push_content(repository, upstream, commit, err) < 0)
+        return -1;
+    *sent = true;
+    return host_git_run(repository, &call, NULL, err);
+}

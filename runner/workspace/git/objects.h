@@ -1,0 +1,20 @@
+/* Object stores that stand apart from any repository, with no configuration, index or checkout
+ * to sway what libgit2 does with them. The caller frees each handle. */
+#pragma once
+
+#include "common/text.h"
+#include "runner/workspace/git/git.h"
+
+/* Reads from all the given object directories. Nothing can be written through it. */
+int objects_open(git_repository **objects, const struct strings *directories, struct error *err);
+
+/* Reads and writes a run's own directory of loose objects, which must exist.
+ * It sees no other store, so it keeps its own copy of whatever it is given. */
+int objects_open_own(git_repository **objects, const char *directory, struct error *err);
+
+/* For the inspector: opens the directories, and reads a tree from them. The caller frees both
+ * handles, after a failure too. */
+int objects_open_tree(git_repository **objects, git_tree **tree, const struct strings *directories,
+                      const git_oid *id, struct error *err);
+int objects_read_tree(git_tree **tree, git_repository *objects, const git_oid *id,
+                      struct error *err);

@@ -1,0 +1,526 @@
+/* Capture, as change/capture.h describes it. */
+#include <fcntl.h>
+#include <limits.h>
+#include <string.h>
+
+#include "common/beneath.h"
+#include "common/contract/contract.h"
+#include "common/file.h"
+#include "common/formats/git/attributes.h"
+#include "common/formats/git/ignore.h"
+#include "common/path.h"
+#include "runner/workspace/change/capture.h"
+#include "runner/workspace/git/fields.h"
+#include "runner/workspace/git/objects.h"
+#include "runner/workspace/inspected/given.h"
+#include "runner/workspace/inspected/operations.h"
+#include "runner/workspace/storage/lfs.h"
+
+#define IGNORE_ADVICE "if it does not belong in the change, add it to .gitignore"
+
+struct capture {
+    const struct workspace *workspace;
+    git_repository *objects;
+    git_repository *own;
+    const char *own_lfs;
+    struct strings *skipped;
+    size_t entries, files, bytes;
+    const char *submodule; /* the one being walked, where nothing may change; else NULL */
+};
+
+/* One directory, as the job left it and as the base has it. */
+struct level {
+    int fd; /* -1 if the job removed it */
+    const char *path;
+    const git_tree *base; /* NULL if it is new */
+    bool complete;        /* what it does not list is deleted, rather than unchanged */
+    bool ignored;         /* only tracked files count here */
+    int depth;
+    size_t rule_bytes; /* here and above */
+    const struct ignore_file *ignore;
+    const struct attribute_file *attributes;
+    git_treebuilder *builder; /* NULL until something differs from the base */
+};
+
+/* One name in a level. */
+struct entry {
+    const char *name;
+    const char *path;
+    const git_tree_entry *base; /* NULL if it is not tracked */
+    struct stat status;
+};
+
+static int refuse_edit(const char *submodule, const char *path, struct error *err)
+{
+    error_set(err, "the job changed %s inside the submodule %s, which a patch cannot carry", path,
+              submodule);
+    return error_fix(err, "run the job on the submodule's own repository");
+}
+
+/* Gives the entry a new id and mode; mode 0 removes it. */
+static int set_entry(const struct capture *capture, struct level *level, const struct entry *entry,
+                     const git_oid *id, git_filemode_t mode, struct error *err)
+{
+    if (git_mode(entry->base) == mode &&
+        (!mode || git_oid_equal(git_tree_entry_id(entry->base), id)))
+        return 0;
+    if (capture->submodule)
+        return refuse_edit(capture->submodule, entry->path, err);
+    if (mode && !git_name_is_valid(entry->name, mode))
+        return error_set(err, "git forbids the path %s", entry->path);
+    if ((!level->builder && git_treebuilder_new(&level->builder, capture->own, level->base) < 0) ||
+        (mode ? git_treebuilder_insert(NULL, level->builder, entry->name, id, mode)
+              : git_treebuilder_remove(level->builder, entry->name)) < 0)
+        return error_git(err, "cannot record %s", entry->path);
+    return 0;
+}
+
+static int charge(struct capture *capture, const struct entry *entry, struct error *err)
+{
+    capture->bytes += (size_t)entry->status.st_size;
+    auto_free char *most = NULL;
+    if ((size_t)entry->status.st_size > CAPTURE_FILE_LIMIT)
+        error_set(err, "%s is larger than the limit of %s for a changed file", entry->path,
+                  most = size_text(CAPTURE_FILE_LIMIT));
+    else if (++capture->files > CAPTURE_MOST_FILES || capture->bytes > CAPTURE_TOTAL_LIMIT)
+        error_set(err, "at %s, the change passes the limit of %d files or %s", entry->path,
+                  CAPTURE_MOST_FILES, most = size_text(CAPTURE_TOTAL_LIMIT));
+    else
+        return 0;
+    return error_fix(err, IGNORE_ADVICE);
+}
+
+static int convert(const struct capture *capture, const struct conversion *conversion,
+                   const struct entry *entry, struct buffer *content, struct error *err)
+{
+    auto_buffer struct buffer indexed = {0};
+    bool tracked = git_is_file(entry->base);
+    if (tracked && git_read_blob(capture->objects, git_tree_entry_id(entry->base), entry->path,
+                                 &indexed, err) < 0)
+        return -1;
+    if (convert_to_blob(conversion, tracked ? &indexed : NULL, content, err) < 0)
+        return error_context(err, "%s", entry->path);
+    return 0;
+}
+
+/* Gives 1 if the content belongs in Git LFS. */
+static int read_content(const struct capture *capture, const struct level *level,
+                        const struct entry *entry, struct buffer *content, struct error *err)
+{
+    if (S_ISLNK(entry->status.st_mode)) {
+        auto_free char *target = path_read_link(level->fd, entry->name);
+        if (!target)
+            return error_errno(err, "cannot read the link %s", entry->path);
+        buffer_add_text(content, target);
+        return 0;
+    }
+    auto_close int fd = open_beneath(level->fd, entry->name, O_RDONLY);
+    if (fd < 0 || read_all(fd, CAPTURE_FILE_LIMIT, content) < 0)
+        return error_errno(err, "cannot read %s", entry->path);
+    struct conversion conversion = attributes_lookup(level->attributes, entry->path);
+    if (conversion_is_active(&conversion) && convert(capture, &conversion, entry, content, err) < 0)
+        return -1;
+    return text_is(conversion.filter, "lfs") && content->length &&
+           !content_is_pointer(content->data, content->length);
+}
+
+static git_filemode_t mode_of(const struct entry *entry)
+{
+    return S_ISLNK(entry->status.st_mode)    ? GIT_FILEMODE_LINK
+           : entry->status.st_mode & S_IXUSR ? GIT_FILEMODE_BLOB_EXECUTABLE
+                                             : GIT_FILEMODE_BLOB;
+}
+
+static int hash_file(int directory, const char *path, struct digest *digest)
+{
+    auto_close int fd = open_beneath(directory, path, O_RDONLY);
+    return fd < 0 ? -1 : digest_file(fd, -1, digest);
+}
+
+static int store_pointer(const struct capture *capture, const struct entry *entry,
+                         const struct lfs_pointer *pointer, git_oid *id, struct error *err)
+{
+    auto_buffer struct buffer text = {0};
+    lfs_format(pointer, &text);
+    if (git_blob_create_from_buffer(id, capture->own, text.data, text.length) < 0)
+        return error_git(err, "cannot store %s", entry->path);
+    return 0;
+}
+
+/* Like git-lfs, this takes the bytes as they are, whatever the other attributes say. */
+static int store_in_lfs(const struct capture *capture, const struct level *level,
+                        const struct entry *entry, git_oid *id, struct error *err)
+{
+    struct lfs_pointer pointer;
+    auto_close int fd = open_beneath(level->fd, entry->name, O_RDONLY);
+    if (fd < 0 || lfs_add(capture->own_lfs, fd, &pointer) < 0)
+        return error_errno(err, "cannot store %s", entry->path);
+    return store_pointer(capture, entry, &pointer, id, err);
+}
+
+/* Gives 1 with the id of a pointer, if neither verification nor landing needs a copy of the file.
+ */
+static int find_pointer(const struct capture *capture, const struct level *level,
+                        const struct entry *entry, git_oid *id, struct error *err)
+{
+    const struct snapshot *snapshot = capture->workspace->snapshot;
+    struct lfs_pointer before = {0}, now = {.size = entry->status.st_size};
+    auto_buffer struct buffer old = {0};
+    if (!snapshot->lfs_store || !S_ISREG(entry->status.st_mode) || !now.size ||
+        now.size > snapshot->lfs_largest)
+        return 0;
+    if (git_is_file(entry->base) &&
+        git_read_blob(capture->objects, git_tree_entry_id(entry->base), entry->path, &old, err) < 0)
+        return -1;
+    /* A pointer stays one even if the job took its attribute away. */
+    bool maybe_same = lfs_parse(old.data, old.length, &before) && before.size == now.size;
+    bool filtered = text_is(attributes_lookup(level->attributes, entry->path).filter, "lfs");
+    if (!maybe_same && !filtered)
+        return 0;
+    if (hash_file(level->fd, entry->name, &now.id) < 0)
+        return error_errno(err, "cannot read %s", entry->path);
+    if (maybe_same && text_is(before.id.hex, now.id.hex)) {
+        *id = *git_tree_entry_id(entry->base);
+        return 1;
+    }
+    auto_close int given = filtered ? lfs_open(snapshot->lfs_given, &now) : -1;
+    int stored = given >= 0 ? lfs_read(snapshot->lfs_store, &now, -1) : 0;
+    if (stored <= 0)
+        return stored < 0 ? error_errno(err, "cannot read %s", snapshot->lfs_store) : 0;
+    return store_pointer(capture, entry, &now, id, err) < 0 ? -1 : 1;
+}
+
+static int capture_blob(struct capture *capture, struct level *level, const struct entry *entry,
+                        struct error *err)
+{
+    git_oid id;
+    int pointer = find_pointer(capture, level, entry, &id, err);
+    if (pointer < 0)
+        return -1;
+    if (pointer) {
+        /* Only the pointer is stored, so the file's size does not count. */
+        return charge(capture, &(struct entry){.path = entry->path}, err) < 0
+                   ? -1
+                   : set_entry(capture, level, entry, &id, mode_of(entry), err);
+    }
+    auto_buffer struct buffer content = {0};
+    int for_lfs =
+        charge(capture, entry, err) < 0 ? -1 : read_content(capture, level, entry, &content, err);
+    if (for_lfs < 0)
+        return -1;
+    if (git_odb_hash(&id, buffer_text(&content), content.length, GIT_OBJECT_BLOB) < 0)
+        return error_git(err, "cannot hash %s", entry->path);
+    bool fresh = !entry->base || !git_oid_equal(&id, git_tree_entry_id(entry->base));
+    if (fresh && for_lfs && store_in_lfs(capture, level, entry, &id, err) < 0)
+        return -1;
+    if (fresh && !for_lfs &&
+        git_blob_create_from_buffer(&id, capture->own, buffer_text(&content), content.length) < 0)
+        return error_git(err, "cannot store %s", entry->path);
+    return set_entry(capture, level, entry, &id, mode_of(entry), err);
+}
+
+/* Whether a file or link is as it is under `files`, whatever its times. */
+static bool matches(int files, const struct level *level, const struct entry *entry)
+{
+    auto_free char *above = path_parent(entry->path);
+    auto_close int directory = files < 0 ? -1 : open_beneath(files, above, O_RDONLY | O_DIRECTORY);
+    struct stat before;
+    if (directory < 0 || fstatat(directory, entry->name, &before, AT_SYMLINK_NOFOLLOW) < 0 ||
+        ((before.st_mode ^ entry->status.st_mode) & (S_IFMT | S_IXUSR)) ||
+        before.st_size != entry->status.st_size)
+        return false;
+    if (S_ISLNK(before.st_mode)) {
+        auto_free char *old = path_read_link(directory, entry->name);
+        auto_free char *new = path_read_link(level->fd, entry->name);
+        return old && text_is(new, old);
+    }
+    struct digest old, new;
+    return hash_file(directory, entry->name, &old) == 0 &&
+           hash_file(level->fd, entry->name, &new) == 0 && text_is(old.hex, new.hex);
+}
+
+/* In a submodule, a file must be what the job was given. No conversion has a say in that. */
+static int check_unchanged(const struct capture *capture, const struct level *level,
+                           const struct entry *entry, struct error *err)
+{
+    const struct workspace *workspace = capture->workspace;
+    if (workspace_untouched(workspace, level->fd, entry->name, entry->path, &entry->status) ||
+        matches(entry->base ? workspace->snapshot_files : workspace->layer_files, level, entry))
+        return 0;
+    return refuse_edit(capture->submodule, entry->path, err);
+}
+
+static bool is_hidden(const struct capture *capture, const struct entry *entry)
+{
+    return entry->base && strings_has_sorted(&capture->workspace->snapshot->hidden, entry->path);
+}
+
+static bool holds_hidden(const struct capture *capture, const struct entry *entry)
+{
+    const struct snapshot *snapshot = capture->workspace->snapshot;
+    bool directory =
+        git_mode(entry->base) == GIT_FILEMODE_TREE ||
+        (git_mode(entry->base) == GIT_FILEMODE_COMMIT && snapshot_submodule(snapshot, entry->path));
+    strings_each (hidden, &snapshot->hidden) {
+        if (directory && path_within(hidden, entry->path))
+            return true;
+    }
+    return false;
+}
+
+static int capture_level(struct capture *capture, struct level *level, git_oid *id,
+                         git_filemode_t *mode, struct error *err);
+
+/* Walks it as a repository of its own, with none of the rules from above. */
+static int check_submodule(struct capture *capture, const struct level *parent,
+                           const struct entry *entry, int fd, struct error *err)
+{
+    const struct submodule *submodule =
+        snapshot_submodule(capture->workspace->snapshot, entry->path);
+    if (!submodule) {
+        auto_strings struct strings names = {0};
+        if (directory_list(fd, ".", TREE_MOST_ENTRIES, &names) < 0)
+            return error_errno(err, "cannot list the submodule %s", entry->path);
+        auto_free char *first = names.count ? path_join(entry->path, names.items[0]) : NULL;
+        return first ? refuse_edit(entry->path, first, err) : 0;
+    }
+    auto_git(repository) *objects = NULL;
+    auto_git(tree) *base = NULL;
+    if (submodule_open(submodule, &objects, &base, err) < 0)
+        return -1;
+    struct capture inner = *capture;
+    inner.objects = objects;
+    inner.submodule = entry->path;
+    struct level level = {
+        .fd = fd,
+        .path = entry->path,
+        .base = base,
+        .complete = parent->complete || fd < 0 || workspace_is_complete(capture->workspace, fd),
+        .depth = parent->depth + 1,
+    };
+    git_oid id;
+    git_filemode_t mode;
+    int status = capture_level(&inner, &level, &id, &mode, err);
+    capture->entries = inner.entries;
+    return status;
+}
+
+/* `fd` is -1 for a directory that the job removed. */
+static int capture_directory(struct capture *capture, struct level *parent,
+                             const struct entry *entry, int fd, bool ignored, struct error *err)
+{
+    if (git_mode(entry->base) == GIT_FILEMODE_COMMIT)
+        return check_submodule(capture, parent, entry, fd, err);
+    auto_git(tree) *base = NULL;
+    if (git_subtree(&base, capture->objects, entry->base, err) < 0)
+        return -1;
+    struct level level = {
+        .fd = fd,
+        .path = entry->path,
+        .base = base,
+        .complete = parent->complete || fd < 0 || workspace_is_complete(capture->workspace, fd),
+        .ignored = ignored,
+        .depth = parent->depth + 1,
+        .rule_bytes = parent->rule_bytes,
+        .ignore = parent->ignore,
+        .attributes = parent->attributes,
+    };
+    git_oid id;
+    git_filemode_t mode;
+    if (capture_level(capture, &level, &id, &mode, err) < 0)
+        return -1;
+    return set_entry(capture, parent, entry, &id, mode, err);
+}
+
+/* A hidden path was never there for the job to delete, so it stays. */
+static int capture_absence(struct capture *capture, struct level *level, const struct entry *entry,
+                           struct error *err)
+{
+    if (is_hidden(capture, entry))
+        return 0;
+    if (holds_hidden(capture, entry))
+        return capture_directory(capture, level, entry, -1, true, err);
+    return set_entry(capture, level, entry, NULL, GIT_FILEMODE_UNREADABLE, err);
+}
+
+/* Root could read it anyway, but a run ends the same way whoever starts it. */
+static int check_readable(const struct entry *entry, struct error *err)
+{
+    mode_t mode = entry->status.st_mode;
+    if (S_ISDIR(mode) ? (mode & S_IRUSR) && (mode & S_IXUSR) : !S_ISREG(mode) || (mode & S_IRUSR))
+        return 0;
+    error_set(err, "%s is not readable: the job left it with mode %03o", entry->path, mode & 0777);
+    return error_fix(err, IGNORE_ADVICE);
+}
+
+static int capture_present(struct capture *capture, struct level *level, const struct entry *entry,
+                           struct error *err)
+{
+    mode_t kind = entry->status.st_mode;
+    git_filemode_t before = git_mode(entry->base);
+    bool was_directory = before == GIT_FILEMODE_TREE;
+    bool tracked = S_ISDIR(kind) ? was_directory || before == GIT_FILEMODE_COMMIT
+                                 : entry->base && !was_directory;
+    bool ignored = level->ignored || ignore_matches(level->ignore, entry->path, S_ISDIR(kind));
+    if (!tracked && (ignored || workspace_from_layer(capture->workspace, level->fd, entry->name,
+                                                     entry->path, &entry->status)))
+        return capture_absence(capture, level, entry, err);
+    /* Tracked or not: verification would not see it, so it must not land. */
+    if (strings_has_sorted(&capture->workspace->snapshot->hidden, entry->path) ||
+        (!S_ISDIR(kind) && holds_hidden(capture, entry))) {
+        error_set(err, "the job wrote %s, which would replace what --hide kept from it",
+                  entry->path);
+        return error_fix(err, "run it again without hiding that path");
+    }
+    if (text_is(entry->name, ".git")) {
+        error_set(err, "the job made a nested repository in %s, which a patch cannot carry",
+                  level->path);
+        return error_fix(err, "have it remove %s; " IGNORE_ADVICE, entry->path);
+    }
+    if (check_readable(entry, err) < 0)
+        return -1;
+    if (S_ISDIR(kind)) {
+        auto_close int fd = open_beneath(level->fd, entry->name, O_RDONLY | O_DIRECTORY);
+        if (fd < 0)
+            return error_errno(err, "cannot open %s", entry->path);
+        return capture_directory(capture, level, entry, fd, ignored, err);
+    }
+    if (capture->submodule && (S_ISREG(kind) || S_ISLNK(kind)))
+        return check_unchanged(capture, level, entry, err);
+    if (S_ISREG(kind) || S_ISLNK(kind)) {
+        bool untouched = tracked && workspace_untouched(capture->workspace, level->fd, entry->name,
+                                                        entry->path, &entry->status);
+        return untouched ? 0 : capture_blob(capture, level, entry, err);
+    }
+    if (tracked)
+        return error_set(err, "%s has become %s, which git cannot store", entry->path,
+                         file_kind_name(kind));
+    strings_add(capture->skipped, entry->path);
+    return capture_absence(capture, level, entry, err);
+}
+
+static int capture_name(struct capture *capture, struct level *level, const char *name, bool listed,
+                        struct error *err)
+{
+    auto_free char *path = path_join(level->path, name);
+    struct entry entry = {.name = name, .path = path, .base = git_entry(level->base, name)};
+    bool top = !*level->path || text_is(capture->submodule, level->path);
+    if ((top && text_is(name, ".git")) || text_among(path, contract_bookkeeping))
+        return 0;
+    if (++capture->entries > TREE_MOST_ENTRIES || level->depth > TREE_DEEPEST ||
+        strlen(path) >= PATH_MAX)
+        return error_set(err,
+                         "at %.200s, the workspace passes the limit of %d entries, %d levels "
+                         "or %d bytes in a path",
+                         path, TREE_MOST_ENTRIES, TREE_DEEPEST, PATH_MAX - 1);
+    if (listed && fstatat(level->fd, name, &entry.status, AT_SYMLINK_NOFOLLOW) < 0)
+        return error_errno(err, "cannot examine %s", path);
+    if (!listed || workspace_is_whiteout(capture->workspace, &entry.status))
+        return capture_absence(capture, level, &entry, err);
+    return capture_present(capture, level, &entry, err);
+}
+
+/* Reads a .gitignore or .gitattributes as the job left it. Like git, this follows no link.
+ * A FIFO, on which git would hang, is refused. */
+static int read_rules(const struct capture *capture, const struct level *level, const char *name,
+                      struct buffer *text, struct error *err)
+{
+    auto_free char *path = path_join(level->path, name);
+    struct entry entry = {.name = name, .path = path, .base = git_entry(level->base, name)};
+    if (level->fd >= 0 && fstatat(level->fd, name, &entry.status, AT_SYMLINK_NOFOLLOW) == 0) {
+        mode_t kind = entry.status.st_mode;
+        if ((S_ISREG(kind) || S_ISFIFO(kind) || S_ISSOCK(kind)) &&
+            read_regular(level->fd, name, CAPTURE_RULES_LIMIT, text, err) < 0)
+            return error_context(err, "in the directory \"%s\"", level->path);
+        return 0;
+    }
+    if (git_is_file(entry.base) && (!level->complete || is_hidden(capture, &entry)))
+        return git_read_blob(capture->objects, git_tree_entry_id(entry.base), path, text, err);
+    /* A virtual environment in the set-up layer may ignore itself. */
+    auto_error struct error absent = {0};
+    if (!entry.base && !level->complete && capture->workspace->layer_files >= 0)
+        read_regular(capture->workspace->layer_files, path, CAPTURE_RULES_LIMIT, text, &absent);
+    return 0;
+}
+
+static int capture_names(struct capture *capture, struct level *level, struct error *err)
+{
+    auto_strings struct strings names = {0};
+    if (level->fd >= 0 && directory_list(level->fd, ".", TREE_MOST_ENTRIES, &names) < 0)
+        return error_errno(err, "cannot list the directory \"%s\"", level->path);
+    strings_each (name, &names) {
+        if (capture_name(capture, level, name, true, err) < 0)
+            return -1;
+    }
+    for (size_t i = 0; level->complete && i < git_count(level->base); i++) {
+        const char *name = git_tree_entry_name(git_tree_entry_byindex(level->base, i));
+        if (!strings_has_sorted(&names, name) && capture_name(capture, level, name, false, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* Leaves `mode` 0 for a directory with nothing in it, which git does not record. */
+static int capture_level(struct capture *capture, struct level *level, git_oid *id,
+                         git_filemode_t *mode, struct error *err)
+{
+    auto_buffer struct buffer ignore_text = {0};
+    auto_buffer struct buffer attribute_text = {0};
+    if (read_rules(capture, level, ".gitignore", &ignore_text, err) < 0 ||
+        read_rules(capture, level, ".gitattributes", &attribute_text, err) < 0)
+        return -1;
+    if ((level->rule_bytes += ignore_text.length + attribute_text.length) > CAPTURE_RULES_TOTAL)
+        return error_set(
+            err, "the ignore and attribute files that apply to %s pass the limit of %zu MiB",
+            level->path, CAPTURE_RULES_TOTAL / MIB);
+    cleanup(ignore_free) struct ignore_file *ignore = NULL;
+    cleanup(attributes_free) struct attribute_file *attributes = NULL;
+    if (ignore_text.length)
+        level->ignore = ignore =
+            ignore_parse(level->path, ignore_text.data, ignore_text.length, level->ignore);
+    if (attribute_text.length)
+        level->attributes = attributes = attributes_parse(level->path, attribute_text.data,
+                                                          attribute_text.length, level->attributes);
+    int status = capture_names(capture, level, err);
+    auto_git(treebuilder) *builder = level->builder;
+    if (status < 0)
+        return -1;
+
+    bool empty = builder ? git_treebuilder_entrycount(builder) == 0 : !level->base;
+    *mode = empty && level->depth > 0 ? GIT_FILEMODE_UNREADABLE : GIT_FILEMODE_TREE;
+    if (*mode && !builder)
+        *id = *git_tree_id(level->base);
+    else if (*mode && git_treebuilder_write(id, builder) < 0)
+        return error_git(err, "cannot store the directory \"%s\"", level->path);
+    return 0;
+}
+
+int operation_capture(struct operation_call *call, struct error *err)
+{
+    struct given given;
+    const char *directory = message_take_text(&call->request);
+    auto_git(repository) *own = NULL;
+    auto_git(repository) *objects = NULL;
+    auto_git(tree) *base = NULL;
+    if (given_take(&given, &call->request, err) < 0 || objects_open_own(&own, directory, err) < 0 ||
+        given_open_tree(&given, NULL, &given.snapshot.tree, &objects, &base, err) < 0)
+        return -1;
+    auto_free char *own_lfs = path_join(directory, LFS_STORE);
+    auto_strings struct strings skipped = {0};
+    struct capture capture = {.workspace = &given.workspace,
+                              .objects = objects,
+                              .own = own,
+                              .own_lfs = own_lfs,
+                              .skipped = &skipped};
+    struct level top = {.fd = given.workspace.files,
+                        .path = "",
+                        .base = base,
+                        .complete = !given.workspace.overlay};
+    git_oid tree;
+    git_filemode_t mode;
+    if (capture_level(&capture, &top, &tree, &mode, err) < 0)
+        return -1;
+    message_put_id(&call->answer, &tree);
+    message_put_strings(&call->answer, &skipped);
+    return 0;
+}

@@ -1,0 +1,20 @@
+/* What the first checkout of one repository learns of its Git LFS content. */
+#pragma once
+
+#include "common/text.h"
+#include "runner/workspace/storage/lfs.h"
+
+/* It owns `stamps`. */
+struct lfs_tally {
+    int shared; /* a directory that becomes a store of just what was checked out */
+    /* Names in the store that would change if missing content arrived, each with its stamp. */
+    struct strings stamps;
+    size_t present, missing;
+    int64_t largest;
+    bool stamped_store;
+};
+
+/* lfs_read into the new file `name` in `directory`, which is open as `copy`, and keeps the tally.
+ */
+int lfs_check_out(struct lfs_tally *tally, const char *store, const struct lfs_pointer *pointer,
+                  int directory, const char *name, int copy);

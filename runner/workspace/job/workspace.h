@@ -1,0 +1,85 @@
+/* A workspace: a job's own view of a snapshot. Either an overlay, where `files` holds only what
+ * the job changed, or a plain copy. Whatever is under `files` is hostile once the job has started.
+ * The struct owns all but `snapshot`. */
+#pragma once
+
+#include <sys/stat.h>
+
+#include "common/places.h"
+#include "runner/workspace/snapshot/snapshot.h"
+
+/* Where a job finds the objects of a tree that is not the snapshot's. */
+#define JOB_MORE_OBJECTS JOB_ROOT "/objects/change"
+
+struct workspace {
+    const struct snapshot *snapshot;
+    bool overlay;
+    char *folder;
+    char *more_objects; /* a directory with the objects of the tree that it shows, or NULL */
+    char *layer;        /* the path of `layer_files`, or NULL */
+    int files;
+    int snapshot_files;
+    int layer_files;        /* those of the set-up layer beneath it, or -1 */
+    struct timespec copied; /* when a plain copy was finished */
+};
+
+#define WORKSPACE_NONE ((struct workspace){.files = -1, .snapshot_files = -1, .layer_files = -1})
+
+/* Makes `folder` and fills it. */
+int workspace_create(struct workspace *workspace, const struct snapshot *snapshot,
+                     const char *folder, bool overlay, struct error *err);
+/* Removes the folder, and leaves the struct as WORKSPACE_NONE. */
+void workspace_destroy(struct workspace *workspace);
+
+/* inspect.c: workspace_create's part for a plain copy. */
+int workspace_copy_snapshot(const struct workspace *workspace, struct error *err);
+/* inspect.c, before a job starts: makes the workspace show `tree` in place of the snapshot's, as a
+ * staged change. The directory `more_objects` has what is new. */
+int workspace_show_tree(struct workspace *workspace, const char *more_objects, const git_oid *tree,
+                        struct error *err);
+/* inspect.c: the same for only some files of the tree, which are not staged. */
+int workspace_show_files(const struct workspace *workspace, const char *more_objects,
+                         const git_oid *tree, const struct strings *paths, struct error *err);
+
+/* inspect.c: puts it at the end of a request to the inspector, and lets that read what lies beneath
+ * it: the snapshot's files and the layer's. The second also lets it read the objects, submodules'
+ * too. */
+void workspace_describe(const struct workspace *workspace, struct inspection *inspection,
+                        struct message *request);
+void workspace_describe_with_objects(const struct workspace *workspace,
+                                     struct inspection *inspection, struct message *request);
+
+/* Mounts it as the job's working directory. */
+void workspace_attach(const struct workspace *workspace, struct job *job);
+
+/* dependencies.c, after workspace_attach: puts a set-up layer beneath the workspace and the job's
+ * HOME.
+ */
+int workspace_add_layer(struct workspace *workspace, const char *layer, struct job *job,
+                        struct error *err);
+/* dependencies.c: offers directories of the user's checkout at the same paths, copy-on-write. */
+int workspace_carry(const struct workspace *workspace, const struct strings *paths, struct job *job,
+                    struct error *err);
+
+/* dependencies.c, last: makes all of it read-only to the job, but for the bookkeeping folders. */
+int workspace_freeze(const struct workspace *workspace, struct job *job, struct error *err);
+
+/* Makes and opens a directory for the job beside `files`. Returns -1 with errno set. */
+int workspace_make(const struct workspace *workspace, const char *name);
+
+/* open_regular for a path as the job saw it. */
+int workspace_open(const struct workspace *workspace, const char *path, size_t limit,
+                   struct stat *status, struct error *err);
+
+/* Whether a directory under `files` lists all that the job saw in it. */
+bool workspace_is_complete(const struct workspace *workspace, int directory);
+
+/* Fails if the job removed or replaced .git. Nothing in it is read. */
+int workspace_check_git(const struct workspace *workspace, struct error *err);
+
+/* inspect.c: appends the path of every regular file that the job wrote, ignored ones included.
+ * `skipped` gains the links, special files and repositories among them. Unless `patterns` is NULL,
+ * only paths that match one of them count. */
+int workspace_list_written(const struct workspace *workspace, const struct strings *patterns,
+                           size_t limit, struct strings *written, struct strings *skipped,
+                           struct error *err);

@@ -1,0 +1,49 @@
+/* A snapshot: one commit, checked out once into the cache with a private .git, and then shared by
+ * every job that starts from it. No job can write to it. The struct owns all but its first two
+ * members. */
+#pragma once
+
+#include "runner/inspector/inspector.h"
+#include "runner/workspace/repository/repository.h"
+#include "sandbox/job.h"
+
+/* How long the inspector may take to write or walk a whole checkout. */
+#define CHECKOUT_SECONDS 3600
+
+/* One that is checked out, at any depth. */
+struct submodule {
+    char *path;
+    git_oid tree;
+    struct strings objects;
+};
+
+struct snapshot {
+    const struct repository *repository;
+    struct inspector *inspector; /* the run's, which its workspaces use too */
+    git_oid commit;
+    git_oid tree;
+    struct strings hidden; /* sorted paths in the tree that are left out */
+    struct identity owner;
+
+    char *files;            /* the checkout */
+    int lock;               /* while this is open, the snapshot is in use */
+    struct strings objects; /* every directory that holds objects of the commit */
+    struct strings notes;   /* what the operator should know that the checkout lacks */
+    struct {
+        struct submodule *items;
+        size_t count;
+    } submodules;
+    char *lfs_given;     /* a store of just the Git LFS content that is checked out */
+    char *lfs_store;     /* the repository's, or NULL if the commit has no LFS file */
+    int64_t lfs_largest; /* the size of the largest that is present, in a submodule or not */
+    int64_t lfs_total;   /* that of all such files */
+};
+
+/* Fill in the first six members, with `lock` at -1. Builds the snapshot if it is not cached. */
+int snapshot_acquire(struct snapshot *snapshot, const char *state, struct error *err);
+void snapshot_release(struct snapshot *snapshot);
+
+/* NULL unless a submodule is checked out at that path. */
+const struct submodule *snapshot_submodule(const struct snapshot *snapshot, const char *path);
+/* Lets the job's git read the objects that its repository borrows. */
+void snapshot_attach_objects(const struct snapshot *snapshot, struct job *job);

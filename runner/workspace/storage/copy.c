@@ -1,0 +1,90 @@
+#include "runner/workspace/storage/copy.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/beneath.h"
+#include "common/file.h"
+#include "common/path.h"
+
+int give_to_job(const struct identity *owner, int directory, const char *name)
+{
+    return owner->borrowed ? fchownat(directory, name, owner->host_uid, owner->host_gid,
+                                      AT_SYMLINK_NOFOLLOW | AT_EMPTY_PATH)
+                           : 0;
+}
+
+static int copy_subdirectory(const struct identity *owner, int from, int to, const char *name)
+{
+    auto_close int source = open_beneath(from, name, O_RDONLY | O_DIRECTORY);
+    if (source < 0 || (mkdirat(to, name, 0755) < 0 && errno != EEXIST))
+        return -1;
+    auto_close int copy = open_beneath(to, name, O_RDONLY | O_DIRECTORY);
+    if (copy < 0 && (errno == ENOTDIR || errno == ELOOP))
+        errno = EEXIST;
+    return copy < 0 ? -1 : copy_directory(owner, source, copy);
+}
+
+/* Fails with EEXIST if something else has the name. */
+static int copy_content(const struct identity *owner, int from, int to, const char *name,
+                        mode_t mode)
+{
+    if (S_ISDIR(mode))
+        return copy_subdirectory(owner, from, to, name);
+    if (S_ISLNK(mode)) {
+        auto_free char *target = path_read_link(from, name);
+        return target ? symlinkat(target, to, name) : -1;
+    }
+    auto_close int source = openat(from, name, O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC);
+    auto_close int copy =
+        source < 0 ? -1 : openat(to, name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, mode & 0777);
+    return copy < 0 ? -1 : copy_all(source, copy);
+}
+
+/* Times are kept, so that make and git see in a copy what they would see in an overlay. */
+static int copy_entry(const struct identity *owner, int from, int to, const char *name)
+{
+    struct stat status;
+    if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)
+        return -1;
+    if (!S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode) && !S_ISLNK(status.st_mode))
+        return 0;
+    if (copy_content(owner, from, to, name, status.st_mode) < 0)
+        return errno == EEXIST ? 0 : -1;
+    if (give_to_job(owner, to, name) < 0)
+        return -1;
+    return utimensat(to, name, (struct timespec[]){status.st_mtim, status.st_mtim},
+                     AT_SYMLINK_NOFOLLOW);
+}
+
+int copy_directory(const struct identity *owner, int from, int to)
+{
+    auto_strings struct strings names = {0};
+    if (directory_list(from, ".", SIZE_MAX, &names) < 0)
+        return -1;
+    strings_each (name, &names) {
+        if (copy_entry(owner, from, to, name) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int make_for_job(const struct identity *owner, int directory, const char *path)
+{
+    auto_strings struct strings steps = {0};
+    auto_close int reached = directory_open(directory, ".");
+    strings_split(&steps, path, '/');
+    strings_each (step, &steps) {
+        if (mkdirat(reached, step, 0755) < 0 ? errno != EEXIST
+                                             : give_to_job(owner, reached, step) < 0)
+            return -1;
+        int next = open_beneath(reached, step, O_RDONLY | O_DIRECTORY);
+        if (next < 0)
+            return -1;
+        close_at(&reached);
+        reached = next;
+    }
+    return take_fd(&reached);
+}

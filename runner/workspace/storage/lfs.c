@@ -1,0 +1,80 @@
+#include "runner/workspace/storage/lfs.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/beneath.h"
+#include "common/file.h"
+#include "common/id.h"
+#include "common/path.h"
+#include "runner/workspace/repository/git_directory.h"
+
+char *lfs_find_store(const char *git_directory)
+{
+    auto_git(config) *config = git_directory_config(git_directory);
+    const char *storage = NULL;
+    if (!config || git_config_get_string(&storage, config, "lfs.storage") < 0 || !*storage)
+        storage = "lfs";
+    char *store = path_join(*storage == '/' ? "" : git_directory, storage);
+    auto_free char *objects = path_join(store, "objects");
+    if (!git_directory_may_name(git_directory, objects))
+        replace_text(&store, copy_text(""));
+    return store;
+}
+
+char *lfs_object_path(const struct lfs_pointer *pointer)
+{
+    const char *hex = pointer->id.hex;
+    return format("objects/%.2s/%.2s/%s", hex, hex + 2, hex);
+}
+
+int lfs_open(const char *store, const struct lfs_pointer *pointer)
+{
+    auto_free char *path = lfs_object_path(pointer);
+    auto_error struct error absent = {0};
+    auto_close int directory = directory_open(AT_FDCWD, store);
+    struct stat status;
+    auto_close int fd =
+        directory < 0 ? -1 : open_regular(directory, path, SIZE_MAX, &status, &absent);
+    return fd < 0 || status.st_size != pointer->size ? -1 : take_fd(&fd);
+}
+
+static int copy_in(int store, const char *draft, int fd, struct lfs_pointer *pointer)
+{
+    auto_close int copy = openat(store, draft, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (copy < 0 || digest_file(fd, copy, &pointer->id) < 0 ||
+        (pointer->size = lseek(copy, 0, SEEK_CUR)) < 0 || close(take_fd(&copy)) < 0)
+        return -1;
+    auto_free char *path = lfs_object_path(pointer);
+    auto_free char *parent = path_parent(path);
+    return directory_make(store, parent, 0777) < 0 ? -1 : renameat(store, draft, store, path);
+}
+
+int lfs_add(const char *store, int fd, struct lfs_pointer *pointer)
+{
+    auto_free char *id = id_new();
+    auto_free char *draft = path_join("tmp", id);
+    auto_close int directory =
+        directory_make(AT_FDCWD, store, 0777) < 0 ? -1 : directory_open(AT_FDCWD, store);
+    if (directory < 0 || directory_make(directory, "tmp", 0777) < 0)
+        return -1;
+    if (copy_in(directory, draft, fd, pointer) == 0)
+        return 0;
+    int cause = errno;
+    unlinkat(directory, draft, 0);
+    errno = cause;
+    return -1;
+}
+
+int lfs_read(const char *store, const struct lfs_pointer *pointer, int copy)
+{
+    auto_close int fd = lfs_open(store, pointer);
+    if (fd < 0)
+        return 0;
+    struct digest found;
+    return digest_file(fd, copy, &found) < 0 ? -1 : text_is(found.hex, pointer->id.hex);
+}
