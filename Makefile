@@ -43,7 +43,7 @@ TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
 # We use too little of libcap and libnl for either to be worth loading at each start.
 SANDBOX_LIBS := -l:libcap.a -l:libnl-3.a -lcjson
 RUNNER_LIBS := -lgit2 -lnettle -lsqlite3 -lsodium -lcjson -lz
-REMOTE_LIBS := -lcurl -lyaml -lpcre2-8 -lprotobuf-c -lzip -lz -lm
+REMOTE_LIBS := -lcurl -lprotobuf-c -lzip -lz -lm
 INSPECTOR_LIBS := -lgit2 -lnettle -lsodium -lyaml -lpcre2-8 -lz -lm $(SANDBOX_LIBS)
 WORKER_LIBS := -lsodium -lcjson
 WEB_LIBS := -lcurl -lgumbo -lm
@@ -107,7 +107,7 @@ $(BUILD)/tests/integration: $(call library,tests/integration) $(INTEGRATION_NEED
 define link_tests
 @mkdir -p $(@D)
 $(LINK) -Wl,--no-gc-sections -o $@ $^ -lcriterion $(RUNNER_LIBS) $(SANDBOX_LIBS) $(WEB_LIBS) \
-	$(REMOTE_LIBS)
+	$(REMOTE_LIBS) $(INSPECTOR_LIBS)
 endef
 $(addprefix $(BUILD)/tests/,unit system integration):
 	$(link_tests)
@@ -148,7 +148,7 @@ $(WORKER_FUZZERS): LIBS = $(call archives,common) $(WEB_LIBS) $(WORKER_LIBS) -fs
 $(WORKER_FUZZERS): $(call archives,castes workers policy)
 $(SERVE_FUZZERS): LIBS = $(call archives,$(FOLDERS)) $(RUNNER_LIBS) -fsanitize=fuzzer
 $(SERVE_FUZZERS): $(call archives,$(FOLDERS))
-$(PARSER_FUZZERS): LIBS := $(WEB_LIBS) $(REMOTE_LIBS) $(RUNNER_LIBS) -fsanitize=fuzzer
+$(PARSER_FUZZERS): LIBS := $(WEB_LIBS) $(REMOTE_LIBS) $(RUNNER_LIBS) $(INSPECTOR_LIBS) -fsanitize=fuzzer
 $(PARSER_FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/parsers/%.o \
 	$(call archives,$(FOLDERS))
 $(BUILD)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/unit/sandbox/gate/samples.c) \

@@ -90,8 +90,11 @@ int open_regular(int directory, const char *path, size_t limit, struct stat *sta
     if (!status)
         status = &own;
     auto_close int fd = open_beneath(directory, path, O_RDONLY);
-    if (fd < 0 && errno == ELOOP)
-        return error_set(err, "%s is, or lies behind, a symbolic link", path);
+    if (fd < 0 && errno == ELOOP) {
+        error_set(err, "%s is, or lies behind, a symbolic link", path);
+        err->number = ELOOP;
+        return -1;
+    }
     if (fd < 0 && errno == EXDEV)
         return error_set(err, "%s leads out of the workspace", path);
     if (fd < 0 && errno == ENXIO)

@@ -11,7 +11,8 @@
 int open_beneath(int directory, const char *path, int flags);
 
 /* Opens a regular file of at most `limit` bytes for reading. The error says what the path is
- * instead, and its `number` is ENOENT if it is absent. `status` may be NULL. */
+ * instead, and its `number` is ENOENT if it is absent, and ELOOP for a link. `status` may be NULL.
+ */
 int open_regular(int directory, const char *path, size_t limit, struct stat *status,
                  struct error *err);
 

@@ -1,6 +1,7 @@
 /* Reading and building JSON trees. */
 #include "common/json.h"
 
+#include <errno.h>
 #include <stdlib.h>
 
 /* Above this a double no longer holds every integer. */
@@ -13,7 +14,11 @@ char *json_pack(const cJSON *value)
 
 cJSON *json_unpack(const char *text, struct error *err)
 {
+    errno = 0;
     cJSON *value = cJSON_ParseWithOpts(text, NULL, true);
+    /* cJSON does not tell a lack of memory from a fault in the text. */
+    if (errno == ENOMEM)
+        return must(value);
     if (!value)
         error_set(err, "not valid JSON");
     return value;

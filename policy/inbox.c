@@ -8,11 +8,9 @@
 #include "policy/credentials.h"
 #include "policy/notes.h"
 
-#define ID_LIMIT 200
-#define RATIONALE_LIMIT KIB
 #define SHAPE "{\"items\": [{\"kind\": \"note\", \"id\": \"n1\", \"content\": \"...\"}]}"
 
-static const char *const kinds[] = {"note", "task", NULL};
+const char *const inbox_kinds[] = {"note", "task", NULL};
 
 /* A file that is being read. */
 struct reader {
@@ -36,30 +34,34 @@ cJSON *inbox_new(void)
     return inbox;
 }
 
-static void hold_back(cJSON *inbox, const char *id, const char *reason)
+void inbox_hold_back(cJSON *inbox, const char *id, const char *reason)
 {
     cJSON *held = json_append(json_get(inbox, "held_back"), json_object());
     json_set_text(held, "id", id);
     json_set_text(held, "reason", reason);
 }
 
-void inbox_add(cJSON *inbox, const char *kind, const char *id, const char *content)
+void inbox_add_screened(cJSON *inbox, const char *kind, const char *id, const char *content)
 {
-    const char *credential = credential_in(content);
-    if (credential) {
-        hold_back(inbox, id, credential);
-        return;
-    }
     cJSON *item = json_append(json_get(inbox, "items"), json_object());
     json_set_text(item, "kind", kind);
     json_set_text(item, "id", id);
     json_set_text(item, "content", content);
 }
 
+void inbox_add(cJSON *inbox, const char *kind, const char *id, const char *content)
+{
+    const char *credential = credential_in(content);
+    if (credential)
+        inbox_hold_back(inbox, id, credential);
+    else
+        inbox_add_screened(inbox, kind, id, content);
+}
+
 static const char *read_kind(const cJSON *item)
 {
     auto_free char *given = text_trim(json_text(item, "kind", ""));
-    for (const char *const *kind = kinds; *kind; kind++) {
+    for (const char *const *kind = inbox_kinds; *kind; kind++) {
         if (strcasecmp(given, *kind) == 0)
             return *kind;
     }
@@ -90,7 +92,7 @@ static int read_item(struct reader *reader, const cJSON *item, struct error *err
     auto_free char *id = read_id(item);
     if (!kind)
         return refuse(reader, item, "kind", "\"note\" or \"task\"", err);
-    if (!*id || strlen(id) > ID_LIMIT)
+    if (!*id || strlen(id) > INBOX_ID_LIMIT)
         return refuse(reader, item, "id", "a short name or a whole number", err);
     if (!text)
         return refuse(reader, item, "content", "text", err);
@@ -101,7 +103,7 @@ static int read_item(struct reader *reader, const cJSON *item, struct error *err
     strings_adopt(&reader->names, format("%s %s", kind, id));
     auto_free char *place = format("item %zu", reader->names.count);
     if (credential_in_name(id))
-        hold_back(reader->inbox, place, credential_in_name(id));
+        inbox_hold_back(reader->inbox, place, credential_in_name(id));
     else
         inbox_add(reader->inbox, kind, id, content);
     return 0;
@@ -192,13 +194,14 @@ static int check_proposal(const cJSON *proposal, struct error *err)
         return error_set(err, "memory_class is not one of the classes of memory");
     if (note_check(content, err) < 0)
         return error_context(err, "content");
-    if (strlen(json_text(proposal, "rationale", "")) > RATIONALE_LIMIT)
-        return error_set(err, "rationale has more than %zu bytes", RATIONALE_LIMIT);
+    if (strlen(json_text(proposal, "rationale", "")) > PROPOSAL_RATIONALE_LIMIT)
+        return error_set(err, "rationale has more than %zu bytes", PROPOSAL_RATIONALE_LIMIT);
     json_each (source, json_get(proposal, "sources")) {
         size_t length = strlen(json_text(source, "source_id", ""));
-        if (!text_among(json_text(source, "kind", ""), kinds) || !length || length > ID_LIMIT)
+        if (!text_among(json_text(source, "kind", ""), inbox_kinds) || !length ||
+            length > INBOX_ID_LIMIT)
             return error_set(err, "a source must be a note or a task, with an id of 1 to %d bytes",
-                             ID_LIMIT);
+                             INBOX_ID_LIMIT);
     }
     return 0;
 }

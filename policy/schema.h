@@ -8,8 +8,7 @@
  * path in the error. */
 int schema_check(const cJSON *schema, const char *name, struct error *err);
 
-/* A repository's schema meets a model's text outside the sandbox, where nothing else would end it.
- */
+/* So that a schema which takes too long is named as the fault, before the inspector is given up. */
 #define SCHEMA_LIMIT_MS 20000
 
 /* For a schema that passed that check. The error names the JSON path of the first fault, starting

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "runner/inspector/operation.h"
+#include "runner/readers/inspected/operations.h"
 #include "runner/workspace/git/git.h"
 #include "runner/workspace/inspected/operations.h"
 
@@ -20,6 +21,13 @@ static const struct operation operations[] = {
     {"harvest", operation_harvest},
     {"tidy_layer", operation_tidy_layer},
     {"list_written", operation_list_written},
+    {"read_worker", operation_read_worker},
+    {"read_agent_reply", operation_read_agent_reply},
+    {"read_checkpoint", operation_read_checkpoint},
+    {"read_inbox", operation_read_inbox},
+    {"read_proposals", operation_read_proposals},
+    {"read_skill", operation_read_skill},
+    {"read_responses", operation_read_responses},
     {0},
 };
 

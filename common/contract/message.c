@@ -32,8 +32,10 @@ static const struct json_field verification_fields[] = {
     {0},
 };
 
+const char *const artifact_kinds[] = {"event_log", "patch", "file", NULL};
+
 static const struct json_field artifact_fields[] = {
-    {.key = "kind", .choices = (const char *const[]){"event_log", "patch", "file", NULL}},
+    {.key = "kind", .choices = artifact_kinds},
     {.key = "path"},
     {.key = "sha256"},
     {0},

@@ -9,6 +9,9 @@
 #define RESULT_LIMIT (16 * MIB)
 #define HEARTBEAT_LOST_MS 30000
 
+/* NULL-terminated. */
+extern const char *const artifact_kinds[];
+
 /* A new event, which takes over `payload`. */
 cJSON *event_new(const struct task *task, int64_t seq, const char *type, cJSON *payload);
 

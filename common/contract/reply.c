@@ -6,8 +6,6 @@
 #include "common/path.h"
 #include "common/utf8.h"
 
-#define LONGEST_TEXT (64 * KIB)
-#define MOST_PATHS 500
 #define LONGEST_PATH (4 * KIB)
 #define FENCE "```"
 
@@ -24,17 +22,18 @@ static const struct json_field fields[] = {
 static cJSON *bounded(const char *text)
 {
     size_t length = strlen(text);
-    auto_free char *cut = length > LONGEST_TEXT
-                              ? format("%.*s...", (int)utf8_valid_length(text, LONGEST_TEXT), text)
-                              : NULL;
+    auto_free char *cut =
+        length > REPLY_LONGEST_TEXT
+            ? format("%.*s...", (int)utf8_valid_length(text, REPLY_LONGEST_TEXT), text)
+            : NULL;
     return json_string(cut ? cut : text);
 }
 
 /* The caller may well open these on the host, so none leads out. */
 static int add_paths(cJSON *list, const cJSON *given, const char *worktree, struct error *err)
 {
-    if (json_count(given) > MOST_PATHS)
-        return error_set(err, "artifact_paths has more than %d entries", MOST_PATHS);
+    if (json_count(given) > REPLY_MOST_PATHS)
+        return error_set(err, "artifact_paths has more than %d entries", REPLY_MOST_PATHS);
     json_each (item, given) {
         auto_free char *tidy = path_tidy(item->valuestring);
         const char *path = *tidy == '/' ? path_within(tidy, worktree) : tidy;

@@ -1,10 +1,12 @@
 /* What a spawned agent answers: {status, summary, artifact_paths, tests_passed, tests_failed,
- * error}. The worker makes it of the agent's output, and the supervisor checks it again. */
+ * error}. The worker makes it of the agent's output, and the inspector checks it again. */
 #pragma once
 
 #include "common/json.h"
 
 #define REPLY_LIMIT (8 * MIB)
+#define REPLY_LONGEST_TEXT (64 * KIB)
+#define REPLY_MOST_PATHS 500
 /* The member of a worker's result that holds it. */
 #define RESULT_REPLY "agent_reply"
 

@@ -16,6 +16,7 @@
 #include "runner/agent/adapters.h"
 #include "runner/agent/blank.h"
 #include "runner/agent/earlier.h"
+#include "runner/readers/agent_reply.h"
 #include "runner/store/runs.h"
 #include "runner/store/spawning.h"
 #include "runner/supervisor/run.h"
@@ -150,19 +151,19 @@ static void supply_canned(struct run *run, void *context)
 static void collect_reply(struct run *run, void *context)
 {
     (void)context;
-    const cJSON *given = json_get(run->result, RESULT_REPLY);
+    const cJSON *given = run->result ? run->result->agent_reply : NULL;
     if (!given && run->state != STATE_COMPLETED)
         return;
     auto_error struct error err = {0};
     auto_free char *directory = worktree(run);
-    cJSON *reply = reply_check(given, directory, &err);
-    if (!reply) {
-        run_end(run, STATE_FAILED, "invalid_result", "the agent's result is invalid: %s",
-                err.cause);
+    cleanup(agent_reply_free) struct agent_reply reply = {0};
+    if (agent_reply_read(&run->reading, given, directory, &reply, &err) < 0) {
+        error_context(&err, "the agent's result is invalid");
+        run_fail(run, "invalid_result", &err);
         return;
     }
-    json_set(json_get(run->record, "spawn"), "reply", reply);
-    if (reply_is_blocked(reply) && run->state == STATE_COMPLETED)
+    json_set(json_get(run->record, "spawn"), "reply", agent_reply_to_json(&reply));
+    if (reply.blocked && run->state == STATE_COMPLETED)
         run_end(run, STATE_FAILED, "worker_reported", "the agent is blocked");
 }
 

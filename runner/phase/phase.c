@@ -5,10 +5,10 @@
 
 #include "common/id.h"
 #include "runner/phase/identity.h"
-#include "runner/phase/reply.h"
 #include "runner/phase/skill.h"
 #include "runner/phase/telemetry.h"
 #include "runner/phase/work.h"
+#include "runner/readers/responses.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
 #include "runner/supervisor/evidence.h"
@@ -23,7 +23,7 @@ static void fail(cJSON *result, const char *reason, bool retryable, struct error
         replace_text(&text, format("%s; and %s", first, text));
     else
         json_set_text(result, "reason", reason);
-    if (!reply_admits_failure(json_text(result, "status", "")))
+    if (!skill_status_admits_failure(json_text(result, "status", "")))
         json_set_text(result, "status", "failed");
     json_set_text(result, "error", text);
     json_set_flag(result, "retryable", retryable);
@@ -100,7 +100,7 @@ static cJSON *read_validation(const cJSON *agent_record, struct error *err)
     if (validation || text_is(phase_step(agent_record), "replied"))
         return validation;
     error_clear(err);
-    return reply_validate(NULL, NULL);
+    return skill_reply_to_json(&(struct skill_reply){.fault = NO_REPLY});
 }
 
 static cJSON *result_new(const struct phase *phase, const cJSON *validation, const char *commit)

@@ -11,7 +11,7 @@
 #include "common/path.h"
 #include "runner/phase/identity.h"
 #include "runner/phase/prompt.h"
-#include "runner/phase/reply.h"
+#include "runner/readers/responses.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/evidence.h"
 
@@ -46,12 +46,15 @@ static int save_step(struct run *run, const char *step, struct error *err)
 static int brief_agent(struct run *run, struct attempt *attempt, struct error *err)
 {
     const struct phase *phase = attempt->phase;
-    const struct library library = {run->snapshot.files, run->plan->repository.subdirectory};
     struct skill *skill = &attempt->skill;
     auto_buffer struct buffer prompt = {0};
-    if (skill_load(skill, &library, phase->skill, err) < 0 ||
-        skill_check_input(skill, phase->input, err) < 0 ||
-        prompt_build(run, &library, skill, phase->input, &prompt, err) < 0)
+    if (skill_read(&run->reading, run->snapshot.files, run->plan->repository.subdirectory,
+                   phase->skill, phase->input, skill, err) < 0)
+        return -1;
+    if (phase->input->length && !skill->sees_input)
+        run_note(run,
+                 "the agent does not see the input: the contract's sources lack " INPUT_SOURCE);
+    if (prompt_build(run, skill, &prompt, err) < 0)
         return -1;
     auto_free char *tools = strings_join(&skill->tools, ",");
     strings_adopt(&attempt->environment, format(SKILL_TOOLS_VARIABLE "=%s", tools));
@@ -77,7 +80,8 @@ static void before_worker(struct run *run, void *context)
 }
 
 /* All that is read of the responses is read from our masked copy. */
-static int keep_transcript(struct run *run, struct transcript *transcript, struct error *err)
+static int keep_transcript(struct run *run, const cJSON *outputs, struct skill_reply *reply,
+                           struct error *err)
 {
     auto_free char *path = path_join(run->work, "out");
     auto_close int out = directory_open(AT_FDCWD, path);
@@ -86,19 +90,19 @@ static int keep_transcript(struct run *run, struct transcript *transcript, struc
     if (raw < 0 || evidence_copy(run, SKILL_RESPONSES, raw, &copied, err) < 0)
         return -1;
     auto_close int kept = openat(run->evidence, SKILL_RESPONSES, O_RDONLY | O_CLOEXEC);
-    if (transcript_read(transcript, kept, err) < 0)
+    auto_buffer struct buffer thinking = {0};
+    if (responses_read(&run->reading, kept, outputs, &thinking, reply, err) < 0)
         return -1;
-    return evidence_put(run, PHASE_THINKING, &transcript->thinking, err);
+    return evidence_put(run, PHASE_THINKING, &thinking, err);
 }
 
-static void judge(struct run *run, const cJSON *verdict)
+static void judge(struct run *run, const struct skill_reply *reply)
 {
-    const char *status = json_text(verdict, "status", "");
     auto_free char *telemetry = path_join(run->plan->repository.subdirectory, TELEMETRY_FOLDER);
-    if (reply_admits_failure(status))
-        run_end(run, STATE_FAILED, "skill_failed", "the skill's status is %s", status);
-    else if (!json_flag(verdict, "valid"))
-        run_end(run, STATE_FAILED, "invalid_reply", "%s", json_text(verdict, "error", ""));
+    if (skill_status_admits_failure(reply->status))
+        run_end(run, STATE_FAILED, "skill_failed", "the skill's status is %s", reply->status);
+    else if (reply->fault)
+        run_end(run, STATE_FAILED, "invalid_reply", "%s", reply->fault);
     json_each (path, json_get(run->record, "changed_files")) {
         if (run->state == STATE_COMPLETED && path_within(path->valuestring, telemetry))
             run_end(run, STATE_FAILED, "telemetry_changed",
@@ -108,20 +112,20 @@ static void judge(struct run *run, const cJSON *verdict)
 
 static int hear_agent(struct run *run, const struct attempt *attempt, struct error *err)
 {
-    cleanup(transcript_free) struct transcript transcript = {0};
-    if (keep_transcript(run, &transcript, err) < 0)
+    cleanup(skill_reply_free) struct skill_reply reply = {0};
+    const cJSON *outputs = run->state == STATE_COMPLETED ? attempt->skill.outputs : NULL;
+    if (keep_transcript(run, outputs, &reply, err) < 0)
         return -1;
     if (run->state != STATE_COMPLETED)
         return 0;
-    auto_json cJSON *verdict = reply_validate(transcript.reply, attempt->skill.outputs);
-    mask_json(&run->plan->secrets, verdict);
+    auto_json cJSON *verdict = skill_reply_to_json(&reply);
     if (evidence_put_json(run, PHASE_VALIDATION, verdict, err) < 0)
         return -1;
-    judge(run, verdict);
+    judge(run, &reply);
     if (run->state != STATE_COMPLETED)
         return 0;
     run_end(run, STATE_COMPLETED, NULL, "the skill %s replied: %s", attempt->phase->skill,
-            json_text(verdict, "status", ""));
+            reply.status);
     json_set_text(json_get(run->record, "phase"), "summary", json_text(run->record, "summary", ""));
     return save_step(run, "replied", err);
 }

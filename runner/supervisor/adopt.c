@@ -40,7 +40,7 @@ void adopt_work(struct run *run, const cJSON *held)
         json_set(run->record, findings[i], json_copy(json_get(earlier, findings[i])));
     json_set(run->record, "denials", json_copy(json_get(held, "denials")));
     json_strings(held, "replay", &run->replay);
-    run->result = json_object();
+    run->result = allocate(1, sizeof(*run->result));
     run_note(run, "the worker did not run again: its change and its logs are those of run %s",
              id_short(json_text(earlier, "task_id", "")));
     run_end(run, STATE_COMPLETED, NULL, "%s", json_text(held, "summary", ""));

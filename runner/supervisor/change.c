@@ -59,13 +59,11 @@ static void record_risks(struct run *run, const struct risks *risks)
 
 static void check_claim(struct run *run)
 {
-    auto_strings struct strings claimed = {0};
     auto_strings struct strings changed = {0};
     cleanup(risks_free) struct risks risks = {0};
-    json_strings(run->result, "changed_files", &claimed);
     json_strings(run->record, "changed_files", &changed);
     if (run->result)
-        risks_compare_claim(&risks, &claimed, &changed);
+        risks_compare_claim(&risks, &run->result->changed_files, &changed);
     record_risks(run, &risks);
 }
 

@@ -75,14 +75,14 @@ static const cJSON *keep_artifact(struct run *run, const struct workspace *works
     return artifact;
 }
 
-static int keep_declared(struct run *run, const struct workspace *workspace, const cJSON *declared,
-                         struct error *err)
+static int keep_declared(struct run *run, const struct workspace *workspace,
+                         const struct worker_result *result, struct error *err)
 {
-    if (json_count(declared) > MOST_ARTIFACTS)
+    if (result->artifacts.count > MOST_ARTIFACTS)
         return error_set(err, "there are more than %d", MOST_ARTIFACTS);
-    json_each (item, declared) {
-        const char *path = json_text(item, "path", ""), *claimed = json_text(item, "sha256", "");
-        const cJSON *kept = keep_artifact(run, workspace, json_text(item, "kind", ""), path, err);
+    array_each (item, &result->artifacts) {
+        const char *path = item->path, *claimed = item->sha256;
+        const cJSON *kept = keep_artifact(run, workspace, item->kind, path, err);
         if (!kept)
             return -1;
         const char *actual = json_text(kept, "unmasked_sha256", json_text(kept, "sha256", ""));
@@ -93,7 +93,8 @@ static int keep_declared(struct run *run, const struct workspace *workspace, con
     return 0;
 }
 
-static cJSON *read_result(struct run *run, int out, struct error *err)
+static struct worker_result *read_result(struct run *run, struct worker_reader *reader, int out,
+                                         struct error *err)
 {
     auto_buffer struct buffer raw = {0};
     auto_buffer struct buffer text = {0};
@@ -104,54 +105,53 @@ static cJSON *read_result(struct run *run, int out, struct error *err)
     mask_end(&mask, &text);
     if (evidence_put(run, EVIDENCE_RESULT, &text, err) < 0)
         return NULL;
-    auto_json cJSON *result = json_parse(buffer_text(&raw), raw.length, JSON_LOSSY, err);
-    return result && result_check(&run->task, result, err) == 0 ? take(result) : NULL;
+    return worker_read_result(reader, &raw, err);
 }
 
-static void record_claims(struct run *run, const cJSON *result)
+static void record_claims(struct run *run, const struct worker_result *result)
 {
-    static const char *const figures[] = {"provider_calls", "input_tokens", "output_tokens",
-                                          "cost_usd"};
-    const cJSON *verification = json_get(result, "verification");
-    cJSON *claim = json_get(run->record, "verification");
-    auto_free char *details = copy_span(json_text(verification, "details", ""), 16 * KIB);
-    json_set_text(claim, "outcome", json_text(verification, "outcome", ""));
-    json_set_text(claim, "details", details);
-    for (size_t i = 0; i < LENGTH(figures); i++) {
-        const cJSON *figure = json_get(json_get(result, "usage"), figures[i]);
+    cJSON *claim = json_get(run->record, "verification"), *usage = json_get(run->record, "usage");
+    json_set_text(claim, "outcome", outcome_names[result->outcome]);
+    json_set_text(claim, "details", result->details);
+    for (size_t i = 0; i < WORKER_FIGURES; i++) {
         /* What the broker counted stands. */
-        if (figure && !json_get(json_get(run->record, "usage"), figures[i]))
-            json_set(json_get(run->record, "usage"), figures[i], json_copy(figure));
+        if (result->usage[i].given && !json_get(usage, worker_figure_names[i]))
+            json_set_number(usage, worker_figure_names[i], result->usage[i].value);
     }
     /* An older worker names its checks only by their purpose. */
-    bool named_in_events = run->replay.count > 0;
-    json_each (command, json_get(result, "commands")) {
-        if (!named_in_events && strncasecmp(json_text(command, "purpose", ""), "verif", 5) == 0)
-            strings_add(&run->replay, json_text(command, "command", ""));
-    }
+    if (!run->replay.count)
+        strings_add_all(&run->replay, &result->verify_commands);
 }
 
 void collect_worker_flags(struct run *run)
 {
     size_t count = 0;
-    json_each (flag, json_get(run->result, "risk_flags")) {
-        auto_free char *name = text_headline(flag->valuestring, 100);
+    if (!run->result)
+        return;
+    strings_each (flag, &run->result->risk_flags) {
+        auto_free char *name = text_headline(flag, 100);
         run_add_risk(run, ++count > MOST_WORKER_FLAGS ? "more_worker_flags" : name, NULL,
                      "reported by the worker");
     }
 }
 
-void collect_result(struct run *run, const struct workspace *workspace, int out, int exit_code)
+void collect_result(struct run *run, struct worker_reader *reader,
+                    const struct workspace *workspace, int out, int exit_code)
 {
     auto_error struct error err = {0};
-    auto_json cJSON *result = read_result(run, out, &err);
+    cleanup(worker_result_free) struct worker_result *result = read_result(run, reader, out, &err);
+    if (!result && inspector_failed(&err)) {
+        error_context(&err, "the worker's result");
+        run_fail(run, "invalid_result", &err);
+        return;
+    }
     if (!result) {
         bool skew = err.number == EPROTONOSUPPORT;
         run_end(run, skew ? STATE_REJECTED : STATE_FAILED, skew ? "version_skew" : "invalid_result",
                 "the worker's result: %s", err.cause);
         return;
     }
-    enum state state = state_named(json_text(result, "status", NULL));
+    enum state state = result->state;
     /* Code that our worker runs can write the result file, but cannot choose its exit status. */
     if (run->plan->route.own_program && exit_code != state_exit_code(state)) {
         run_end(run, STATE_FAILED, "invalid_result",
@@ -159,15 +159,13 @@ void collect_result(struct run *run, const struct workspace *workspace, int out,
                 exit_code);
         return;
     }
-    if (keep_declared(run, workspace, json_get(result, "artifacts"), &err) < 0) {
+    if (keep_declared(run, workspace, result, &err) < 0) {
         error_context(&err, "the worker's artifacts");
         run_fail(run, "invalid_artifact", &err);
         return;
     }
-    mask_json(&run->plan->secrets, result);
     record_claims(run, result);
-    run_end(run, state, state == STATE_COMPLETED ? NULL : "worker_reported", "%s",
-            json_text(result, "summary", ""));
+    run_end(run, state, state == STATE_COMPLETED ? NULL : "worker_reported", "%s", result->summary);
     run->result = take(result);
 }
 

@@ -133,7 +133,7 @@ static bool judge_interruption(struct dispatch *dispatch, const cJSON *report,
                 "the wall clock of %" PRId64 " s is spent; --budget-wall-clock sets it",
                 run->task.budget.wall_clock_seconds);
         run_add_denial(run, "limit", "wall_clock", 1, "--budget-wall-clock SECONDS");
-    } else if (!dispatch->events.terminal && !dispatch->events.rejected) {
+    } else if (!dispatch->events.terminated && !dispatch->events.rejected.seq) {
         run_end(run, STATE_WORKER_CRASHED, "process_exit_without_terminal",
                 "the worker exited with status %" PRId64 " and no terminal event%s%s",
                 json_integer(report, "exit_code", 0), *last_line ? "; its last output: " : "",
@@ -155,17 +155,15 @@ static int judge(struct dispatch *dispatch, const cJSON *report, const char *las
     if (judge_interruption(dispatch, report, last_line))
         return events_synthesize(events, exit_code, err);
 
-    json_strings(json_get(events->verified, "payload"), "commands", &run->replay);
+    strings_add_all(&run->replay, &events->verified.verify_commands);
     auto_close int out = open(dispatch->out, O_PATH | O_DIRECTORY | O_CLOEXEC);
-    if (events->rejected && !file_exists(out, EVIDENCE_RESULT)) {
-        const cJSON *payload = json_get(events->rejected, "payload");
-        const char *range = json_text(payload, "supported_range", NULL);
+    if (events->rejected.seq && !file_exists(out, EVIDENCE_RESULT)) {
+        const char *why = events->rejected.rejection, *range = events->rejected.supported_range;
         run_end(run, STATE_REJECTED, "worker_rejected", "%s%s%s%s",
-                json_text(payload, "reason", "the worker rejected the task"),
-                range ? " (it supports contract " : "", range ? range : "",
-                range ? ", and skep speaks " CONTRACT_VERSION ")" : "");
+                why ? why : "the worker rejected the task", range ? " (it supports contract " : "",
+                range ? range : "", range ? ", and skep speaks " CONTRACT_VERSION ")" : "");
     } else {
-        collect_result(run, dispatch->workspace, out, exit_code);
+        collect_result(run, &events->reader, dispatch->workspace, out, exit_code);
     }
     return 0;
 }

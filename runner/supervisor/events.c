@@ -9,27 +9,27 @@
 #include "common/beneath.h"
 #include "common/clock.h"
 #include "common/contract/message.h"
-#include "common/contract/progress.h"
 #include "common/file.h"
-#include "common/mask.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/evidence.h"
 
 int events_open(struct events *events, struct run *run, struct error *err)
 {
-    *events = (struct events){.run = run, .log = -1, .last_arrival_ms = clock_steady_ms()};
+    *events = (struct events){.run = run,
+                              .log = -1,
+                              .reader = worker_reader_for(run->reading, &run->task),
+                              .last_arrival_ms = clock_steady_ms()};
     events->copy = evidence_create(run, EVIDENCE_EVENTS, err);
     return events->copy < 0 ? -1 : 0;
 }
 
-static int copy_event(struct events *events, const cJSON *event, struct error *err)
+static int copy_event(struct events *events, int64_t seq, const cJSON *event, struct error *err)
 {
     auto_buffer struct buffer line = {0};
     json_print(&line, event, false);
     buffer_add_byte(&line, '\n');
     if (write_all(events->copy, line.data, line.length) < 0)
         return error_errno(err, "cannot keep the event");
-    int64_t seq = json_integer(event, "seq", 0);
     *array_add(&events->places) = (struct event_place){seq, events->copied, line.length};
     events->copied += line.length;
     events->out_of_order |= seq < events->highest_seq;
@@ -42,105 +42,90 @@ static int compare_ids(const void *left, const void *right)
     return strcmp(left, right);
 }
 
-static bool is_repeat(struct events *events, const cJSON *event)
+static bool is_repeat(struct events *events, struct worker_event *event)
 {
-    auto_free char *id = json_copy_text(event, "event_id");
+    auto_free char *id = take(event->id);
     if (*(char **)must(tsearch(id, &events->ids, compare_ids)) != id)
         return true;
     id = NULL;
     return false;
 }
 
-static void keep_latest(cJSON **slot, const char *type, const cJSON *event)
+/* Leaves the other of the two in `event`. */
+static void keep_latest(struct worker_event *slot, struct worker_event *event)
 {
-    if (!text_is(json_text(event, "type", NULL), type) ||
-        json_integer(event, "seq", 0) < json_integer(*slot, "seq", 0))
+    if (event->seq < slot->seq)
         return;
-    json_free(slot);
-    *slot = json_copy(event);
+    struct worker_event earlier = *slot;
+    *slot = *event;
+    *event = earlier;
 }
 
-static void note_progress(struct events *events, const cJSON *payload)
+static void note_progress(struct events *events, const struct worker_event *heartbeat)
 {
-    auto_free char *step = text_headline(json_text(payload, "step", ""), LONGEST_STEP);
-    if (!*step)
+    if (!*heartbeat->step)
         return;
     auto_free char *now = clock_text(clock_wall_ms());
-    int64_t percent = json_integer(payload, "percent", -1);
     cJSON *progress = json_set(events->run->record, "progress", json_object());
-    json_set_text(progress, "step", step);
+    json_set_text(progress, "step", heartbeat->step);
     json_set_text(progress, "percent", NULL);
-    if (percent >= 0 && percent <= 100)
-        json_set_integer(progress, "percent", percent);
+    if (heartbeat->percent >= 0)
+        json_set_integer(progress, "percent", heartbeat->percent);
     json_set_text(progress, "ts", now);
     events->progressed = true;
 }
 
-static int take_line(struct events *events, const char *line, size_t length, struct error *err)
+static int take_event(struct events *events, struct worker_event *event, struct error *err)
 {
-    if (strspn(line, " \t\r\n") >= length)
-        return 0;
-    auto_json cJSON *event = json_parse(line, length, JSON_LOSSY, err);
-    if (!event || event_check(&events->run->task, event, err) < 0)
-        return -1;
     if (is_repeat(events, event))
         return 0;
     if (events->places.count >= EVENT_COUNT_LIMIT)
-        return error_set(err, "there are more than %d events", EVENT_COUNT_LIMIT);
+        return error_set(err, "line %zu: there are more than %d events", event->line,
+                         EVENT_COUNT_LIMIT);
     events->last_arrival_ms = clock_steady_ms();
-    mask_json(&events->run->plan->secrets, event);
-    keep_latest(&events->terminal, "task.terminal", event);
-    keep_latest(&events->rejected, "task.rejected", event);
-    keep_latest(&events->verified, "verify.result", event);
-    if (text_is(json_text(event, "type", NULL), "approval.requested"))
-        pending_note_request(events->run, json_get(event, "payload"));
-    if (text_is(json_text(event, "type", NULL), "heartbeat"))
-        note_progress(events, json_get(event, "payload"));
-    auto_free char *description = events->run->request->progress ? event_describe(event) : NULL;
-    /* The verdict says how the run ended, which is not for the worker to decide. */
-    if (description && !text_starts(json_text(event, "type", ""), "task."))
+    auto_free char *description =
+        events->run->request->progress ? event_announce(event->whole) : NULL;
+    if (description)
         run_say(events->run, "  %s", description);
-    return copy_event(events, event, err);
+    if (copy_event(events, event->seq, event->whole, err) < 0)
+        return error_context(err, "line %zu", event->line);
+    if (event->kind == EVENT_TERMINAL)
+        events->terminated = true;
+    else if (event->kind == EVENT_ASKED)
+        pending_note_request(events->run, &event->question);
+    else if (event->kind == EVENT_HEARTBEAT)
+        note_progress(events, event);
+    else if (event->kind == EVENT_REJECTED)
+        keep_latest(&events->rejected, event);
+    else if (event->kind == EVENT_VERIFIED)
+        keep_latest(&events->verified, event);
+    return 0;
 }
 
-/* The first `scanned` bytes of what is pending hold no newline. */
-static int take_lines(struct events *events, size_t scanned, struct error *err)
+static int take_block(struct events *events, const char *block, size_t length, struct error *err)
 {
-    struct buffer *pending = &events->pending;
-    size_t start = 0;
-    for (;;) {
-        const char *end = memchr(pending->data + scanned, '\n', pending->length - scanned);
-        size_t length = (end ? (size_t)(end - pending->data) : pending->length) - start;
-        if (length > EVENT_LINE_LIMIT) {
-            auto_free char *limit = size_text(EVENT_LINE_LIMIT);
-            return error_set(err, "line %zu is longer than the limit of %s", events->lines + 1,
-                             limit);
-        }
-        if (!end)
-            break;
-        events->lines++;
-        if (take_line(events, pending->data + start, length, err) < 0)
-            return error_context(err, "line %zu", events->lines);
-        scanned = start += length + 1;
+    cleanup(worker_events_free) struct worker_events found = {0};
+    int status = worker_read_events(&events->reader, block, length, events->at_start, &found, err);
+    events->at_start = false;
+    array_each (event, &found) {
+        if (take_event(events, event, err) < 0)
+            return -1;
     }
-    buffer_drop_front(pending, start);
-    return 0;
+    return status;
 }
 
 static int read_new(struct events *events, struct error *err)
 {
-    const size_t block = 64 * KIB;
+    char block[64 * KIB];
     while (events->log >= 0) {
-        size_t before = events->pending.length;
-        ssize_t count = read(events->log, buffer_reserve(&events->pending, block), block);
+        ssize_t count = read(events->log, block, sizeof(block));
         if (count <= 0)
             return count < 0 ? error_errno(err, "cannot read it") : 0;
-        buffer_resize(&events->pending, before + (size_t)count);
         if ((events->bytes += (size_t)count) > EVENT_LOG_LIMIT) {
             auto_free char *limit = size_text(EVENT_LOG_LIMIT);
             return error_set(err, "it is larger than the limit of %s", limit);
         }
-        if (take_lines(events, before, err) < 0)
+        if (take_block(events, block, (size_t)count, err) < 0)
             return -1;
     }
     return 0;
@@ -160,8 +145,7 @@ static int follow(struct events *events, int files, struct error *err)
         return 0;
     close_at(&events->log);
     events->log = take_fd(&fd);
-    events->lines = 0;
-    buffer_free(&events->pending);
+    events->at_start = true;
     return read_new(events, err);
 }
 
@@ -189,7 +173,7 @@ int events_synthesize(struct events *events, int exit_code, struct error *err)
         json_set_integer(payload, "exit_code", exit_code);
     auto_json cJSON *event =
         event_new(&run->task, events->highest_seq + 1, "task.terminal", payload);
-    return copy_event(events, event, err);
+    return copy_event(events, events->highest_seq + 1, event, err);
 }
 
 static int by_seq(const void *left, const void *right)
@@ -225,10 +209,9 @@ void events_free(struct events *events)
 {
     close_at(&events->log);
     close_at(&events->copy);
-    buffer_free(&events->pending);
+    worker_reader_free(&events->reader);
     tdestroy(events->ids, free);
     free_at(&events->places.items);
-    json_free(&events->terminal);
-    json_free(&events->rejected);
-    json_free(&events->verified);
+    worker_event_free(&events->rejected);
+    worker_event_free(&events->verified);
 }

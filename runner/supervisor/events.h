@@ -1,5 +1,5 @@
-/* Following a worker's event log while it is written. The log is hostile: each line is checked and
- * limited before it is shown or copied to the evidence. The struct owns all but `run`. */
+/* Following a worker's event log while it is written. The log is hostile: the inspector checks each
+ * line before it is shown or copied to the evidence. The struct owns all but `run`. */
 #pragma once
 
 #include "runner/supervisor/run.h"
@@ -12,8 +12,9 @@ struct event_place {
 struct events {
     struct run *run;
     int log; /* the worker's file, once it exists */
-    struct buffer pending;
-    size_t bytes, lines;
+    struct worker_reader reader;
+    bool at_start; /* of that file */
+    size_t bytes;
     void *ids; /* a tsearch tree */
 
     int copy; /* ours */
@@ -27,8 +28,9 @@ struct events {
 
     int64_t last_arrival_ms;
     bool progressed; /* the record has a step that the store lacks */
-    /* The event of each of these types that has the highest seq, or NULL. */
-    cJSON *terminal, *rejected, *verified;
+    bool terminated; /* it has sent a terminal event */
+    /* The event of each of these kinds that has the highest seq, which is 0 if there is none. */
+    struct worker_event rejected, verified;
 };
 
 int events_open(struct events *events, struct run *run, struct error *err);
@@ -42,5 +44,7 @@ void events_free(struct events *events);
 
 /* One line about an event, for the caller to free; NULL for one that says nothing new. */
 char *event_describe(const cJSON *event);
+/* The same while the run is going. */
+char *event_announce(const cJSON *event);
 /* The same for a heartbeat's payload, or a record's `progress`. */
 char *progress_describe(const cJSON *progress);

@@ -31,9 +31,9 @@ static bool was_resolved(const struct run *run, char *entry)
 static bool was_run(const struct run *run, char *grant, bool prefix)
 {
     const struct strings only = {(char *[]){grant, NULL}, 1}, none = {0};
-    json_each (command, json_get(run->result, "commands")) {
+    strings_each (command, run->result ? &run->result->commands : &none) {
         auto_strings struct strings argv = {0};
-        command_argv(json_text(command, "command", ""), &argv);
+        command_argv(command, &argv);
         if (command_allowed(&argv, prefix ? &only : &none, prefix ? &none : &only))
             return true;
     }

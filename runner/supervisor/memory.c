@@ -14,6 +14,7 @@
 #include "common/words.h"
 #include "policy/inbox.h"
 #include "policy/notes.h"
+#include "runner/readers/curator.h"
 #include "runner/supervisor/evidence.h"
 
 /* Of content. It goes into every prompt of the run. */
@@ -81,7 +82,7 @@ static cJSON *read_workspace_inbox(struct run *run, struct strings *origins, str
         return NULL;
     if (found) {
         strings_add(origins, path);
-        return inbox_parse(path, &text, err);
+        return inbox_read(&run->reading, path, &text, err);
     }
     if (file_exists(AT_FDCWD, in_checkout))
         run_note(run, "%s is not in the job's commit, so it is not read; name it with --inbox",
@@ -89,12 +90,13 @@ static cJSON *read_workspace_inbox(struct run *run, struct strings *origins, str
     return inbox_new();
 }
 
-static cJSON *read_named_inbox(const char *path, struct strings *origins, struct error *err)
+static cJSON *read_named_inbox(struct run *run, const char *path, struct strings *origins,
+                               struct error *err)
 {
     auto_buffer struct buffer text = {0};
     strings_add(origins, path);
     if (file_read(AT_FDCWD, path, INBOX_LIMIT, &text) == 0)
-        return inbox_parse(path, &text, err);
+        return inbox_read(&run->reading, path, &text, err);
     error_errno(err, "cannot read the inbox %s", path);
     if (err->number == EFBIG)
         error_fix(err, "split it into files of at most %zu MiB", INBOX_LIMIT / MIB);
@@ -119,16 +121,16 @@ static int add_notes(struct run *run, cJSON *inbox, struct strings *origins, str
     return 0;
 }
 
-/* It is parsed here rather than in the job, so that what is held back never reaches the evidence.
+/* It is screened before the job starts, so that what is held back never reaches the evidence.
  */
 static cJSON *gather_inbox(struct run *run, struct error *err)
 {
     const char *named = run->request->inbox;
     auto_strings struct strings origins = {0};
-    auto_json cJSON *inbox =
-        named ? read_named_inbox(named, &origins, err) : read_workspace_inbox(run, &origins, err);
+    auto_json cJSON *inbox = named ? read_named_inbox(run, named, &origins, err)
+                                   : read_workspace_inbox(run, &origins, err);
     if (!inbox) {
-        err->usage = true;
+        err->usage = !inspector_failed(err);
         return NULL;
     }
     if (!named && add_notes(run, inbox, &origins, err) < 0)
@@ -173,17 +175,6 @@ static const char *kept_proposals(const struct run *run)
     return NULL;
 }
 
-static cJSON *read_proposals(const char *path, struct error *err)
-{
-    auto_buffer struct buffer text = {0};
-    if (file_read(AT_FDCWD, path, PROPOSALS_LIMIT, &text) < 0) {
-        error_errno(err, "cannot read it within %zu MiB", PROPOSALS_LIMIT / MIB);
-        return NULL;
-    }
-    auto_json cJSON *document = json_parse(buffer_text(&text), text.length, JSON_EXACT, err);
-    return document && proposals_check(document, err) == 0 ? take(document) : NULL;
-}
-
 static void note_outcome(struct run *run, size_t fresh, size_t known)
 {
     auto_free char *repo = words_quote(run->plan->repository.name);
@@ -196,32 +187,17 @@ static void note_outcome(struct run *run, size_t fresh, size_t known)
                  plural(fresh), skep, repo);
 }
 
-/* Merged here too, or a worker could have one stored item rewritten thousands of times while every
- * other run waits for the store. */
-static cJSON *screen_proposals(struct run *run, const cJSON *proposals)
-{
-    auto_strings struct strings held = {0};
-    auto_json cJSON *harmless = json_list();
-    size_t count = 0;
-    json_each (proposal, proposals) {
-        count++;
-        if (proposal_credential(proposal))
-            strings_adopt(&held, format("proposal %zu", count));
-        else
-            json_append(harmless, json_copy(proposal));
-    }
-    run_note_skipped(run, &held, "memory keeps nothing that looks like a credential");
-    return proposals_merge(harmless);
-}
-
 /* Whatever project a proposal claims, it is stored under the run's. */
-static int store_proposals(struct run *run, const cJSON *given, struct error *err)
+static int store_proposals(struct run *run, const struct memory_proposals *proposals,
+                           struct error *err)
 {
-    auto_json cJSON *proposals = screen_proposals(run, given);
+    run_note_skipped(run, &proposals->held_back,
+                     "memory keeps nothing that looks like a credential");
     size_t fresh = 0;
     if (store_begin(run->store, err) < 0)
         return -1;
-    json_each (proposal, proposals) {
+    array_each (given, proposals) {
+        auto_json cJSON *proposal = proposal_to_json(given);
         int added = memory_propose(run->store, run->plan->repository.identity, run->task.task_id,
                                    proposal, err);
         if (added < 0)
@@ -230,7 +206,7 @@ static int store_proposals(struct run *run, const cJSON *given, struct error *er
     }
     if (store_commit(run->store, err) < 0)
         return -1;
-    note_outcome(run, fresh, json_count(proposals) - fresh);
+    note_outcome(run, fresh, proposals->count - fresh);
     return 0;
 }
 
@@ -251,13 +227,12 @@ void memory_collect(struct run *run)
         return;
     auto_error struct error err = {0};
     const char *path = kept_proposals(run);
-    auto_json cJSON *document = path ? read_proposals(path, &err) : NULL;
+    cleanup(proposals_free) struct memory_proposals proposals = {0};
     if (!path) {
         run_note(run, "nothing is proposed: the worker's artifacts lack " PROPOSALS_PATH);
-    } else if (!document) {
-        error_context(&err, PROPOSALS_PATH);
+    } else if (proposals_read(&run->reading, path, &proposals, &err) < 0) {
         run_fail(run, "invalid_artifact", &err);
-    } else if (store_proposals(run, json_get(document, "proposals"), &err) < 0) {
+    } else if (store_proposals(run, &proposals, &err) < 0) {
         store_roll_back(run->store);
         run_fail(run, "supervisor_error", &err);
     }

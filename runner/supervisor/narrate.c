@@ -53,3 +53,9 @@ char *event_describe(const cJSON *event)
     }
     return text_is(type, "heartbeat") ? progress_describe(payload) : text_headline(type, LONGEST);
 }
+
+char *event_announce(const cJSON *event)
+{
+    /* The verdict says how the run ended, which is not for the worker to decide. */
+    return text_starts(json_text(event, "type", ""), "task.") ? NULL : event_describe(event);
+}

@@ -2,31 +2,21 @@
 #include <string.h>
 
 #include "common/mask.h"
-#include "common/words.h"
-#include "policy/commands.h"
 #include "runner/supervisor/run.h"
 
 /* What one key can grant must fit on a screen. Further hosts stay denied, for the next round. */
 #define MOST_HOSTS_OFFERED 20
 #define MOST_COMMANDS_OFFERED 500
-#define OLDER_WORKERS_SAY "shell.run requires approval for command: "
 
-void pending_note_request(struct run *run, const cJSON *payload)
+void pending_note_request(struct run *run, struct worker_question *question)
 {
-    auto_strings struct strings commands = {0};
-    const char *older = strstr(json_text(payload, "reason", ""), OLDER_WORKERS_SAY);
-    commands_from_json(json_get(payload, "commands"), &commands);
-    if (commands.count == 0 && older) {
-        auto_strings struct strings argv = {0};
-        command_argv(older + strlen(OLDER_WORKERS_SAY), &argv);
-        strings_adopt(&commands, words_join(argv.items));
-    }
-    strings_each (command, &commands) {
+    strings_each (command, &question->commands) {
         if (run->wanted.shell_commands.count < MOST_COMMANDS_OFFERED)
             strings_add_once(&run->wanted.shell_commands, command);
     }
-    json_free(&run->question);
-    run->question = json_copy(payload);
+    worker_question_free(&run->question);
+    run->question = *question;
+    *question = (struct worker_question){0};
 }
 
 void pending_note_denial(struct run *run, const char *grant)
@@ -75,12 +65,10 @@ void pending_decide(struct run *run)
                                   : "network_denied");
     cJSON *pending = json_set(run->record, "pending", json_object());
     json_set(pending, "setup", json_copy(run->held_setup));
-    const cJSON *question = asked ? run->question : NULL;
-    auto_free char *why = copy_span(json_text(question, "reason", ""), 4 * KIB);
-    auto_free char *action = copy_span(json_text(question, "action", asked ? "" : "network"), 100);
-    json_set_text(pending, "action", action);
-    json_set_text(pending, "reason", why);
-    json_set(pending, "decision", json_copy(json_get(question, "decision")));
+    const struct worker_question *question = asked && run->question.action ? &run->question : NULL;
+    json_set_text(pending, "action", question ? question->action : asked ? "" : "network");
+    json_set_text(pending, "reason", question ? question->reason : "");
+    json_set(pending, "decision", json_copy(question ? question->decision : NULL));
     json_set_strings(pending, "network", &run->wanted.network);
     json_set_strings(pending, "resolve", &run->wanted.resolve);
     auto_strings struct strings kept = {0};

@@ -137,7 +137,7 @@ static int begin(struct run *run, struct error *err)
         return error_errno(err, "cannot create %s", run->evidence_path);
     run->record = record_new(run);
     run->policy = json_object();
-    if (memory_supply(run, err) < 0)
+    if (memory_supply(run, err) < 0 || resume_fill_checkpoint(run, err) < 0)
         return -1;
     if (resume_save_request(run, err) < 0 || enter_store(run, err) < 0)
         return -1;
@@ -268,13 +268,13 @@ static void release(struct run *run)
     task_free(&run->task);
     json_free(&run->record);
     json_free(&run->policy);
-    json_free(&run->result);
+    worker_result_free(&run->result);
     strings_free(&run->hashes);
     strings_free(&run->inputs);
     strings_free(&run->replay);
     free_at(&run->tree_objects);
     allowance_free(&run->wanted);
-    json_free(&run->question);
+    worker_question_free(&run->question);
     json_free(&run->held_setup);
     free_at(&run->layer);
     close_at(&run->layer_lock);
@@ -307,6 +307,7 @@ cJSON *pipeline_run(const struct store *store, const struct request *request, st
                                        .request = request,
                                        .plan = &plan,
                                        .inspector = &inspector,
+                                       .reading = {&inspector, &plan.secrets},
                                        .snapshot = {.lock = -1},
                                        .overlay = plan.overlay,
                                        .layer_lock = -1,

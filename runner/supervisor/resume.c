@@ -8,6 +8,7 @@
 #include "common/mask.h"
 #include "common/path.h"
 #include "common/words.h"
+#include "runner/readers/checkpoint.h"
 #include "runner/store/ledger.h"
 #include "runner/store/runs.h"
 #include "runner/supervisor/approval.h"
@@ -136,20 +137,17 @@ cJSON *pipeline_resume(const struct store *store, const cJSON *pending, const ch
     return pipeline_run(store, &request, err);
 }
 
-/* The checkpoint is the earlier worker's own, and goes back to a worker unread. */
-static cJSON *read_checkpoint(const cJSON *earlier)
+int resume_fill_checkpoint(struct run *run, struct error *err)
 {
+    const cJSON *earlier = run->request->resumption ? run->request->earlier : NULL;
     json_each (artifact, json_get(earlier, "artifacts")) {
-        auto_buffer struct buffer text = {0};
-        auto_error struct error unusable = {0};
-        if (!text_is(path_name(json_text(artifact, "name", "")), path_name(RESUME_CHECKPOINT)) ||
-            file_read(AT_FDCWD, json_text(artifact, "path", ""), RESULT_LIMIT, &text) < 0)
-            continue;
-        auto_json cJSON *json = json_parse(buffer_text(&text), text.length, JSON_LOSSY, &unusable);
-        if (json_get(json, "resume_checkpoint"))
-            return json_copy(json_get(json, "resume_checkpoint"));
+        if (!run->task.resume_checkpoint &&
+            text_is(path_name(json_text(artifact, "name", "")), path_name(RESUME_CHECKPOINT)) &&
+            worker_checkpoint_read(&run->reading, json_text(artifact, "path", ""),
+                                   &run->task.resume_checkpoint, err) < 0)
+            return error_context(err, "the worker's checkpoint");
     }
-    return NULL;
+    return 0;
 }
 
 void resume_fill_task(struct run *run)
@@ -160,7 +158,6 @@ void resume_fill_task(struct run *run)
     auto_free char *now = clock_text(clock_wall_ms());
     task->resume_of = json_copy_text(earlier, "task_id");
     replace_text(&task->trace_id, json_copy_text(earlier, "trace_id"));
-    task->resume_checkpoint = read_checkpoint(earlier);
     strings_add_all(&task->approved_hosts, &resumption->granted.network);
     cJSON *verdict = task->approval_verdict = json_object();
     json_set_flag(verdict, "approved", true);

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "runner/readers/worker.h"
 #include "runner/supervisor/plan.h"
 #include "runner/workspace/change/patch.h"
 #include "runner/workspace/job/workspace.h"
@@ -22,6 +23,7 @@ struct run {
     cJSON *record;
     enum state state; /* final as soon as the outcome is known; the record gets it last */
     struct inspector *inspector; /* borrowed */
+    struct reading reading;      /* that inspector, and the plan's secrets */
     struct snapshot snapshot;
     bool overlay;
     char *layer;    /* the set-up layer that its jobs get, or NULL */
@@ -40,12 +42,12 @@ struct run {
     bool failed_again; /* for more than the record's reason */
     bool blind;        /* a sandbox could not record its denials */
 
-    git_oid tree;            /* the snapshot's, until a change is captured */
-    cJSON *result;           /* the worker's, if it is valid */
-    char *tree_objects;      /* the directory with what `tree` has that the snapshot lacks */
-    struct allowance wanted; /* what an approval would grant */
-    cJSON *question;         /* the worker's last request for one */
-    cJSON *held_setup;       /* what resumes a run whose set-up waits for one */
+    git_oid tree;                 /* the snapshot's, until a change is captured */
+    struct worker_result *result; /* the worker's, if it is valid */
+    char *tree_objects;           /* the directory with what `tree` has that the snapshot lacks */
+    struct allowance wanted;      /* what an approval would grant */
+    struct worker_question question; /* the worker's last request for one */
+    cJSON *held_setup;               /* what resumes a run whose set-up waits for one */
     struct autoland autoland;
     struct strings replay; /* the commands that the worker says verify its work */
 };
@@ -81,7 +83,8 @@ bool run_notice_cancellation(struct run *run);
 
 /* The steps, each in the file of its name. They record their own failures. */
 void dispatch_worker(struct run *run, struct workspace *workspace);
-void collect_result(struct run *run, const struct workspace *workspace, int out, int exit_code);
+void collect_result(struct run *run, struct worker_reader *reader,
+                    const struct workspace *workspace, int out, int exit_code);
 void collect_made_files(struct run *run, const struct workspace *workspace);
 void collect_worker_flags(struct run *run);
 void change_capture(struct run *run, const struct workspace *workspace);
@@ -134,13 +137,15 @@ void proposal_describe(struct run *run);
 void proposal_enforce_risks(struct run *run);
 
 /* pending.c */
-void pending_note_request(struct run *run, const cJSON *payload);
+/* Takes over `question`. */
+void pending_note_request(struct run *run, struct worker_question *question);
 void pending_note_denial(struct run *run, const char *grant);
 void pending_decide(struct run *run);
 
 /* resume.c */
 int resume_save_request(struct run *run, struct error *err);
 void resume_fill_task(struct run *run);
+int resume_fill_checkpoint(struct run *run, struct error *err);
 /* Within a transaction: marks the earlier run, and enters the approval in the ledger. */
 int resume_supersede(struct run *run, struct error *err);
 

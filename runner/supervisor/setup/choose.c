@@ -220,10 +220,9 @@ static bool ask_for_network(struct run *run, const struct strings *inputs, cJSON
                                  "needs approval for the network",
                                  inputs->count == 1 ? inputs->items[0] : "the set-up's files");
     allowance_free(&run->wanted);
-    json_free(&run->question);
-    run->question = json_object();
-    json_set_text(run->question, "action", "setup.network");
-    json_set_text(run->question, "reason", why);
+    worker_question_free(&run->question);
+    run->question.action = copy_text("setup.network");
+    run->question.reason = copy_text(why);
     run_end(run, STATE_PENDING_APPROVAL, NULL, "%s", why);
     return false;
 }

@@ -1,7 +1,6 @@
 /* A JSON Schema, and a phase's reply to hold against it. */
 #include "policy/schema.h"
-#include "common/process.h"
-#include "runner/phase/reply.h"
+#include "runner/readers/inspected/responses.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
@@ -11,16 +10,15 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     auto_json cJSON *schema = json_parse(input.text[0], input.parts[0].length, JSON_EXACT, &err);
     if (!accepted(schema, &err) || !accepted(schema_check(schema, "outputs", &err) == 0, &err))
         json_free(&schema);
-    auto_json cJSON *verdict = reply_validate(input.text[1], schema);
-    assert(json_flag(verdict, "valid") == !json_get(verdict, "error"));
-    const cJSON *result = json_get(verdict, "result");
-    if (schema && result && json_flag(verdict, "valid") &&
-        !reply_admits_failure(json_text(verdict, "status", "")))
-        assert(schema_validate(schema, result, "result", SCHEMA_LIMIT_MS, &err) == 0);
+    cleanup(skill_reply_free) struct skill_reply reply = {0};
+    responses_judge(input.text[1], schema, &reply);
+    assert(reply.fault || (reply.status && reply.result));
+    if (schema && !reply.fault)
+        assert(schema_validate(schema, reply.result, "result", SCHEMA_LIMIT_MS, &err) == 0);
 
-    cleanup(transcript_free) struct transcript transcript = {0};
-    auto_close int responses = memory_file(input.parts[2].data, input.parts[2].length);
-    accepted(transcript_read(&transcript, responses, &err) == 0, &err);
-    assert(!transcript.reply || strlen(transcript.reply) <= length);
+    cleanup(responses_free) struct responses responses = {0};
+    responses_add(&responses, input.parts[2].data, input.parts[2].length);
+    responses_end_line(&responses);
+    assert(!responses.reply || strlen(responses.reply) <= length);
     return 0;
 }

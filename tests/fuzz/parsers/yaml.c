@@ -1,5 +1,5 @@
 /* A skill's contract, as YAML. */
-#include "runner/phase/yaml.h"
+#include "common/formats/yaml.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

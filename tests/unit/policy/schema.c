@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "runner/phase/yaml.h"
+#include "common/formats/yaml.h"
 #include "tests/support/shell.h"
 
 SCRATCH_SUITE(schema);

@@ -1,4 +1,4 @@
-#include "runner/phase/yaml.h"
+#include "common/formats/yaml.h"
 
 #include <math.h>
 #include <stdlib.h>

@@ -1,4 +1,4 @@
-#include "runner/phase/reply.h"
+#include "runner/readers/inspected/responses.h"
 
 #include "tests/support/shell.h"
 
@@ -8,9 +8,9 @@ SCRATCH_SUITE(phase_reply);
 
 static const char *fault_in(const char *reply)
 {
-    auto_json cJSON *verdict = reply_validate(reply, parsed("{\"type\": \"string\"}"));
-    cr_assert_eq(json_flag(verdict, "valid"), !json_get(verdict, "error"));
-    return scratch_text("%s", json_text(verdict, "error", ""));
+    cleanup(skill_reply_free) struct skill_reply verdict = {0};
+    responses_judge(reply, parsed("{\"type\": \"string\"}"), &verdict);
+    return scratch_text("%s", verdict.fault ? verdict.fault : "");
 }
 
 Test(phase_reply, may_be_fenced)

@@ -1,0 +1,76 @@
+#include "runner/readers/responses.h"
+
+#include <strings.h>
+#include <unistd.h>
+
+#include "runner/readers/values.h"
+
+#define BLOCK MIB
+#define LONGEST_THINKING (32 * MIB)
+#define LONGEST_TEXT MIB
+
+static int send_file(struct inspection *inspection, int fd, struct error *err)
+{
+    auto_free char *block = allocate(BLOCK, 1);
+    ssize_t count;
+    for (off_t offset = 0; (count = pread(fd, block, BLOCK, offset)) > 0; offset += count) {
+        auto_message struct message request = {0};
+        auto_message struct message answer = {0};
+        message_put_flag(&request, true);
+        message_put_bytes(&request, block, (size_t)count);
+        if (inspection_ask(inspection, &request, &answer, err) < 0 ||
+            message_finish(&answer, err) < 0)
+            return -1;
+    }
+    return count < 0 ? error_errno(err, "cannot read the agent's responses") : 0;
+}
+
+int responses_read(const struct reading *reading, int fd, const cJSON *outputs,
+                   struct buffer *thinking, struct skill_reply *reply, struct error *err)
+{
+    auto_inspection struct inspection inspection = {reading->inspector,
+                                                    .operation = "read_responses"};
+    auto_message struct message request = {0};
+    auto_message struct message answer = {0};
+    message_put_flag(&request, false);
+    value_put(&request, outputs);
+    if (send_file(&inspection, fd, err) < 0 || inspect(&inspection, &request, &answer, err) < 0)
+        return -1;
+    auto_free char *thought = reading_take_text(reading, &answer, LONGEST_THINKING);
+    buffer_add_text(thinking, thought);
+    if (outputs) {
+        reply->fault = reading_take_text_or_null(reading, &answer, LONGEST_TEXT);
+        reply->is_object = message_take_flag(&answer);
+        reply->status = reading_take_text_or_null(reading, &answer, LONGEST_TEXT);
+        reply->result = reading_take_value(reading, &answer);
+        message_require(&answer,
+                        reply->fault || (reply->is_object && reply->status && reply->result));
+    }
+    return message_finish(&answer, err);
+}
+
+bool skill_status_admits_failure(const char *status)
+{
+    auto_free char *word = text_trim(status ? status : "");
+    return !strcasecmp(word, "failed") || !strcasecmp(word, "failure") ||
+           !strcasecmp(word, "error");
+}
+
+cJSON *skill_reply_to_json(const struct skill_reply *reply)
+{
+    cJSON *json = json_object();
+    if (reply->is_object) {
+        json_set_text(json, "status", reply->status);
+        json_set(json, "result", json_copy(reply->result));
+    }
+    json_set_flag(json, "valid", !reply->fault);
+    json_set_text(json, "error", reply->fault);
+    return json;
+}
+
+void skill_reply_free(struct skill_reply *reply)
+{
+    free_at(&reply->fault);
+    free_at(&reply->status);
+    json_free(&reply->result);
+}
