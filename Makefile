@@ -129,32 +129,16 @@ $(BUILD)/parse-json: LIBS := -lcjson -lzip
 $(BUILD)/parse-json: $(call objects,scripts/parse-json.c) $(call archives,common)
 
 # These need the compiler and flags that scripts/fuzz gives.
-FUZZED := dns tls http inspector
-AUDIT_FUZZERS := $(addprefix $(BUILD)/fuzzers/,versions manifests osv zip)
-WORKER_FUZZERS := $(addprefix $(BUILD)/fuzzers/,markers diff_parts model_reply agent_reply progress)
-PARSER_FUZZERS := $(patsubst tests/fuzz/parsers/%.c,$(BUILD)/fuzzers/%,$(call sources,tests/fuzz/parsers))
-FUZZERS := $(FUZZED:%=$(BUILD)/fuzzers/%) $(AUDIT_FUZZERS) $(WORKER_FUZZERS)
-SERVE_FUZZERS := $(addprefix $(BUILD)/fuzzers/,order request)
-FUZZERS += $(SERVE_FUZZERS)
-fuzzers: $(FUZZERS) $(PARSER_FUZZERS) $(BUILD)/write-seeds
-$(FUZZERS): LIBS := -fsanitize=fuzzer
-$(FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/%.o \
-	$(call objects,$(FUZZED:%=sandbox/gate/%.c) policy/hosts.c policy/address.c) \
-	$(call archives,common)
-$(AUDIT_FUZZERS): LIBS = $(call archives,common) -lcjson -lzip -fsanitize=fuzzer
-$(AUDIT_FUZZERS): $(call library,policy/versions policy/advisories) $(call objects,$(addprefix \
-	castes/audit/,$(addsuffix .c,bounds cargo formats go manifest npm python requirements tree tree_toml)))
-$(WORKER_FUZZERS): LIBS = $(call archives,common) $(WEB_LIBS) $(WORKER_LIBS) -fsanitize=fuzzer
-$(WORKER_FUZZERS): $(call archives,castes workers policy)
-$(SERVE_FUZZERS): LIBS = $(call archives,$(FOLDERS)) $(RUNNER_LIBS) -fsanitize=fuzzer
-$(SERVE_FUZZERS): $(call archives,$(FOLDERS))
-$(PARSER_FUZZERS): LIBS := $(WEB_LIBS) $(REMOTE_LIBS) $(RUNNER_LIBS) $(INSPECTOR_LIBS) -fsanitize=fuzzer
-$(PARSER_FUZZERS): $(BUILD)/fuzzers/%: $(BUILD)/obj/tests/fuzz/parsers/%.o \
-	$(call archives,$(FOLDERS))
+FUZZ_TARGETS := $(filter-out %/seeds.c,$(call sources,tests/fuzz))
+FUZZERS := $(addprefix $(BUILD)/fuzzers/,$(basename $(notdir $(FUZZ_TARGETS))))
+fuzzers: $(FUZZERS) $(BUILD)/write-seeds
+$(FUZZERS): LIBS := $(WEB_LIBS) $(REMOTE_LIBS) $(RUNNER_LIBS) $(INSPECTOR_LIBS) -fsanitize=fuzzer
+fuzz_target = $(call objects,$(filter %/$(@F).c,$(FUZZ_TARGETS)))
+$(FUZZERS): $$(fuzz_target) $(call archives,$(FOLDERS))
 $(BUILD)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/unit/sandbox/gate/samples.c) \
 	$(call archives,common)
 
-$(PROGRAMS) $(BUILD)/tests/probe $(FUZZERS) $(PARSER_FUZZERS) $(BUILD)/write-seeds \
+$(PROGRAMS) $(BUILD)/tests/probe $(FUZZERS) $(BUILD)/write-seeds \
 	$(BUILD)/interleave $(BUILD)/parse-json:
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)

@@ -5,9 +5,9 @@
 #include <strings.h>
 
 #include "castes/markers.h"
-#include "castes/prose.h"
+#include "common/pasted.h"
+#include "common/prose.h"
 #include "common/text.h"
-#include "workers/kit/pasted.h"
 
 #define LINES_LIMIT 1000
 

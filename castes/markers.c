@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "castes/prose.h"
+#include "common/pasted.h"
+#include "common/prose.h"
 #include "common/text.h"
-#include "workers/kit/pasted.h"
 
 #define NO_BREAK_SPACE "\xc2\xa0"
 #define QUOTES "\"'`"

@@ -1,8 +1,8 @@
 /* The verifier caste: runs the pin, and never reads its instructions. */
 #include "castes/perform.h"
 
+#include "common/pasted.h"
 #include "workers/kit/commands.h"
-#include "workers/kit/pasted.h"
 
 int verifier_perform(struct work *work, struct error *err)
 {

@@ -3,8 +3,8 @@
 #pragma once
 
 #include "common/error.h"
+#include "common/formats/versions.h"
 #include "common/text.h"
-#include "policy/versions.h"
 
 struct advisories;
 

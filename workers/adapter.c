@@ -4,12 +4,12 @@
 #include <string.h>
 
 #include "common/beneath.h"
+#include "common/pasted.h"
 #include "common/words.h"
 #include "workers/agents/agent.h"
 #include "workers/editor.h"
 #include "workers/kit/commands.h"
 #include "workers/kit/excerpt.h"
-#include "workers/kit/pasted.h"
 
 int adapter_command(const struct worker *worker, struct strings *argv, struct error *err)
 {

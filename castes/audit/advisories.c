@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <sys/stat.h>
 
+#include "common/contract/inputs.h"
 #include "common/file.h"
 #include "common/formats/bundle.h"
 #include "common/path.h"
@@ -17,6 +18,13 @@ struct trail {
     ino_t inode;
 };
 
+/* The operator knows a file by its own name, not by where the job sees it. */
+static const char *shown(const char *path)
+{
+    const char *within = path_within(path, JOB_ADVISORIES);
+    return within && *within ? within : path;
+}
+
 static int add_document(void *advisories, const struct buffer *document, struct error *err)
 {
     return advisories_add(advisories, buffer_text(document), document->length, err);
@@ -26,12 +34,12 @@ static int load_file(struct advisories *advisories, const char *path, struct err
 {
     auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC);
     if (fd < 0)
-        return error_errno(err, "cannot read the advisories in %s", path);
+        return error_errno(err, "cannot read the advisories in %s", shown(path));
     if (bundle_read(fd, add_document, advisories, err) == 0)
         return 0;
     if (!err->fix)
         error_fix(err, "repair or remove that file; skep advisories update downloads fresh ones");
-    return error_context(err, "%s", path);
+    return error_context(err, "%s", shown(path));
 }
 
 static int load_path(struct advisories *advisories, const char *path, const struct trail *trail,
@@ -46,7 +54,7 @@ static int load_folder(struct advisories *advisories, const char *path, const st
     }
     auto_strings struct strings names = {0};
     if (directory_list(AT_FDCWD, path, FOLDER_LIMIT, &names) < 0)
-        return error_errno(err, "cannot list the advisories in %s", path);
+        return error_errno(err, "cannot list the advisories in %s", shown(path));
     strings_each (name, &names) {
         auto_free char *member = path_join(path, name);
         if (*name != '.' && load_path(advisories, member, trail, err) < 0)
@@ -62,7 +70,7 @@ static int load_path(struct advisories *advisories, const char *path, const stru
     struct stat status;
     if (stat(path, &status) < 0) {
         bool lost_link = errno == ENOENT && trail;
-        error_errno(err, "cannot read the advisories in %s", path);
+        error_errno(err, "cannot read the advisories in %s", shown(path));
         return error_fix(err, lost_link ? "replace that link with what it points to"
                                         : "check the path, or run: skep advisories update");
     }
@@ -72,7 +80,8 @@ static int load_path(struct advisories *advisories, const char *path, const stru
     if (trail && !bundle_is_named(path))
         return 0;
     if (!S_ISREG(status.st_mode))
-        return error_set(err, "cannot read the advisories in %s: it is not a regular file", path);
+        return error_set(err, "cannot read the advisories in %s: it is not a regular file",
+                         shown(path));
     return load_file(advisories, path, err);
 }
 
@@ -82,6 +91,6 @@ int advisories_load(struct advisories *advisories, const char *path, struct erro
         return -1;
     if (advisories_total(advisories))
         return 0;
-    error_set(err, "there are no advisories for PyPI, npm, Go or crates.io in %s", path);
+    error_set(err, "there are no advisories for PyPI, npm, Go or crates.io in %s", shown(path));
     return error_fix(err, "run skep advisories update, or name OSV's JSON with --advisories PATH");
 }

@@ -50,10 +50,6 @@ static int load_advisories(const struct survey *survey, struct advisories *advis
     }
     if (advisories_load(advisories, path, err) == 0)
         return check_relevant(survey, advisories, err);
-    /* The operator knows the file by its own name, not by where the job sees it. */
-    char *mount = strstr(err->cause, JOB_ADVISORIES "/");
-    if (mount)
-        memmove(mount, mount + sizeof(JOB_ADVISORIES), strlen(mount + sizeof(JOB_ADVISORIES)) + 1);
     err->usage = true;
     return -1;
 }

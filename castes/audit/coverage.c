@@ -1,8 +1,22 @@
 /* What an audit could not judge, so that its silence is never taken for safety. */
 #include "castes/audit/judge.h"
 
-/* NULL if the dependency has a version to judge. */
-static const char *why_unchecked(const struct manifest *file, const struct dependency *dependency)
+static const char *const why_in_words[] = {
+    [WHY_UNPINNED] = "it has no lower bound",
+    [WHY_NOT_REGISTRY] = "it comes from a URL, a path or git",
+    [WHY_OTHER_REGISTRY] = "it comes from another registry",
+    [WHY_WORKSPACE] = "the workspace gives its version",
+    [WHY_NO_VERSION] = "it is not a version or a range",
+    [WHY_REPLACED] = "a replace directive takes its place",
+    [WHY_VARIABLE] = "it depends on a variable",
+    [WHY_NO_REQUIREMENT] = "it is not a requirement",
+    [WHY_NO_REQUIREMENTS_FILE] = "the file is not a list of requirements",
+    [WHY_UNREAD_KIND] = "the audit does not read this kind of file",
+    [WHY_INCLUDED_FROM_OUTSIDE] = "it is included from outside the repository",
+};
+
+static enum why_unchecked why_unchecked(const struct manifest *file,
+                                        const struct dependency *dependency)
 {
     auto_bounds struct bounds range = {0};
     if (dependency->unchecked)
@@ -13,7 +27,7 @@ static const char *why_unchecked(const struct manifest *file, const struct depen
         if (!bounds_floor(&range, i))
             return WHY_UNPINNED;
     }
-    return NULL;
+    return WHY_NONE;
 }
 
 /* Whether a lock file, or a file that is installed along with this one, has its version. */
@@ -43,12 +57,12 @@ static size_t cover_file(const struct audit *audit, const struct manifest *file,
     }
     size_t checked = 0;
     array_each (dependency, &file->dependencies) {
-        const char *why = why_unchecked(file, dependency);
-        bool lacks_version = text_is(why, WHY_UNPINNED) || text_is(why, WHY_WORKSPACE);
+        enum why_unchecked why = why_unchecked(file, dependency);
+        bool lacks_version = why == WHY_UNPINNED || why == WHY_WORKSPACE;
         checked += !why && !dependency->unused;
         if (why && !(lacks_version && pinned_elsewhere(audit->survey, file, dependency->key)))
             findings_add_unchecked(audit->report, file->path, manifest_line(file, dependency->at),
-                                   dependency->name, why);
+                                   dependency->name, why_in_words[why]);
     }
     return checked;
 }

@@ -1,7 +1,7 @@
 /* What an audit finds, as audit.json has it: the lists "bumps", "left" and "unchecked". */
 #pragma once
 
-#include "castes/audit/formats.h"
+#include "common/formats/manifests/kinds.h"
 #include "common/json.h"
 #include "policy/advisories.h"
 

@@ -49,7 +49,7 @@ static void read_manifest(const struct search *search, struct manifest *manifest
 {
     auto_error struct error err = {0};
     if (!manifest->format->read) {
-        manifest_add_unchecked(manifest, "", "", 0, "the audit does not read this kind of file");
+        manifest_add_unchecked(manifest, "", "", 0, WHY_UNREAD_KIND);
     } else if (manifest_load(manifest, search->top_fd, &err) < 0) {
         manifest_forget(manifest);
         manifest->fault = error_text(&err);
@@ -121,7 +121,7 @@ static void follow_inclusion(struct search *search, size_t index, struct inclusi
     struct manifest *manifest = &search->survey->items[index];
     if (strstr(inclusion.path, "://") || strstr(inclusion.path, "${") || *inclusion.path == '/') {
         manifest_add_unchecked(manifest, inclusion.path, "", inclusion.at,
-                               "it is included from outside the repository");
+                               WHY_INCLUDED_FROM_OUTSIDE);
         return;
     }
     auto_free char *folder = path_parent(manifest->path);

@@ -1,7 +1,7 @@
 /* A project's manifests and lock files, found and read. The struct owns its members. */
 #pragma once
 
-#include "castes/audit/formats.h"
+#include "common/formats/manifests/kinds.h"
 
 struct survey {
     struct manifest *items;

@@ -7,8 +7,8 @@
 #include "castes/document/phrases.h"
 #include "castes/document/sources.h"
 #include "castes/material.h"
-#include "castes/prose.h"
-#include "workers/kit/pasted.h"
+#include "common/pasted.h"
+#include "common/prose.h"
 #include "workers/provider/provider.h"
 
 #define DRAFT_PATH ARTIFACTS_DIRECTORY "/draft.md"

@@ -3,8 +3,8 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "castes/prose.h"
 #include "common/buffer.h"
+#include "common/prose.h"
 #include "common/utf8.h"
 
 static int read_line(const struct list_line *line, struct strings *phrases, struct error *err)

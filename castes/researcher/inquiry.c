@@ -3,9 +3,9 @@
 #include <string.h>
 
 #include "castes/markers.h"
-#include "castes/prose.h"
 #include "castes/researcher/links.h"
-#include "workers/kit/pasted.h"
+#include "common/pasted.h"
+#include "common/prose.h"
 
 #define LIST_LIMIT (64 * KIB)
 #define EXAMPLE "write: Question: What is a pidfd? Sources: https://example.org/a example.com/b"

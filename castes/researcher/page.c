@@ -3,12 +3,12 @@
 #include <string.h>
 #include <strings.h>
 
-#include "castes/charset.h"
-#include "castes/researcher/outline.h"
+#include "common/formats/charset.h"
+#include "common/formats/outline.h"
+#include "common/pasted.h"
 #include "common/text.h"
 #include "common/utf8.h"
 #include "workers/kit/excerpt.h"
-#include "workers/kit/pasted.h"
 
 #define LABEL_LIMIT 200
 

@@ -1,6 +1,6 @@
 #include "castes/researcher/source.h"
 
-#include "castes/prose.h"
+#include "common/prose.h"
 
 const char *const source_outcome_names[] = {
     [SOURCE_FAILED] = "failed",       [SOURCE_DENIED] = "denied",

@@ -3,9 +3,9 @@
 #include <ctype.h>
 #include <string.h>
 
-#include "castes/prose.h"
 #include "castes/researcher/stem.h"
 #include "common/buffer.h"
+#include "common/prose.h"
 #include "common/utf8.h"
 
 #define STOP_WORDS                                                                                 \

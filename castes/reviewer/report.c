@@ -3,7 +3,7 @@
 #include <inttypes.h>
 
 #include "castes/markdown.h"
-#include "castes/prose.h"
+#include "common/prose.h"
 
 static size_t count_unread_files(const struct review *review)
 {

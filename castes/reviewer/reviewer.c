@@ -10,7 +10,7 @@
 #include "common/clock.h"
 #include "common/contract/inputs.h"
 #include "common/file.h"
-#include "workers/kit/pasted.h"
+#include "common/pasted.h"
 #include "workers/provider/structured.h"
 
 #define DIFF_LIMIT_MIB 256

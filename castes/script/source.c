@@ -5,8 +5,8 @@
 #include <strings.h>
 
 #include "castes/markers.h"
+#include "common/pasted.h"
 #include "common/text.h"
-#include "workers/kit/pasted.h"
 
 #define LANGUAGE "Language"
 #define CODE "Code"

@@ -6,8 +6,8 @@
 #include <string.h>
 
 #include "common/formats/bundle.h"
+#include "common/formats/versions.h"
 #include "common/path.h"
-#include "policy/versions.h"
 
 #define EXPORT_NAME "all.zip"
 #define LONGEST_NAME 100

@@ -1,7 +1,7 @@
 /* The input is the name of a manifest or a lock file on one line, and then that file. */
 #include <string.h>
 
-#include "castes/audit/formats.h"
+#include "common/formats/manifests/kinds.h"
 #include "tests/fuzz/fuzz.h"
 
 #define RAISED "7.8.9"

@@ -4,9 +4,9 @@
 #include "castes/document/phrases.h"
 #include "castes/researcher/inquiry.h"
 #include "castes/script/source.h"
+#include "common/pasted.h"
 #include "common/utf8.h"
 #include "tests/fuzz/fuzz.h"
-#include "workers/kit/pasted.h"
 
 static bool is_one_line(const char *text)
 {

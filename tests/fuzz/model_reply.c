@@ -2,8 +2,8 @@
 #include <string.h>
 
 #include "castes/markdown.h"
-#include "castes/prose.h"
 #include "castes/reviewer/review.h"
+#include "common/prose.h"
 #include "tests/fuzz/fuzz.h"
 #include "workers/provider/structured.h"
 

@@ -1,5 +1,5 @@
 /* The input is two versions, on two lines. */
-#include "policy/versions.h"
+#include "common/formats/versions.h"
 
 #include <string.h>
 

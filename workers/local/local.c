@@ -1,12 +1,12 @@
 #include "workers/local/local.h"
 
+#include "common/formats/pasted_diff.h"
+#include "common/pasted.h"
 #include "common/process.h"
 #include "workers/editor.h"
 #include "workers/kit/approval.h"
 #include "workers/kit/checkpoint.h"
 #include "workers/kit/commands.h"
-#include "workers/kit/pasted.h"
-#include "workers/local/diff.h"
 #include "workers/local/plan.h"
 
 enum direction {

@@ -2,8 +2,8 @@
 
 #include <string.h>
 
+#include "common/pasted.h"
 #include "common/utf8.h"
-#include "workers/kit/pasted.h"
 #include "workers/kit/relay.h"
 
 #define WHITE_SPACE " \t\r\n"

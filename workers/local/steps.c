@@ -7,9 +7,9 @@
 
 #include "common/beneath.h"
 #include "common/file.h"
+#include "common/pasted.h"
 #include "common/path.h"
 #include "workers/kit/commands.h"
-#include "workers/kit/pasted.h"
 
 #define LABEL_LIMIT 120
 #define ANNOUNCED_STEPS_LIMIT 500

@@ -2,9 +2,9 @@
 
 #include <inttypes.h>
 
+#include "common/pasted.h"
 #include "workers/editor.h"
 #include "workers/kit/approval.h"
-#include "workers/kit/pasted.h"
 
 #define REASON_LIMIT 400
 

@@ -5,11 +5,11 @@
 
 #include "common/beneath.h"
 #include "common/file.h"
+#include "common/pasted.h"
 #include "common/path.h"
 #include "common/process.h"
 #include "common/utf8.h"
 #include "workers/kit/excerpt.h"
-#include "workers/kit/pasted.h"
 #include "workers/local/steps.h"
 
 #define MATCHES_LIMIT 50

@@ -2,7 +2,7 @@
 
 #include <string.h>
 
-#include "policy/schema.h"
+#include "common/formats/schema.h"
 #include "runner/readers/inspected/operations.h"
 #include "runner/readers/values.h"
 

@@ -2,9 +2,9 @@
 
 #include <string.h>
 
+#include "common/formats/schema.h"
 #include "common/formats/yaml.h"
 #include "common/options.h"
-#include "policy/schema.h"
 #include "runner/readers/skill.h"
 
 static int read_tools(struct skill_contract *contract, struct error *err)

@@ -1,9 +1,9 @@
 /* What people paste as instructions: a diff, a plan, a script or a template. */
 #include "castes/script/source.h"
+#include "common/formats/pasted_diff.h"
+#include "common/pasted.h"
 #include "policy/templates.h"
 #include "tests/fuzz/input.h"
-#include "workers/kit/pasted.h"
-#include "workers/local/diff.h"
 #include "workers/local/plan.h"
 #include "workers/planner/actions.h"
 

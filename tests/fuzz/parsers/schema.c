@@ -1,5 +1,5 @@
 /* A JSON Schema, and a phase's reply to hold against it. */
-#include "policy/schema.h"
+#include "common/formats/schema.h"
 #include "runner/readers/inspected/responses.h"
 #include "tests/fuzz/input.h"
 

@@ -1,7 +1,7 @@
 #include "castes/document/phrases.h"
 #include "castes/document/sources.h"
+#include "common/pasted.h"
 #include "tests/support/shell.h"
-#include "workers/kit/pasted.h"
 
 static void enter(void)
 {

@@ -1,0 +1,97 @@
+#include "common/formats/manifests/kinds.h"
+
+#include "tests/support/shell.h"
+
+SCRATCH_SUITE(formats);
+
+/* "NAME SPEC:LINE; " for each dependency, with ? for a spec that cannot be judged; or the error. */
+static const char *listed(const char *path, const char *text)
+{
+    cleanup(manifest_free) struct manifest file = {.path = copy_text(path),
+                                                   .format = file_format_of(path)};
+    auto_error struct error err = {0};
+    buffer_add_text(&file.bytes, text);
+    if (manifest_read(&file, &err) < 0)
+        return scratch_text("%s", err.cause);
+    const char *list = "";
+    array_each (dependency, &file.dependencies)
+        list = scratch_text("%s%s %s:%zu; ", list, dependency->name,
+                            dependency->unchecked ? "?" : dependency->spec,
+                            manifest_line(&file, dependency->at));
+    return list;
+}
+
+Test(formats, requirements_files_are_known_by_name)
+{
+    static const char *const names[] = {"requirements.in", "a/Requirements-dev.TXT",
+                                        "test_requirements.txt", "a/requirements/b.txt",
+                                        "constraints.txt"};
+    for (size_t i = 0; i < LENGTH(names); i++)
+        cr_expect_eq(file_format_of(names[i]), REQUIREMENTS_FORMAT, "%s", names[i]);
+    cr_expect_null(file_format_of("requirements.md"));
+    cr_expect_null(file_format_of("CMakeLists.txt"));
+}
+
+Test(formats, a_package_is_found_by_its_key_in_the_order_of_the_file)
+{
+    cleanup(manifest_free) struct manifest file = {.format = REQUIREMENTS_FORMAT};
+    auto_error struct error err = {0};
+    buffer_add_text(&file.bytes, "B==3\nc==1\nb==1\na==1\nb==2\n");
+    cr_assert_eq(manifest_read(&file, &err), 0);
+    const char *specs = "";
+    manifest_each (entry, &file, "b")
+        specs = scratch_text("%s%s", specs, entry->spec);
+    expect_text(specs, "==3==1==2");
+    cr_assert_null(manifest_named(&file, "bb", NULL));
+}
+
+Test(formats, a_requirement_may_span_lines_that_end_in_any_way)
+{
+    expect_text(listed("requirements.txt", "a==1\rb \\\r\n >=2 # c==3\nd @ https://x/d#e\n"),
+                "a ==1:1; b >=2:3; d ?:4; ");
+}
+
+Test(formats, toml_strings_and_tables_hide_nothing_and_add_nothing)
+{
+    expect_text(listed("Cargo.toml", "a = \"\"\"\n[dependencies]\nx = \"1\\\"\"\"\"\n"
+                                     "b = ['c:\\', 1979-05-27 07:32:00Z, [1e+3, {d = true}]]\n"
+                                     "[[bin]]\n[[bin]]\n[ 'dependencies' ] # y = '1'\n"
+                                     "\"z\" . version = '2'\n"),
+                "z 2:8; ");
+}
+
+Test(formats, damaged_toml_is_refused_with_its_line)
+{
+    expect_text(listed("Cargo.toml", "a = 1\na = 2"), "Cargo.toml: line 2: a key is defined twice");
+    expect_has(listed("Cargo.toml", "\n<<<<<<< HEAD"), "line 2: a key is expected");
+    expect_has(listed("Cargo.toml", "a = ['b'\n'c']"), "line 2: \",\" or \"]\" is expected");
+    expect_has(listed("Cargo.toml", "[a] b = 1"), "line 1: the line should end here");
+    expect_has(listed("Cargo.toml", "a =\xc2\xa0'b'"), "is expected, at the character U+00A0");
+    const char *deep = "a = ";
+    for (int i = 0; i < 100; i++)
+        deep = scratch_text("%s[", deep);
+    expect_has(listed("Cargo.toml", deep), "nested too deeply");
+}
+
+Test(formats, every_generation_of_npms_lock_files_is_read)
+{
+    expect_text(listed("package-lock.json",
+                       "{\"dependencies\": {\"a\": {\"version\": \"1.0.0\", \"dependencies\":\n"
+                       "{\"b\": {\"version\": \"npm:@s/c@2.0.0\"}}}}}"),
+                "a 1.0.0:1; @s/c 2.0.0:2; ");
+    expect_text(listed("pnpm-lock.yaml", "packages:\n  /@s/a/1.0.0_b@2.0.0:\n  /b@2.0.0(c@1):\n"
+                                         "  '@s/c@3.0.0': {}\nsnapshots:\n  d@4.0.0: {}\n"),
+                "@s/a 1.0.0:2; b 2.0.0:3; @s/c 3.0.0:4; ");
+    expect_text(listed("yarn.lock", "\"x@npm:@s/a@^1\":\n  version \"1.1.0\"\n"
+                                    "\"own@workspace:.\":\n  version: 0.0.0\n"
+                                    "g@github:o/g:\n  version \"1.0.0\"\n"),
+                "@s/a 1.1.0:2; g ?:5; ");
+}
+
+Test(formats, a_go_replacement_of_one_version_leaves_the_others)
+{
+    expect_text(listed("go.mod", "require (\na v1.0.0\nb v1.0.0\n)\n"
+                                 "replace (\na v1.0.0 => ./a\nb v0.9.0 => c v2.0.0\n)\n"),
+                "a ?:2; b v1.0.0:3; c v2.0.0:7; ");
+    expect_has(listed("go.mod", "\nrequire (\na v1.0.0\n"), "line 2: \"(\" is not closed");
+}
