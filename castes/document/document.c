@@ -6,7 +6,7 @@
 
 #include "castes/document/phrases.h"
 #include "castes/document/sources.h"
-#include "castes/material.h"
+#include "castes/untrusted.h"
 #include "common/pasted.h"
 #include "common/prose.h"
 #include "workers/provider/provider.h"
@@ -16,7 +16,7 @@
 static const char rules[] =
     "You write the document that the task asks for, in Markdown. Take its facts from the task and "
     "the files, and invent none: where one is lacking, say so. You cannot reach the "
-    "web.\n" MATERIAL_RULE "\n"
+    "web.\n" UNTRUSTED_RULE "\n"
     "Reply with the whole document and nothing else: no preface, and no code fence around it.";
 
 /* What is asked for. */
@@ -63,10 +63,10 @@ static void announce(const struct commission *commission, struct work *work)
 static char *question(const struct commission *commission, const struct task *task)
 {
     struct buffer text = {0};
-    material_add_memory(&text, task);
+    untrusted_add_memory(&text, task);
     array_each (file, &commission->files) {
         auto_free char *name = prose_line(file->path);
-        material_add(&text, name, file->text);
+        untrusted_add(&text, name, file->text);
     }
     buffer_format(&text, "# Task\n%s\n", commission->instructions);
     if (commission->phrases.count)

@@ -20,25 +20,25 @@ const struct agent *agent_named(const char *name)
     return *agent;
 }
 
-void errand_option(struct errand *errand, const char *option, const char *value)
+void session_option(struct agent_session *session, const char *option, const char *value)
 {
     if (!value)
         return;
-    strings_add(&errand->argv, option);
-    strings_add(&errand->argv, value);
+    strings_add(&session->argv, option);
+    strings_add(&session->argv, value);
 }
 
-static void errand_free(struct errand *errand)
+static void session_free(struct agent_session *session)
 {
-    account_free(&errand->account);
-    strings_free(&errand->argv);
-    strings_free(&errand->settings);
-    free_at(&errand->prompt);
+    activity_free(&session->activity);
+    strings_free(&session->argv);
+    strings_free(&session->settings);
+    free_at(&session->prompt);
 }
 
 struct reader {
     const struct agent *agent;
-    struct errand *errand;
+    struct agent_session *session;
     struct buffer line;
 };
 
@@ -46,15 +46,15 @@ static void read_line(const struct reader *reader)
 {
     const char *line = buffer_text(&reader->line);
     if (reader->agent->read_line) {
-        reader->agent->read_line(reader->errand, line);
+        reader->agent->read_line(reader->session, line);
         return;
     }
     auto_error struct error not_json = {0};
     auto_json cJSON *event = json_parse(line, reader->line.length, JSON_LOSSY, &not_json);
     if (cJSON_IsObject(event))
-        reader->agent->read_event(&reader->errand->account, event);
+        reader->agent->read_event(&reader->session->activity, event);
     else if (*line)
-        account_show(line);
+        activity_show(line);
 }
 
 static void end_line(struct reader *reader)
@@ -69,9 +69,9 @@ static void end_line(struct reader *reader)
 static void take_output(void *context, const char *bytes, size_t length)
 {
     struct reader *reader = context;
-    const struct script *script = reader->errand->script;
+    const struct script *script = reader->session->script;
     if (script && write_all(script->transcript, bytes, length) < 0)
-        account_failure(&reader->errand->account, "its responses cannot be kept");
+        activity_failure(&reader->session->activity, "its responses cannot be kept");
     for (const char *end = bytes + length; bytes < end;) {
         const char *newline = memchr(bytes, '\n', (size_t)(end - bytes));
         if (reader->line.length <= LINE_LIMIT)
@@ -83,39 +83,39 @@ static void take_output(void *context, const char *bytes, size_t length)
     }
 }
 
-static int follow(const struct agent *agent, struct errand *errand, struct ending *ending,
+static int follow(const struct agent *agent, struct agent_session *session, struct ending *ending,
                   struct error *err)
 {
-    struct reader reader = {.agent = agent, .errand = errand};
+    struct reader reader = {.agent = agent, .session = session};
     struct launch launch = {
-        .argv = errand->argv.items,
-        .settings = &errand->settings,
-        .input = errand->prompt,
+        .argv = session->argv.items,
+        .settings = &session->settings,
+        .input = session->prompt,
         .listener = take_output,
         .context = &reader,
         .private_output = true,
     };
-    int started = work_run(errand->account.work, "agent", &launch, ending, err);
+    int started = work_run(session->activity.work, "agent", &launch, ending, err);
     if (reader.line.length)
         end_line(&reader);
     return started;
 }
 
 /* The agent's own word comes before its status, which can be 0 after an API error. */
-static int conclude(const struct agent *agent, const struct account *account,
+static int conclude(const struct agent *agent, const struct activity *activity,
                     const struct ending *ending, struct error *err)
 {
-    if (account->failure)
-        return error_set(err, "%s failed: %s", agent->name, account->failure);
+    if (activity->failure)
+        return error_set(err, "%s failed: %s", agent->name, activity->failure);
     if (ending->status != 0) {
         auto_free char *cause = ending_text(ending, agent->name);
         return error_set(err, "%s", cause);
     }
-    if (account->message) {
-        work_summarise(account->work, "%s", account->message);
-        replace_text(&account->work->last_message, copy_text(account->message));
+    if (activity->message) {
+        work_summarise(activity->work, "%s", activity->message);
+        replace_text(&activity->work->last_message, copy_text(activity->message));
     }
-    return work_require_commands(account->work, &account->refused, err);
+    return work_require_commands(activity->work, &activity->refused, err);
 }
 
 static void add_each(struct strings *list, const char *const *texts)
@@ -127,20 +127,20 @@ static void add_each(struct strings *list, const char *const *texts)
 int agent_run(const struct agent *agent, const struct strings *command, const struct script *script,
               struct work *work, struct error *err)
 {
-    cleanup(errand_free) struct errand errand = {
-        .account = {.work = work},
+    cleanup(session_free) struct agent_session session = {
+        .activity = {.work = work},
         .script = script,
         .prompt = script ? copy_text(script->prompt) : prompt_compose(work),
     };
-    strings_add_all(&errand.argv, command);
-    add_each(&errand.argv, agent->arguments);
-    add_each(&errand.settings, agent->settings);
+    strings_add_all(&session.argv, command);
+    add_each(&session.argv, agent->arguments);
+    add_each(&session.settings, agent->settings);
 
     auto_ending struct ending ending = {0};
-    bool ran = agent->prepare(&errand, err) == 0 && follow(agent, &errand, &ending, err) == 0;
+    bool ran = agent->prepare(&session, err) == 0 && follow(agent, &session, &ending, err) == 0;
     if (agent->tidy)
-        agent->tidy(&errand);
-    return ran ? conclude(agent, &errand.account, &ending, err) : -1;
+        agent->tidy(&session);
+    return ran ? conclude(agent, &session.activity, &ending, err) : -1;
 }
 
 int agent_connect(const struct agent *agent, struct strings *settings, struct error *err)

@@ -1,7 +1,7 @@
 /* The agent programs that we know: how each is started, and how its output is read. */
 #pragma once
 
-#include "workers/agents/account.h"
+#include "workers/agents/activity.h"
 
 /* What a skill dictates, where an adapter would choose. Borrows its members. */
 struct script {
@@ -11,8 +11,8 @@ struct script {
 };
 
 /* One run of an agent program. It owns its members. */
-struct errand {
-    struct account account;
+struct agent_session {
+    struct activity activity;
     const struct script *script; /* borrowed; NULL for an adapter */
     struct strings argv;         /* the command, to which the agent's own arguments are added */
     struct strings settings;     /* NAME=VALUE */
@@ -25,14 +25,14 @@ struct agent {
     const char *const *arguments; /* NULL-terminated, as is the next */
     const char *const *settings;
     /* Adds what depends on the task. */
-    int (*prepare)(struct errand *errand, struct error *err);
+    int (*prepare)(struct agent_session *session, struct error *err);
     /* Without adding an argument, points it at the broker and the model. */
     int (*connect)(struct strings *settings, struct error *err);
     /* One of these is given each line of standard output: as a JSON object, or as it is. */
-    void (*read_event)(struct account *account, const cJSON *event);
-    void (*read_line)(struct errand *errand, const char *line);
+    void (*read_event)(struct activity *activity, const cJSON *event);
+    void (*read_line)(struct agent_session *session, const char *line);
     /* Runs last, even if `prepare` failed; may be NULL. */
-    void (*tidy)(struct errand *errand);
+    void (*tidy)(struct agent_session *session);
 };
 
 extern const struct agent claude_agent, codex_agent, aider_agent;
@@ -48,4 +48,4 @@ int agent_run(const struct agent *agent, const struct strings *command, const st
 int agent_connect(const struct agent *agent, struct strings *settings, struct error *err);
 
 /* For `prepare`: adds an option and its value, unless that is NULL. */
-void errand_option(struct errand *errand, const char *option, const char *value);
+void session_option(struct agent_session *session, const char *option, const char *value);

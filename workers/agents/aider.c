@@ -77,20 +77,20 @@ static int connect_as_typed(struct strings *environment, struct error *err)
     return 0;
 }
 
-static int prepare(struct errand *errand, struct error *err)
+static int prepare(struct agent_session *session, struct error *err)
 {
-    struct aider *aider = errand->state = allocate(1, sizeof(*aider));
-    auto_free char *message = work_scratch_path(errand->account.work, "message", err);
+    struct aider *aider = session->state = allocate(1, sizeof(*aider));
+    auto_free char *message = work_scratch_path(session->activity.work, "message", err);
     if (!message)
         return -1;
-    if (file_write(AT_FDCWD, message, errand->prompt, strlen(errand->prompt), 0600) < 0)
+    if (file_write(AT_FDCWD, message, session->prompt, strlen(session->prompt), 0600) < 0)
         return error_errno(err, "cannot write the prompt to %s", message);
-    free_at(&errand->prompt);
-    errand_option(errand, "--message-file", message);
+    free_at(&session->prompt);
+    session_option(session, "--message-file", message);
 
     auto_free char *routed = routed_model();
-    errand_option(errand, "--model", routed);
-    return aider_files_prepare(&aider->files, errand->account.work, err);
+    session_option(session, "--model", routed);
+    return aider_files_prepare(&aider->files, session->activity.work, err);
 }
 
 static void read_reply(struct aider *aider, const char *line)
@@ -109,15 +109,15 @@ static void read_reply(struct aider *aider, const char *line)
     }
 }
 
-static void end_reply(struct aider *aider, struct account *account)
+static void end_reply(struct aider *aider, struct activity *activity)
 {
     auto_free char *prose = text_trim(buffer_text(&aider->prose));
     if (*prose)
-        replace_text(&account->message, take(prose));
+        replace_text(&activity->message, take(prose));
     buffer_free(&aider->prose);
     aider->place = BEFORE_REPLY;
     /* A reply means that a retry has cured any earlier error. */
-    free_at(&account->failure);
+    free_at(&activity->failure);
 }
 
 /* "litellm.AuthenticationError: ...", and not a line of code that a reply quotes. */
@@ -127,41 +127,41 @@ static bool is_api_error(const char *line)
     return text_starts(word, API_ERROR) && text_ends(word, ":");
 }
 
-static void read_line(struct errand *errand, const char *line)
+static void read_line(struct agent_session *session, const char *line)
 {
-    struct aider *aider = errand->state;
-    struct account *account = &errand->account;
-    account_show(line);
+    struct aider *aider = session->state;
+    struct activity *activity = &session->activity;
+    activity_show(line);
     const char *cost = aider->place == BEFORE_REPLY || text_starts(line, REPLY_END)
                            ? strstr(line, RUNNING_COST)
                            : NULL;
     if (cost)
-        account->work->usage.cost_usd = strtod(cost + strlen(RUNNING_COST), NULL);
+        activity->work->usage.cost_usd = strtod(cost + strlen(RUNNING_COST), NULL);
 
     if (text_starts(line, BANNER)) {
         aider_files_restore(&aider->files);
         buffer_free(&aider->prose);
         aider->place = BEFORE_REPLY;
     } else if (text_starts(line, REPLY_END)) {
-        end_reply(aider, account);
+        end_reply(aider, activity);
     } else if (is_api_error(line)) {
-        account_failure(account, line + strlen(API_ERROR));
+        activity_failure(activity, line + strlen(API_ERROR));
         aider->place = BEFORE_REPLY;
     } else if (text_starts(line, EDIT)) {
         /* It names files from the top, wherever it runs. */
-        auto_free char *path = path_join(account->work->top, line + strlen(EDIT));
-        account_edit(account, path, "modified");
+        auto_free char *path = path_join(activity->work->top, line + strlen(EDIT));
+        activity_edit(activity, path, "modified");
     } else {
         read_reply(aider, line);
     }
 }
 
-static void tidy(struct errand *errand)
+static void tidy(struct agent_session *session)
 {
-    struct aider *aider = errand->state;
+    struct aider *aider = session->state;
     aider_files_tidy(&aider->files);
     buffer_free(&aider->prose);
-    free_at(&errand->state);
+    free_at(&session->state);
 }
 
 const struct agent aider_agent = {

@@ -30,20 +30,20 @@ static const char *const settings[] = {
     NULL,
 };
 
-static int prepare(struct errand *errand, struct error *err)
+static int prepare(struct agent_session *session, struct error *err)
 {
-    const struct task *task = errand->account.work->task;
-    const char *tools = errand->script ? errand->script->tools : "Bash," FILE_TOOLS;
-    strings_adopt(&errand->argv, format("--tools=%s", tools));
-    errand_option(errand, "--model", getenv(PROVIDER_MODEL_VARIABLE));
+    const struct task *task = session->activity.work->task;
+    const char *tools = session->script ? session->script->tools : "Bash," FILE_TOOLS;
+    strings_adopt(&session->argv, format("--tools=%s", tools));
+    session_option(session, "--model", getenv(PROVIDER_MODEL_VARIABLE));
     /* Under bypassPermissions, a hook that broke would let the command run. */
-    errand_option(errand, "--permission-mode",
-                  task->shell_limited ? "dontAsk" : "bypassPermissions");
+    session_option(session, "--permission-mode",
+                   task->shell_limited ? "dontAsk" : "bypassPermissions");
     if (!task->shell_limited)
         return 0;
     auto_free char *hook = hook_settings(task, err);
-    strings_add(&errand->argv, "--allowedTools=" FILE_TOOLS);
-    errand_option(errand, "--settings", hook);
+    strings_add(&session->argv, "--allowedTools=" FILE_TOOLS);
+    session_option(session, "--settings", hook);
     return hook ? 0 : -1;
 }
 
@@ -56,23 +56,23 @@ static int connect_as_typed(struct strings *environment, struct error *err)
     return 0;
 }
 
-static void read_tool_use(struct account *account, const cJSON *block)
+static void read_tool_use(struct activity *activity, const cJSON *block)
 {
     const char *id = json_text(block, "id", ""), *tool = json_text(block, "name", "");
     const cJSON *input = json_get(block, "input");
     const char *command = text_is(tool, "Bash") ? json_text(input, "command", NULL) : NULL;
     const char *path = json_text(input, "file_path", "");
-    if (command && hook_allows(account->work->task, command)) {
-        account_begin_command(account, id, command);
+    if (command && hook_allows(activity->work->task, command)) {
+        activity_begin_command(activity, id, command);
     } else if (command) {
         auto_free char *line = format("Needs approval: %s", command);
-        account_show(line);
-        strings_add_once(&account->refused, command);
+        activity_show(line);
+        strings_add_once(&activity->refused, command);
     } else if (text_is(tool, "Edit") || text_is(tool, "Write")) {
-        account_begin_edit(account, id, path);
+        activity_begin_edit(activity, id, path);
     } else {
         auto_free char *line = format("%s %s", tool, json_text(input, "pattern", path));
-        account_show(line);
+        activity_show(line);
     }
 }
 
@@ -94,49 +94,49 @@ static int failed_status(const char *output)
     return status > 0 && status <= UINT8_MAX ? (int)status : 1;
 }
 
-static void read_tool_result(struct account *account, const cJSON *block, const cJSON *detail)
+static void read_tool_result(struct activity *activity, const cJSON *block, const cJSON *detail)
 {
-    struct call *call = account_call(account, json_text(block, "tool_use_id", NULL));
+    struct call *call = activity_call(activity, json_text(block, "tool_use_id", NULL));
     bool failed = json_flag(block, "is_error");
     if (!call)
         return;
     if (call->command) {
         auto_free char *output = content_text(block);
-        account_end_command(account, call, failed ? failed_status(output) : 0, output);
+        activity_end_command(activity, call, failed ? failed_status(output) : 0, output);
         return;
     }
     bool created = text_is(json_text(detail, "type", NULL), "create");
     if (!failed)
-        account_edit(account, call->path, created ? "created" : "modified");
-    account_drop_call(account, call);
+        activity_edit(activity, call->path, created ? "created" : "modified");
+    activity_drop_call(activity, call);
 }
 
-static void read_result(struct account *account, const cJSON *event)
+static void read_result(struct activity *activity, const cJSON *event)
 {
     const cJSON *cost = json_get(event, "total_cost_usd");
     if (cJSON_IsNumber(cost))
-        account->work->usage.cost_usd = cost->valuedouble;
+        activity->work->usage.cost_usd = cost->valuedouble;
     const char *text = json_text(event, "result", "");
     auto_free char *message = text_trim(text);
     if (json_flag(event, "is_error"))
-        account_failure(account, *message ? message : json_text(event, "subtype", "an error"));
-    else if (!text_is(account->message, message))
-        account_message(account, message);
+        activity_failure(activity, *message ? message : json_text(event, "subtype", "an error"));
+    else if (!text_is(activity->message, message))
+        activity_message(activity, message);
 }
 
-static void read_event(struct account *account, const cJSON *event)
+static void read_event(struct activity *activity, const cJSON *event)
 {
     const char *type = json_text(event, "type", NULL);
     if (text_is(type, "result"))
-        read_result(account, event);
+        read_result(activity, event);
     json_each (block, json_get(json_get(event, "message"), "content")) {
         const char *kind = json_text(block, "type", NULL);
         if (text_is(kind, "tool_use"))
-            read_tool_use(account, block);
+            read_tool_use(activity, block);
         else if (text_is(kind, "tool_result"))
-            read_tool_result(account, block, json_get(event, "tool_use_result"));
+            read_tool_result(activity, block, json_get(event, "tool_use_result"));
         else if (text_is(kind, "text") && text_is(type, "assistant"))
-            account_message(account, json_text(block, "text", ""));
+            activity_message(activity, json_text(block, "text", ""));
     }
 }
 

@@ -92,71 +92,71 @@ static int connect_as_typed(struct strings *environment, struct error *err)
     return 0;
 }
 
-static int prepare(struct errand *errand, struct error *err)
+static int prepare(struct agent_session *session, struct error *err)
 {
     auto_strings struct strings lines = {0};
     if (configure(&lines, err) < 0)
         return -1;
     strings_each (line, &lines)
-        errand_option(errand, "-c", line);
+        session_option(session, "-c", line);
     /* AGENTS.md is in the prompt already. */
-    errand_option(errand, "-c", "project_doc_max_bytes=0");
+    session_option(session, "-c", "project_doc_max_bytes=0");
 
     /* It loads the configuration, hooks and MCP servers only of a project that it trusts. */
-    auto_free char *distrust = distrust_levels(errand->account.work);
-    errand_option(errand, "-c", distrust);
+    auto_free char *distrust = distrust_levels(session->activity.work);
+    session_option(session, "-c", distrust);
 
-    errand_option(errand, "--model", getenv(PROVIDER_MODEL_VARIABLE));
-    strings_add(&errand->argv, "-");
+    session_option(session, "--model", getenv(PROVIDER_MODEL_VARIABLE));
+    strings_add(&session->argv, "-");
     return 0;
 }
 
-static void read_command(struct account *account, const cJSON *item, bool completed)
+static void read_command(struct activity *activity, const cJSON *item, bool completed)
 {
     const char *id = json_text(item, "id", "");
-    if (!account_call(account, id))
-        account_begin_command(account, id, json_text(item, "command", ""));
+    if (!activity_call(activity, id))
+        activity_begin_command(activity, id, json_text(item, "command", ""));
     if (completed)
-        account_end_command(account, account_call(account, id),
-                            (int)json_integer(item, "exit_code", 1),
-                            json_text(item, "aggregated_output", ""));
+        activity_end_command(activity, activity_call(activity, id),
+                             (int)json_integer(item, "exit_code", 1),
+                             json_text(item, "aggregated_output", ""));
 }
 
-static void read_changes(struct account *account, const cJSON *item)
+static void read_changes(struct activity *activity, const cJSON *item)
 {
     json_each (change, json_get(item, "changes")) {
         const char *kind = json_text(change, "kind", NULL);
-        account_edit(account, json_text(change, "path", ""),
-                     text_is(kind, "add")      ? "created"
-                     : text_is(kind, "delete") ? "deleted"
-                                               : "modified");
+        activity_edit(activity, json_text(change, "path", ""),
+                      text_is(kind, "add")      ? "created"
+                      : text_is(kind, "delete") ? "deleted"
+                                                : "modified");
     }
 }
 
-static void read_item(struct account *account, const cJSON *item, bool completed)
+static void read_item(struct activity *activity, const cJSON *item, bool completed)
 {
     const char *kind = json_text(item, "type", NULL);
     if (text_is(kind, "command_execution"))
-        read_command(account, item, completed);
+        read_command(activity, item, completed);
     else if (!completed || text_is(json_text(item, "status", NULL), "failed"))
         return;
     else if (text_is(kind, "file_change"))
-        read_changes(account, item);
+        read_changes(activity, item);
     else if (text_is(kind, "agent_message"))
-        account_message(account, json_text(item, "text", ""));
+        activity_message(activity, json_text(item, "text", ""));
     else if (text_is(kind, "error"))
-        account_show(json_text(item, "message", ""));
+        activity_show(json_text(item, "message", ""));
 }
 
-static void read_event(struct account *account, const cJSON *event)
+static void read_event(struct activity *activity, const cJSON *event)
 {
     const char *type = json_text(event, "type", "");
     if (text_starts(type, "item."))
-        read_item(account, json_get(event, "item"), text_is(type, "item.completed"));
+        read_item(activity, json_get(event, "item"), text_is(type, "item.completed"));
     else if (text_is(type, "turn.failed"))
-        account_failure(account, json_text(json_get(event, "error"), "message", "an error"));
+        activity_failure(activity, json_text(json_get(event, "error"), "message", "an error"));
     else if (text_is(type, "error")) /* It may yet recover. */
-        account_show(json_text(event, "message", ""));
+        activity_show(json_text(event, "message", ""));
 }
 
 const struct agent codex_agent = {

@@ -82,16 +82,16 @@ static int brief(const struct work *work, struct strings *turns, struct error *e
     return 0;
 }
 
-static int decide(struct effort *effort, struct conversation *conversation, struct error *err)
+static int decide(struct planning *planning, struct conversation *conversation, struct error *err)
 {
     auto_json cJSON *schema = action_schema();
     struct prompt prompt = {
         .system = system_prompt, .turns = &conversation->turns, .schema = schema};
-    auto_json cJSON *reply = effort_ask(effort, &prompt, action_check, err);
+    auto_json cJSON *reply = planning_ask(planning, &prompt, action_check, err);
     if (!reply)
         return -1;
     if (conversation->last_effect == EFFECT_UNVERIFIED && action_summary(reply))
-        return effort_give_up(action_summary(reply), err);
+        return planning_give_up(action_summary(reply), err);
     auto_buffer struct buffer text = {0};
     json_print(&text, reply, false);
     strings_adopt(&conversation->turns, buffer_take(&text));
@@ -108,31 +108,31 @@ static void forget_old_observations(struct strings *turns)
     }
 }
 
-static int act(struct effort *effort, struct conversation *conversation, struct error *err)
+static int act(struct planning *planning, struct conversation *conversation, struct error *err)
 {
     auto_json cJSON *reply = last_action(&conversation->turns, err);
     auto_buffer struct buffer report = {0};
-    int effect = reply ? action_perform(effort, reply, &report, err) : -1;
+    int effect = reply ? action_perform(planning, reply, &report, err) : -1;
     if (effect < 0)
         return -1;
     conversation->last_effect = effect;
     buffer_format(&report, "Replies left, with the one that finishes: %" PRId64,
-                  effort->iterations_left);
+                  planning->iterations_left);
     strings_adopt(&conversation->turns, buffer_take(&report));
     forget_old_observations(&conversation->turns);
     return 0;
 }
 
-int act_and_observe(struct effort *effort, struct error *err)
+int act_and_observe(struct planning *planning, struct error *err)
 {
     cleanup(conversation_free) struct conversation conversation = {0};
     struct strings *turns = &conversation.turns;
-    if (checkpoint_read(effort->work->task, restore, turns, err) < 0 ||
-        brief(effort->work, turns, err) < 0)
+    if (checkpoint_read(planning->work->task, restore, turns, err) < 0 ||
+        brief(planning->work, turns, err) < 0)
         return -1;
     while (conversation.last_effect != EFFECT_VERIFIED) {
-        if ((ends_with_action(turns) ? act : decide)(effort, &conversation, err) < 0) {
-            checkpoint_leave(effort->work, progress_json(&conversation));
+        if ((ends_with_action(turns) ? act : decide)(planning, &conversation, err) < 0) {
+            checkpoint_leave(planning->work, progress_json(&conversation));
             return -1;
         }
     }

@@ -84,29 +84,29 @@ const char *action_summary(const cJSON *reply)
     return verb && !verb->look ? json_text(action, "summary", "") : NULL;
 }
 
-static int take_step(struct effort *effort, const cJSON *action, struct buffer *report,
+static int take_step(struct planning *planning, const cJSON *action, struct buffer *report,
                      struct error *err)
 {
     cleanup(steps_free) struct steps steps = {0};
     if (step_from_json(action, array_add(&steps), err) < 0 ||
-        effort_permit(effort, &steps, &(struct strings){0}, err) < 0)
+        planning_permit(planning, &steps, &(struct strings){0}, err) < 0)
         return -1;
-    if (!effort_perform(effort, &steps, report))
+    if (!planning_perform(planning, &steps, report))
         return steps.items[0].op == STEP_RUN ? EFFECT_COMMAND_FAILED : EFFECT_OBSERVED;
     buffer_add_text(report, "Done.\n");
     return EFFECT_OBSERVED;
 }
 
-static int take_look(struct effort *effort, const struct verb *verb, const cJSON *action,
+static int take_look(struct planning *planning, const struct verb *verb, const cJSON *action,
                      struct buffer *report, struct error *err)
 {
-    if (effort_afford(effort, 1, err) < 0)
+    if (planning_afford(planning, 1, err) < 0)
         return -1;
-    effort->actions_left--;
+    planning->actions_left--;
     auto_free char *object = text_headline(json_text(action, verb->fields[1].key, ""), LABEL_LIMIT);
     auto_strings struct strings labels = {0};
     strings_adopt(&labels, format("%s %s", verb->op, object));
-    work_planned(effort->work, &labels);
+    work_planned(planning->work, &labels);
 
     auto_error struct error failure = {0};
     if (verb->look(action, report, &failure) < 0)
@@ -114,15 +114,15 @@ static int take_look(struct effort *effort, const struct verb *verb, const cJSON
     return EFFECT_OBSERVED;
 }
 
-int action_perform(struct effort *effort, const cJSON *reply, struct buffer *report,
+int action_perform(struct planning *planning, const cJSON *reply, struct buffer *report,
                    struct error *err)
 {
     const cJSON *action = action_in(reply);
     const struct verb *verb = verb_of(action);
     if (!verb)
-        return take_step(effort, action, report, err);
+        return take_step(planning, action, report, err);
     if (verb->look)
-        return take_look(effort, verb, action, report, err);
-    bool verified = effort_verify(effort, &(struct strings){0}, action_summary(reply), report);
+        return take_look(planning, verb, action, report, err);
+    bool verified = planning_verify(planning, &(struct strings){0}, action_summary(reply), report);
     return verified ? EFFECT_VERIFIED : EFFECT_UNVERIFIED;
 }

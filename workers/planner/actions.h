@@ -2,8 +2,8 @@
  * A reply holds one action. */
 #pragma once
 
-#include "workers/planner/effort.h"
 #include "workers/planner/grammar.h"
+#include "workers/planner/planning.h"
 
 #define ACTIONS_IN_WORDS                                                                           \
     "{\"op\": \"read\", \"path\": \"dir/file\", \"line\": 1}\n"                                    \
@@ -25,5 +25,5 @@ const char *action_summary(const cJSON *reply);
 
 /* Carries out an action that action_check accepts, and says in `report` what came of it.
  * Gives its effect, or -1 if the budget or the allow-list stops it. */
-int action_perform(struct effort *effort, const cJSON *reply, struct buffer *report,
+int action_perform(struct planning *planning, const cJSON *reply, struct buffer *report,
                    struct error *err);

@@ -82,10 +82,10 @@ static void add_failure(const struct draft *draft, struct buffer *out)
                   quoted, buffer_text(&draft->report), draft->plan.steps.done);
 }
 
-static cJSON *ask(struct effort *effort, const struct draft *draft, struct error *err)
+static cJSON *ask(struct planning *planning, const struct draft *draft, struct error *err)
 {
     auto_buffer struct buffer question = {0};
-    if (briefing_write(effort->work, buffer_text(&draft->report), &question, err) < 0)
+    if (briefing_write(planning->work, buffer_text(&draft->report), &question, err) < 0)
         return NULL;
     if (draft->json)
         add_failure(draft, &question);
@@ -94,46 +94,46 @@ static cJSON *ask(struct effort *effort, const struct draft *draft, struct error
     auto_json cJSON *schema = schema_of(edit_plan_fields);
     json_set(schema_field(schema, "steps"), "items", grammar_of_steps());
     struct prompt prompt = {.system = system_prompt, .turns = &turns, .schema = schema};
-    return effort_ask(effort, &prompt, check_reply, err);
+    return planning_ask(planning, &prompt, check_reply, err);
 }
 
 /* If no new plan comes, the draft is left as it was, for the checkpoint. */
-static int redraft(struct effort *effort, struct draft *draft, struct error *err)
+static int redraft(struct planning *planning, struct draft *draft, struct error *err)
 {
-    auto_json cJSON *reply = ask(effort, draft, err);
+    auto_json cJSON *reply = ask(planning, draft, err);
     if (!reply)
         return -1;
     if (gives_up(reply))
-        return effort_give_up(json_text(reply, "summary", NULL), err);
+        return planning_give_up(json_text(reply, "summary", NULL), err);
     /* A repair must not pass by leaving out the check that failed. */
     if (!json_count(json_get(reply, "verify")))
         json_set_strings(reply, "verify", &draft->plan.verify);
     return draft_replace(draft, reply, err);
 }
 
-static int pursue(struct effort *effort, struct draft *draft, struct error *err)
+static int pursue(struct planning *planning, struct draft *draft, struct error *err)
 {
     struct edit_plan *plan = &draft->plan;
-    if (!draft->json && redraft(effort, draft, err) < 0)
+    if (!draft->json && redraft(planning, draft, err) < 0)
         return -1;
     do {
-        if (effort_permit(effort, &plan->steps, &plan->verify, err) < 0)
+        if (planning_permit(planning, &plan->steps, &plan->verify, err) < 0)
             return -1;
-        if (effort_perform(effort, &plan->steps, &draft->report) &&
-            effort_verify(effort, &plan->verify, plan->summary, &draft->report))
+        if (planning_perform(planning, &plan->steps, &draft->report) &&
+            planning_verify(planning, &plan->verify, plan->summary, &draft->report))
             return 0;
-    } while (redraft(effort, draft, err) == 0);
+    } while (redraft(planning, draft, err) == 0);
     return -1;
 }
 
-int plan_and_repair(struct effort *effort, struct error *err)
+int plan_and_repair(struct planning *planning, struct error *err)
 {
     cleanup(draft_free) struct draft draft = {0};
-    if (checkpoint_read(effort->work->task, restore, &draft, err) < 0)
+    if (checkpoint_read(planning->work->task, restore, &draft, err) < 0)
         return -1;
-    if (pursue(effort, &draft, err) == 0)
+    if (pursue(planning, &draft, err) == 0)
         return 0;
     if (draft.json)
-        checkpoint_leave(effort->work, progress_json(&draft));
+        checkpoint_leave(planning->work, progress_json(&draft));
     return -1;
 }

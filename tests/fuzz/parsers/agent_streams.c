@@ -40,23 +40,23 @@ static void check_lines(const struct task *task, const char *path,
 static void follow(const struct agent *agent, struct work *work, const char *output)
 {
     auto_error struct error err = {0};
-    struct errand errand = {.account = {.work = work}, .prompt = copy_text("")};
+    struct agent_session session = {.activity = {.work = work}, .prompt = copy_text("")};
     if (agent->tidy)
-        assert(agent->prepare(&errand, &err) == 0);
+        assert(agent->prepare(&session, &err) == 0);
     for (const char *end; *output; output = end + (*end != '\0')) {
         auto_free char *line =
             copy_span(output, (size_t)((end = strchrnul(output, '\n')) - output));
         auto_json cJSON *event = json_parse(line, strlen(line), JSON_LOSSY, &err);
         if (agent->read_line)
-            agent->read_line(&errand, line);
+            agent->read_line(&session, line);
         else if (cJSON_IsObject(event))
-            agent->read_event(&errand.account, event);
+            agent->read_event(&session.activity, event);
     }
     if (agent->tidy)
-        agent->tidy(&errand);
-    account_free(&errand.account);
-    strings_free(&errand.argv);
-    free(errand.prompt);
+        agent->tidy(&session);
+    activity_free(&session.activity);
+    strings_free(&session.argv);
+    free(session.prompt);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

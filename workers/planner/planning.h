@@ -9,7 +9,7 @@
 #include "workers/local/steps.h"
 #include "workers/provider/structured.h"
 
-struct effort {
+struct planning {
     struct work *work;
     struct provider provider;
     struct baseline baseline;
@@ -18,23 +18,23 @@ struct effort {
     char *setback; /* the latest, in a line for the operator; may be NULL */
 };
 
-int effort_begin(struct effort *effort, struct work *work, struct error *err);
-void effort_free(struct effort *effort);
+int planning_begin(struct planning *planning, struct work *work, struct error *err);
+void planning_free(struct planning *planning);
 
 /* Spends an iteration on a reply that `check` accepts. The caller frees it. */
-cJSON *effort_ask(struct effort *effort, const struct prompt *prompt, reply_check *check,
-                  struct error *err);
+cJSON *planning_ask(struct planning *planning, const struct prompt *prompt, reply_check *check,
+                    struct error *err);
 
 /* Fails unless the budget has this many actions left. */
-int effort_afford(const struct effort *effort, size_t actions, struct error *err);
+int planning_afford(const struct planning *planning, size_t actions, struct error *err);
 /* Fails unless the steps that are not done fit the budget, and they and `verify` may run. */
-int effort_permit(struct effort *effort, const struct steps *steps, const struct strings *verify,
-                  struct error *err);
+int planning_permit(struct planning *planning, const struct steps *steps,
+                    const struct strings *verify, struct error *err);
 
-bool effort_perform(struct effort *effort, struct steps *steps, struct buffer *report);
+bool planning_perform(struct planning *planning, struct steps *steps, struct buffer *report);
 /* Verifies with the pin, or else `verify`, or else the whitespace gate. `summary` may be NULL. */
-bool effort_verify(struct effort *effort, const struct strings *verify, const char *summary,
-                   struct buffer *report);
+bool planning_verify(struct planning *planning, const struct strings *verify, const char *summary,
+                     struct buffer *report);
 
 /* The error for a model that sees no way forward. `reason` may be NULL. */
-int effort_give_up(const char *reason, struct error *err);
+int planning_give_up(const char *reason, struct error *err);

@@ -1,4 +1,4 @@
-#include "castes/material.h"
+#include "castes/untrusted.h"
 
 #include <string.h>
 
@@ -6,14 +6,14 @@
 
 #define KEY_LENGTH 24
 
-void material_add(struct buffer *prompt, const char *name, const char *text)
+void untrusted_add(struct buffer *prompt, const char *name, const char *text)
 {
     struct digest key = digest_bytes(text, strlen(text));
     buffer_format(prompt, "BEGIN UNTRUSTED %.*s: %s\n%s%sEND UNTRUSTED %.*s\n\n", KEY_LENGTH,
                   key.hex, name, text, text_ends(text, "\n") ? "" : "\n", KEY_LENGTH, key.hex);
 }
 
-void material_add_memory(struct buffer *prompt, const struct task *task)
+void untrusted_add_memory(struct buffer *prompt, const struct task *task)
 {
     if (!task->memory.count)
         return;

@@ -13,7 +13,7 @@ struct call {
     int64_t start_ms;
 };
 
-struct account {
+struct activity {
     struct work *work;
     struct {
         struct call *items;
@@ -26,21 +26,21 @@ struct account {
 };
 
 /* Writes a line of progress to standard output. */
-void account_show(const char *text);
+void activity_show(const char *text);
 /* Shows a message, and keeps it as the latest. */
-void account_message(struct account *account, const char *text);
+void activity_message(struct activity *activity, const char *text);
 /* Keeps the provider's own words, if `text` wraps them in JSON. */
-void account_failure(struct account *account, const char *text);
+void activity_failure(struct activity *activity, const char *text);
 
-void account_begin_command(struct account *account, const char *id, const char *command);
-void account_begin_edit(struct account *account, const char *id, const char *path);
+void activity_begin_command(struct activity *activity, const char *id, const char *command);
+void activity_begin_edit(struct activity *activity, const char *id, const char *path);
 /* NULL if there is none. It is valid until a call begins or ends. */
-struct call *account_call(const struct account *account, const char *id);
-void account_end_command(struct account *account, struct call *call, int status,
-                         const char *output);
-void account_drop_call(struct account *account, struct call *call);
+struct call *activity_call(const struct activity *activity, const char *id);
+void activity_end_command(struct activity *activity, struct call *call, int status,
+                          const char *output);
+void activity_drop_call(struct activity *activity, struct call *call);
 
 /* `change` is "created", "modified" or "deleted". A path outside the workspace is passed over. */
-void account_edit(struct account *account, const char *path, const char *change);
+void activity_edit(struct activity *activity, const char *path, const char *change);
 
-void account_free(struct account *account);
+void activity_free(struct activity *activity);

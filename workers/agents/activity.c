@@ -1,4 +1,4 @@
-#include "workers/agents/account.h"
+#include "workers/agents/activity.h"
 
 #include <string.h>
 #include <unistd.h>
@@ -14,22 +14,22 @@
 /* The supervisor replays commands whose purpose starts with "verif": an agent's never does. */
 #define PURPOSE "tool"
 
-void account_show(const char *text)
+void activity_show(const char *text)
 {
     auto_free char *line = format("%s\n", text);
     write_all(STDOUT_FILENO, line, strlen(line));
 }
 
-void account_message(struct account *account, const char *text)
+void activity_message(struct activity *activity, const char *text)
 {
     auto_free char *message = text_trim(text);
     if (!*message)
         return;
-    account_show(message);
-    replace_text(&account->message, take(message));
+    activity_show(message);
+    replace_text(&activity->message, take(message));
 }
 
-void account_failure(struct account *account, const char *text)
+void activity_failure(struct activity *activity, const char *text)
 {
     const char *open = strchr(text, '{'), *close = strrchr(text, '}');
     auto_error struct error not_json = {0};
@@ -37,35 +37,36 @@ void account_failure(struct account *account, const char *text)
         open && close > open ? json_parse(open, (size_t)(close + 1 - open), JSON_LOSSY, &not_json)
                              : NULL;
     const char *words = json_text(json_get(body, "error"), "message", NULL);
-    replace_text(&account->failure,
+    replace_text(&activity->failure,
                  words ? format("%.*s%s", (int)(open - text), text, words) : text_trim(text));
 }
 
-void account_begin_command(struct account *account, const char *id, const char *command)
+void activity_begin_command(struct activity *activity, const char *id, const char *command)
 {
-    *array_add(&account->calls) = (struct call){
+    *array_add(&activity->calls) = (struct call){
         .id = copy_text(id),
         .command = copy_text(command),
-        .listed = work_announce_command(account->work, PURPOSE, command),
+        .listed = work_announce_command(activity->work, PURPOSE, command),
         .start_ms = clock_steady_ms(),
     };
 }
 
-void account_begin_edit(struct account *account, const char *id, const char *path)
+void activity_begin_edit(struct activity *activity, const char *id, const char *path)
 {
-    *array_add(&account->calls) = (struct call){.id = copy_text(id), .path = copy_text(path)};
+    *array_add(&activity->calls) = (struct call){.id = copy_text(id), .path = copy_text(path)};
 }
 
-struct call *account_call(const struct account *account, const char *id)
+struct call *activity_call(const struct activity *activity, const char *id)
 {
-    array_each (call, &account->calls) {
+    array_each (call, &activity->calls) {
         if (text_is(id, call->id))
             return call;
     }
     return NULL;
 }
 
-void account_end_command(struct account *account, struct call *call, int status, const char *output)
+void activity_end_command(struct activity *activity, struct call *call, int status,
+                          const char *output)
 {
     auto_buffer struct buffer tail = {0};
     excerpt_follow(&tail, output, strlen(output));
@@ -75,40 +76,40 @@ void account_end_command(struct account *account, struct call *call, int status,
         .errors = copy_text(""),
     };
     if (call->listed)
-        work_record_command(account->work, PURPOSE, call->command, &ending,
+        work_record_command(activity->work, PURPOSE, call->command, &ending,
                             clock_steady_ms() - call->start_ms);
-    account_drop_call(account, call);
+    activity_drop_call(activity, call);
 }
 
-void account_drop_call(struct account *account, struct call *call)
+void activity_drop_call(struct activity *activity, struct call *call)
 {
     free_at(&call->id);
     free_at(&call->command);
     free_at(&call->path);
-    *call = account->calls.items[--account->calls.count];
+    *call = activity->calls.items[--activity->calls.count];
 }
 
-void account_edit(struct account *account, const char *path, const char *change)
+void activity_edit(struct activity *activity, const char *path, const char *change)
 {
     auto_free char *absolute = path_absolute(path);
-    const char *relative = path_within(absolute, account->work->top);
-    if (!relative || !*relative || account->edits++ >= FILE_EVENTS_LIMIT)
+    const char *relative = path_within(absolute, activity->work->top);
+    if (!relative || !*relative || activity->edits++ >= FILE_EVENTS_LIMIT)
         return;
     cJSON *payload = json_object();
     json_set_text(payload, "path", relative);
     json_set_text(payload, "change", change);
-    journal_add(&account->work->journal, "file.changed", payload);
+    journal_add(&activity->work->journal, "file.changed", payload);
     /* The closing comparison with the base then announces only the files that commands changed. */
-    strings_add(&account->work->changed_files, relative);
-    strings_sort(&account->work->changed_files);
+    strings_add(&activity->work->changed_files, relative);
+    strings_sort(&activity->work->changed_files);
 }
 
-void account_free(struct account *account)
+void activity_free(struct activity *activity)
 {
-    while (account->calls.count)
-        account_drop_call(account, account->calls.items);
-    free_at(&account->calls.items);
-    free_at(&account->message);
-    free_at(&account->failure);
-    strings_free(&account->refused);
+    while (activity->calls.count)
+        activity_drop_call(activity, activity->calls.items);
+    free_at(&activity->calls.items);
+    free_at(&activity->message);
+    free_at(&activity->failure);
+    strings_free(&activity->refused);
 }
