@@ -89,18 +89,34 @@ static void add_grants(const char *program, const cJSON *mounts, struct strings 
         strings_add_once(grants, spelled);
 }
 
-char *job_advice_for_command(const cJSON *mounts, const char *command)
+static char *find_interpreter(const char *program)
+{
+    auto_free char *named = program ? program_interpreter(program) : NULL;
+    return named ? find_program(named) : NULL;
+}
+
+/* Gives NULL unless a grant would help. */
+static char *advise_on_grants(const cJSON *mounts, const char *command)
 {
     auto_free char *program = find_program(command);
-    auto_free char *named = program ? program_interpreter(program) : NULL;
-    auto_free char *interpreter = named ? find_program(named) : NULL;
+    auto_free char *interpreter = find_interpreter(program);
     auto_strings struct strings grants = {0};
     add_grants(program, mounts, &grants);
     const char *hidden = grants.count ? program : interpreter;
     add_grants(interpreter, mounts, &grants);
+    if (!grants.count)
+        return NULL;
     auto_free char *options = strings_join(&grants, " --ro ");
-    if (grants.count)
-        return format("%s is hidden from the job; grant it: --ro %s", hidden, options);
+    return format("%s is hidden from the job; grant it: --ro %s", hidden, options);
+}
+
+char *job_advice_for_command(const cJSON *mounts, const char *command)
+{
+    char *advice = advise_on_grants(mounts, command);
+    if (advice)
+        return advice;
+    auto_free char *program = find_program(command);
+    auto_free char *interpreter = find_interpreter(program);
     if (interpreter && !file_exists(AT_FDCWD, interpreter))
         return format("its interpreter, %s, does not exist", interpreter);
     return NULL;
@@ -117,8 +133,7 @@ static char *advise_on_name(const cJSON *mounts, const char *name)
     const char *program = strchr(name, '/') ? name : found.items[0];
     if (grants_check_links(program, "--ro", &planted) < 0)
         return NULL;
-    auto_free char *advice = job_advice_for_command(mounts, program);
-    return advice && strstr(advice, "--ro ") ? take(advice) : NULL;
+    return advise_on_grants(mounts, program);
 }
 
 /* Appends each word that could name a command. */
