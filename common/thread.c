@@ -19,13 +19,6 @@ int thread_spare_cores(void)
     return find_spare_cores(&spare);
 }
 
-void thread_move_aside(pid_t child)
-{
-    cpu_set_t spare;
-    if (find_spare_cores(&spare))
-        sched_setaffinity(child, sizeof(spare), &spare);
-}
-
 static int start(pthread_t *thread, const cpu_set_t *cores, void *(*run)(void *), void *argument)
 {
     sigset_t all;

@@ -9,8 +9,5 @@ int thread_start(pthread_t *thread, void *(*run)(void *), void *argument);
  * keeps off the caller's core, and so would any process that it started. */
 int thread_start_aside(pthread_t *thread, void *(*run)(void *), void *argument);
 
-/* Keeps a new process off the caller's core likewise, until it sets its own cores. */
-void thread_move_aside(pid_t child);
-
 /* How many cores we may use besides one. */
 int thread_spare_cores(void);

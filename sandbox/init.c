@@ -77,7 +77,6 @@ static int confine(struct init *init, struct error *err)
 
     if (await(sandbox->control, &(char){0}, 1, err) < 0)
         return -1;
-    sched_setaffinity(0, sizeof(sandbox->cores), &sandbox->cores);
     progress->step = STEP_MOUNTS;
     if (root_open(&root, sandbox->in_state ? sandbox->job->state_directory : NULL, err) < 0 ||
         become_job_user(sandbox, err) < 0 || network_begin(&init->network, sandbox->job, err) < 0 ||

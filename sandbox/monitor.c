@@ -11,7 +11,6 @@
 
 #include "common/clock.h"
 #include "common/process.h"
-#include "common/thread.h"
 #include "sandbox/handover.h"
 #include "sandbox/identity.h"
 #include "sandbox/nesting.h"
@@ -103,7 +102,6 @@ static int start_init(struct monitor *monitor, struct error *err)
     if (socketpair(AF_UNIX, SOCK_SEQPACKET | SOCK_CLOEXEC, 0, ends) < 0)
         return error_errno(err, "cannot make a socket pair");
     sandbox->progress->step = STEP_NAMESPACES;
-    sched_getaffinity(0, sizeof(sandbox->cores), &sandbox->cores);
     monitor->init = (pid_t)syscall(SYS_clone, NAMESPACES | SIGCHLD, 0, 0, 0, 0);
     if (monitor->init < 0 && errno == ENOSPC && nesting_cgroups_are_forbidden()) {
         sandbox->progress->shares_cgroups = true;
@@ -119,7 +117,6 @@ static int start_init(struct monitor *monitor, struct error *err)
     }
     if (monitor->init < 0)
         return error_errno(err, "cannot create the job's namespaces");
-    thread_move_aside(monitor->init);
     if (identity_map(&sandbox->identity, monitor->init, err) < 0) {
         kill(monitor->init, SIGKILL);
         process_wait(monitor->init);

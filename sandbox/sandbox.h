@@ -7,8 +7,6 @@
  * ends. */
 #pragma once
 
-#include <sched.h>
-
 #include "sandbox/egress.h"
 #include "sandbox/progress.h"
 #include "sandbox/streams.h"
@@ -33,7 +31,6 @@ struct sandbox {
     struct egress egress;
     struct limiter limiter;
     struct progress *progress;
-    cpu_set_t cores; /* ours, and the job's; until pid 1 may start, it is kept off the one we use */
     struct error failure;    /* one that the monitor itself met */
     struct error unborrowed; /* why granted paths lack their owner's rights, if they do */
     int control;             /* this process's end of the socket between the two */

@@ -80,7 +80,6 @@ Test(sandbox_host, under_an_outer_listener_strict_fails)
     expect_has(ran.err, "--strict");
 }
 
-/* Pid 1 begins on fewer. */
 Test(sandbox_host, a_job_has_the_cores_of_its_caller)
 {
     const char *look = "grep Cpus_allowed_list /proc/self/status";
