@@ -84,11 +84,12 @@ struct borrowing {
     struct stat owner;
 };
 
-static int borrow(struct borrowing *borrowing, const struct identity *identity,
-                  const struct mount *mount, struct error *err)
+static int borrow(struct borrowing *borrowing, const struct identity *identity, struct mount *mount,
+                  struct error *err)
 {
     struct stat owner;
-    if (fstat(mount->tree, &owner) < 0)
+    if ((mount->tree = open_tree(AT_FDCWD, mount->source, CLONE_TREE)) < 0 ||
+        fstat(mount->tree, &owner) < 0)
         return error_errno(err, "cannot make an id-mapped mount of %s", mount->source);
     if (borrowing->mapping < 0 || owner.st_uid != borrowing->owner.st_uid ||
         owner.st_gid != borrowing->owner.st_gid) {
@@ -106,23 +107,12 @@ static int borrow(struct borrowing *borrowing, const struct identity *identity,
     return 0;
 }
 
-int identity_open_borrowed(const struct identity *identity, struct view *view, struct error *err)
-{
-    int status = 0;
-    array_each (mount, view) {
-        if (identity->borrowed && mount->borrowed &&
-            (mount->tree = open_tree(AT_FDCWD, mount->source, CLONE_TREE)) < 0)
-            status = error_errno(err, "cannot make an id-mapped mount of %s", mount->source);
-    }
-    return status;
-}
-
-int identity_borrow(const struct identity *identity, const struct view *view, struct error *err)
+int identity_borrow(const struct identity *identity, struct view *view, struct error *err)
 {
     struct borrowing borrowing = {.mapping = -1};
     int status = 0;
     array_each (mount, view) {
-        if (mount->tree >= 0 && borrow(&borrowing, identity, mount, err) < 0)
+        if (identity->borrowed && mount->borrowed && borrow(&borrowing, identity, mount, err) < 0)
             status = -1;
     }
     close_at(&borrowing.mapping);

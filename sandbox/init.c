@@ -35,25 +35,14 @@ struct init {
     struct progress *progress;
     struct overlays overlays;
     struct network network;
-    struct terms terms;
     pid_t command;
     int64_t check_due;
 };
 
-static int await(int control, void *message, size_t size, struct error *err)
+static int await_monitor(int control, struct error *err)
 {
-    if (TEMP_FAILURE_RETRY(read(control, message, size)) != (ssize_t)size)
+    if (TEMP_FAILURE_RETRY(read(control, &(char){0}, 1)) != 1)
         return error_set(err, "the monitor gave up");
-    return 0;
-}
-
-static int await_terms(struct init *init, struct root *root, struct error *err)
-{
-    struct sandbox *sandbox = init->sandbox;
-    if (await(sandbox->control, &init->terms, sizeof(init->terms), err) < 0)
-        return -1;
-    sandbox->limiter.most = init->terms.most;
-    root->stage_bytes = limits_scratch_size(&sandbox->limiter);
     return 0;
 }
 
@@ -73,15 +62,17 @@ static int confine(struct init *init, struct error *err)
 {
     struct sandbox *sandbox = init->sandbox;
     struct progress *progress = init->progress;
-    struct root root = {.view = &sandbox->view, .overlays = &init->overlays, .progress = progress};
+    struct root root = {.view = &sandbox->view,
+                        .overlays = &init->overlays,
+                        .progress = progress,
+                        .stage_bytes = limits_scratch_size(&sandbox->limiter)};
 
-    if (await(sandbox->control, &(char){0}, 1, err) < 0)
+    if (await_monitor(sandbox->control, err) < 0)
         return -1;
     progress->step = STEP_MOUNTS;
     if (root_open(&root, sandbox->in_state ? sandbox->job->state_directory : NULL, err) < 0 ||
         become_job_user(sandbox, err) < 0 || network_begin(&init->network, sandbox->job, err) < 0 ||
-        await_terms(init, &root, err) < 0 || root_enter(&root, err) < 0 ||
-        streams_attach(&sandbox->streams, sandbox->control, err) < 0)
+        root_enter(&root, err) < 0 || streams_attach(&sandbox->streams, sandbox->control, err) < 0)
         return -1;
     progress->step = STEP_NETWORK;
     if (network_enter(&init->network, sandbox->control, err) < 0)
@@ -100,12 +91,11 @@ static int confine(struct init *init, struct error *err)
 }
 
 /* The path is checked as the job will meet it: without capabilities. */
-static int check_access(const struct init *init, struct error *err)
+static int check_access(const struct sandbox *sandbox, struct error *err)
 {
-    const struct sandbox *sandbox = init->sandbox;
     array_each (mount, &sandbox->view) {
         int needed = mount->writable ? R_OK | W_OK : R_OK;
-        if (init->terms.unborrowed && mount->borrowed && access(mount->target, needed) < 0)
+        if (sandbox->unborrowed.cause && mount->borrowed && access(mount->target, needed) < 0)
             return error_errno(err, "user %u, who runs the job, cannot %s %s",
                                sandbox->identity.host_uid, mount->writable ? "write" : "read",
                                mount->source);
@@ -251,8 +241,8 @@ static int run(struct init *init, struct error *err)
     int children = signalfd(-1, &child, SFD_CLOEXEC | SFD_NONBLOCK);
     if (children < 0)
         return error_errno(err, "cannot watch for processes that end");
-    if (confine(init, err) < 0 || check_access(init, err) < 0 || start_command(init, err) < 0 ||
-        supervise(init, children, err) < 0)
+    if (confine(init, err) < 0 || check_access(init->sandbox, err) < 0 ||
+        start_command(init, err) < 0 || supervise(init, children, err) < 0)
         return -1;
     check_limits_at_end(init);
     kill(-1, SIGKILL);

@@ -88,7 +88,7 @@ static int prepare(struct sandbox *sandbox, struct error *err)
         return -1;
     environment_build(sandbox);
     /* Not fatal: pid 1 checks whether the job can use each path as it is. */
-    identity_open_borrowed(&sandbox->identity, &sandbox->view, &sandbox->unborrowed);
+    identity_borrow(&sandbox->identity, &sandbox->view, &sandbox->unborrowed);
     /* In its namespace, root's pid 1 cannot pass other users' directories on the way there. */
     const char *state = sandbox->job->state_directory;
     sandbox->in_state = supervised && state && chdir(state) == 0;
@@ -129,13 +129,6 @@ static int start_init(struct monitor *monitor, struct error *err)
                                     nesting_exposes_cgroup(&sandbox->identity, monitor->init);
     tell(monitor, 0);
     return 0;
-}
-
-static void send_terms(struct sandbox *sandbox)
-{
-    identity_borrow(&sandbox->identity, &sandbox->view, &sandbox->unborrowed);
-    const struct terms terms = {sandbox->limiter.most, sandbox->unborrowed.cause != NULL};
-    send(sandbox->control, &terms, sizeof(terms), MSG_NOSIGNAL | MSG_DONTWAIT);
 }
 
 static void begin_ending(struct monitor *monitor, int signal_number, int64_t grace_ms)
@@ -236,13 +229,9 @@ static void run(struct monitor *monitor, struct error *err)
     struct sandbox *sandbox = monitor->sandbox;
     int64_t start = clock_steady_ms(), timeout = sandbox->job->timeout_ms;
     monitor->deadline = timeout ? start + timeout : NEVER;
-    bool started = catch_signals(monitor, err) == 0 && prepare(sandbox, err) == 0 &&
-                   start_init(monitor, err) == 0;
-    /* A report of a failure gives the limits too. */
-    limits_settle(&sandbox->limiter);
-    if (!started)
+    if (catch_signals(monitor, err) < 0 || prepare(sandbox, err) < 0 ||
+        start_init(monitor, err) < 0)
         return;
-    send_terms(sandbox);
     if (streams_start(&sandbox->streams, sandbox->control, err) == 0)
         watch(monitor, err);
     /* When pid 1 dies, the kernel kills every process in its namespace, and waits for them. */

@@ -4,22 +4,16 @@
  *
  * The monitor keeps the time, relays signals and streams, starts the gate, and writes the report.
  * Pid 1 builds the confinement, answers for denied calls, and ends every process when the command
- * ends. */
+ * ends.
+ *
+ * The monitor sends pid 1 one byte once it has its ids and cgroups, and then one for each signal to
+ * pass on. */
 #pragma once
 
 #include "sandbox/egress.h"
 #include "sandbox/progress.h"
 #include "sandbox/streams.h"
 #include "sandbox/view/view.h"
-
-/* The monitor tells pid 1 three things in turn: a byte, once it has its ids and cgroups; these
- * terms, which the monitor works out while pid 1 begins; and then a byte for each signal to pass
- * on.
- */
-struct terms {
-    struct limits most;
-    bool unborrowed;
-};
 
 /* Owns all but `job`. Pid 1 works on its own copy. */
 struct sandbox {

@@ -55,11 +55,6 @@ void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *
     /* This can take long, so it comes before the job's time begins. */
     int64_t present = job->grants.limits.disk ? footprint_measure(job) : 0;
     limiter->workspace_at_start = present > 0 ? present : 0;
-}
-
-void limits_settle(struct limiter *limiter)
-{
-    const struct job *job = limiter->job;
     limiter->free_at_start = footprint_free_space(job);
     limiter->most = limits_default(limiter->free_at_start);
     limits_override(&limiter->most, &job->grants.limits);

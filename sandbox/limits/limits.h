@@ -38,8 +38,6 @@ struct limiter {
 
 /* limits.c, for the monitor. */
 void limits_plan(struct limiter *limiter, const struct job *job, struct gauges *gauges);
-/* Sets `most` and `free_at_start`. */
-void limits_settle(struct limiter *limiter);
 /* Puts pid 1 in a cgroup for each limit that was asked for, where one can be made. Also makes the
  * job the kernel's first choice to kill, should memory run out between two checks. */
 void limits_enter_cgroups(struct limiter *limiter, pid_t init);
