@@ -18,10 +18,12 @@ static bool setting_has(const char *proc, const char *name, const char *part)
 static char *advise_apparmor(void)
 {
     auto_free char *self = path_read_link(AT_FDCWD, "/proc/self/exe");
-    return format("AppArmor restricts user namespaces here. Allow them for this one program:\n"
-                  "echo 'abi <abi/4.0>, profile skep \"%s\" flags=(unconfined) { userns, }' |\n"
+    auto_free char *folder = self ? path_parent(self) : copy_text("/usr/libexec/skep");
+    return format("AppArmor restricts user namespaces here. Allow them for these two programs:\n"
+                  "echo 'abi <abi/4.0>, profile skep \"%s/skep-{sandbox,inspector}\" "
+                  "flags=(unconfined) { userns, }' |\n"
                   "  sudo tee /etc/apparmor.d/skep && sudo apparmor_parser -r /etc/apparmor.d/skep",
-                  self ? self : "/usr/libexec/skep/skep-sandbox");
+                  folder);
 }
 
 static char *advise_namespaces(int error_number, const char *proc)

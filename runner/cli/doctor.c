@@ -9,6 +9,7 @@
 #include "runner/cli/show.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
+#include "runner/inspector/inspector.h"
 #include "runner/supervisor/launch.h"
 #include "runner/workspace/storage/copy.h"
 
@@ -104,6 +105,22 @@ static void check_overlay(cJSON *checks, const struct store *store)
               "keep the state directory (--home) on ext4, xfs or btrfs; in a container, a volume");
 }
 
+static void check_inspector(cJSON *checks)
+{
+    auto_error struct error err = {0};
+    cleanup(inspector_stop) struct inspector inspector = INSPECTOR_NONE;
+    auto_inspection struct inspection inspection = {.inspector = &inspector};
+    if (inspection_begin(&inspection, &err) < 0)
+        add_check(checks, "inspector", "failed", err.cause, err.fix);
+    else if (inspection.landlock)
+        add_check(checks, "inspector", "ok",
+                  "what a job wrote is read in an empty root, under Landlock and seccomp", NULL);
+    else
+        add_check(checks, "inspector", "degraded",
+                  "what a job wrote is read in an empty root and under seccomp, with no Landlock",
+                  NULL);
+}
+
 static void check_program(cJSON *checks, const char *name, const char *needed_by)
 {
     auto_error struct error err = {0};
@@ -124,6 +141,7 @@ static void run_checks(cJSON *checks)
     add_check(checks, "state", stored ? "ok" : "failed", stored ? store.path : err.cause, err.fix);
     if (!check_layers(checks))
         return;
+    check_inspector(checks);
     if (stored)
         check_overlay(checks, &store);
     check_program(checks, "git", "the coding workers need it");

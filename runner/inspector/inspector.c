@@ -208,24 +208,31 @@ static int confine(struct inspection *inspection, struct error *err)
     return message_finish(&answer, err);
 }
 
+static void start_clock(struct inspection *inspection)
+{
+    struct inspector_channel *channel = &inspection->channel;
+    memcpy(channel->cancellations, inspection->inspector->cancellations,
+           sizeof(channel->cancellations));
+    channel->deadline = clock_steady_ms() + seconds_for(inspection) * 1000;
+    channel->cancelled = false;
+}
+
+int inspection_begin(struct inspection *inspection, struct error *err)
+{
+    start_clock(inspection);
+    if (inspection->ended)
+        error_set(err, "the inspector has ended");
+    else if (inspection->pid || (inspector_start(inspection->inspector, err) == 0 &&
+                                 claim_copy(inspection, err) == 0 && confine(inspection, err) == 0))
+        return 0;
+    end(inspection, false);
+    return err->number == ECANCELED ? -1 : inspector_blame(err);
+}
+
 int inspection_ask(struct inspection *inspection, const struct message *request,
                    struct message *answer, struct error *err)
 {
-    struct inspector *inspector = inspection->inspector;
-    struct inspector_channel *channel = &inspection->channel;
-    if (inspection->ended) {
-        error_set(err, "the inspector has ended");
-        return inspector_blame(err);
-    }
-    memcpy(channel->cancellations, inspector->cancellations, sizeof(channel->cancellations));
-    channel->deadline = clock_steady_ms() + seconds_for(inspection) * 1000;
-    channel->cancelled = false;
-    if (!inspection->pid && (inspector_start(inspector, err) < 0 ||
-                             claim_copy(inspection, err) < 0 || confine(inspection, err) < 0)) {
-        end(inspection, false);
-        return err->number == ECANCELED ? -1 : inspector_blame(err);
-    }
-    return exchange(inspection, request, answer, err);
+    return inspection_begin(inspection, err) < 0 ? -1 : exchange(inspection, request, answer, err);
 }
 
 int inspect(struct inspection *inspection, const struct message *request, struct message *answer,

@@ -45,7 +45,7 @@ void inspector_stop(struct inspector *inspector);
 /* Fill in the first group of members, and leave the rest zeroed. It owns the lists. */
 struct inspection {
     struct inspector *inspector;
-    const char *operation;
+    const char *operation; /* NULL only to see whether it can be confined */
     /* Absolute paths of directories, which it sees under the same names. No job may be able to
      * replace one with a link. Those to read need not exist. */
     struct strings reads, writes;
@@ -64,6 +64,8 @@ struct inspection {
 
 #define auto_inspection cleanup(inspection_free)
 
+/* Has its process confined, and ready for a request. Asking does this if need be. */
+int inspection_begin(struct inspection *inspection, struct error *err);
 /* Replaces `answer`. An error is the operation's own refusal, after which it may be asked again; a
  * cancellation, with the number ECANCELED; or else inspector_failed. */
 int inspection_ask(struct inspection *inspection, const struct message *request,

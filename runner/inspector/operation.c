@@ -41,7 +41,7 @@ static int reply(struct operation_call *call, int status, struct error *err)
 
 static const struct operation *find(const struct operation *operation, const char *name)
 {
-    while (operation->name && !text_is(operation->name, name))
+    while (operation->name && !text_is(name, operation->name))
         operation++;
     return operation;
 }
@@ -52,8 +52,9 @@ static const struct operation *confine(const struct operation *operations,
                                        struct error *err)
 {
     cleanup(inspector_access_free) struct inspector_access access = {0};
-    const struct operation *operation = find(operations, message_take_text(&call->request));
-    message_require(&call->request, operation->perform);
+    const char *name = message_take_text_or_null(&call->request);
+    const struct operation *operation = find(operations, name);
+    message_require(&call->request, !name || operation->perform);
     message_take_strings(&call->request, SIZE_MAX, &access.reads);
     message_take_strings(&call->request, SIZE_MAX, &access.writes);
     access.converts = message_take_flag(&call->request);
@@ -72,7 +73,7 @@ static void serve_inspection(const struct operation *operations, struct operatio
     if (channel_receive(&call->channel, &call->request) != FRAME_REQUEST)
         return;
     const struct operation *operation = confine(operations, call, default_memory, &err);
-    if (reply(call, operation ? 0 : -1, &err) < 0 || !operation)
+    if (reply(call, operation ? 0 : -1, &err) < 0 || !operation || !operation->perform)
         return;
     while (channel_receive(&call->channel, &call->request) == FRAME_REQUEST &&
            reply(call, operation->perform(call, &err), &err) == 0)

@@ -14,11 +14,11 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "sandbox/advice.h"
 #include "sandbox/landlock.h"
 #include "sandbox/seccomp/filter.h"
 
 #define MOST_THREADS 8
-#define DOCTOR_ADVICE "skep doctor names what this machine lacks"
 
 /* glibc keeps its modules for iconv beneath one of these. */
 static const char *const libraries[] = {"/usr/lib", "/usr/lib64", NULL};
@@ -27,6 +27,13 @@ void inspector_access_free(struct inspector_access *access)
 {
     strings_free(&access->reads);
     strings_free(&access->writes);
+}
+
+/* It needs a part of what a job does, so the same fixes apply. */
+static int advise(struct error *err)
+{
+    auto_free char *fix = advice_for_step(STEP_NAMESPACES, err->number, "/proc");
+    return error_fix(err, "%s", fix ? fix : "skep doctor names what this machine lacks");
 }
 
 static int write_setting(pid_t child, const char *name, const char *text)
@@ -65,7 +72,7 @@ pid_t inspector_fork(struct error *err)
         map_ids(child, "uid_map", geteuid()) == 0 && map_ids(child, "gid_map", getegid()) == 0)
         return child;
     error_errno(err, "cannot make a user namespace for the inspector");
-    return error_fix(err, DOCTOR_ADVICE);
+    return advise(err);
 }
 
 struct directory {
@@ -155,13 +162,23 @@ static int lower_limit(int resource, rlim_t most)
     return setrlimit(resource, &limit);
 }
 
+/* The size of our data so far, which is no job's doing; or -1. */
+static int64_t data_size(void)
+{
+    static const char label[] = "\nVmData:";
+    auto_buffer struct buffer status = {0};
+    if (file_read(AT_FDCWD, "/proc/self/status", MIB, &status) < 0)
+        return -1;
+    const char *line = strstr(buffer_text(&status), label);
+    return line ? strtoll(line + strlen(label), NULL, 10) * (int64_t)KIB : -1;
+}
+
 static int set_limits(const struct inspector_access *access)
 {
-#ifndef __SANITIZE_ADDRESS__ /* whose shadow memory would count */
     /* Not RLIMIT_AS, which also counts the packs that libgit2 maps. */
-    if (lower_limit(RLIMIT_DATA, (rlim_t)access->memory) < 0)
+    int64_t used = data_size();
+    if (used < 0 || lower_limit(RLIMIT_DATA, (rlim_t)used + (rlim_t)access->memory) < 0)
         return -1;
-#endif
     if (access->file_size && lower_limit(RLIMIT_FSIZE, (rlim_t)access->file_size) < 0)
         return -1;
     return lower_limit(RLIMIT_NPROC, MOST_THREADS) < 0 ? -1 : lower_limit(RLIMIT_CORE, 0);
@@ -184,12 +201,14 @@ static int drop_privileges(void)
 
 static int confine(const struct inspector_access *access, struct error *err)
 {
+    if (set_limits(access) < 0)
+        return error_errno(err, "cannot set its limits");
     if (build_root(access, err) < 0)
         return -1;
     int landlock = landlock_confine_to_directories(&access->reads, &access->writes, err);
     if (landlock < 0)
         return -1;
-    if (set_limits(access) < 0 || drop_privileges() < 0)
+    if (drop_privileges() < 0)
         return error_errno(err, "cannot drop its privileges");
     /* Last: the steps above need calls that it refuses. */
     return filter_load_for_inspector(err) < 0 ? -1 : landlock;
@@ -203,5 +222,5 @@ int inspector_confine(struct inspector_access *access, struct error *err)
     if (landlock >= 0)
         return landlock;
     error_context(err, "cannot confine the inspector");
-    return error_fix(err, DOCTOR_ADVICE);
+    return advise(err);
 }

@@ -73,16 +73,17 @@ class Deb(unittest.TestCase):
         self.root.as_root("dpkg", "--purge", "skep")
         self.assertEqual(ours(), ["skep.deb"])
 
-    def test_the_profile_parses_and_names_the_program_that_makes_namespaces(self):
+    def test_the_profile_parses_and_names_the_programs_that_make_namespaces(self):
         self.install()
         text = (self.root.path / SHIPPED).read_text()
-        self.root.as_user("test", "-x", re.search(r"^profile \S+ (\S+/skep-sandbox) ", text, re.M)[1])
-        self.assertIn("\n  userns,\n", text)
+        for name in "skep-sandbox", "skep-inspector":
+            self.root.as_user("test", "-x", re.search(rf"^profile \S+ (\S+/{name}) ", text, re.M)[1])
+        self.assertEqual(text.count("\n  userns,\n"), 2)
         if int(re.search(r"version (\d+)", run("apparmor_parser", "--version").stdout)[1]) < 4:
             text = text.replace("abi/4.0", "abi/3.0").replace("userns,", "")
         parsed = subprocess.run(["apparmor_parser", "--skip-kernel-load", "--skip-cache", "--names"],
                                 input=text, capture_output=True, text=True)
-        self.assertEqual(parsed.stdout, "skep-sandbox\n", parsed.stderr)
+        self.assertEqual(sorted(parsed.stdout.split()), ["skep-inspector", "skep-sandbox"], parsed.stderr)
 
     def test_the_profile_is_in_force_only_while_the_parser_accepts_it(self):
         profile, calls = self.root.path / PROFILE, self.root.path / "calls"

@@ -29,12 +29,13 @@ Test(advice, names_debians_switch)
 }
 
 /* AppArmor lets the namespace be made, and refuses whatever next needs a capability in it. */
-Test(advice, offers_an_apparmor_profile_for_this_one_program_at_any_step)
+Test(advice, offers_an_apparmor_profile_for_just_our_programs_at_any_step)
 {
     put("proc/sys/kernel/apparmor_restrict_unprivileged_userns", "1\n");
     static const enum step steps[] = {STEP_NAMESPACES, STEP_IDENTITY, STEP_NETWORK, STEP_MOUNTS};
     for (size_t i = 0; i < LENGTH(steps); i++) {
-        expect_has(advise(steps[i], EPERM), sh_ok("echo \\\"\"$BUILD\"/tests/unit\\\""));
+        expect_has(advise(steps[i], EPERM),
+                   scratch_text("\"%s/tests/skep-{sandbox,inspector}\"", sh_ok("echo \"$BUILD\"")));
         expect_has(advise(steps[i], EACCES), "userns,");
         expect_lacks(advise(steps[i], EPERM), "sysctl");
     }
