@@ -2,6 +2,7 @@
 
 #include "common/path.h"
 #include "runner/workspace/git/fields.h"
+#include "runner/workspace/storage/lfs.h"
 
 int capture_tree(const struct workspace *workspace, const char *directory, git_oid *tree,
                  struct strings *skipped, struct error *err)
@@ -13,8 +14,8 @@ int capture_tree(const struct workspace *workspace, const char *directory, git_o
     auto_message struct message answer = {0};
     strings_add(&inspection.writes, directory);
     strings_adopt(&inspection.reads, path_join(workspace->folder, "files"));
-    if (snapshot->lfs_store && snapshot->lfs_largest) {
-        strings_add(&inspection.reads, snapshot->lfs_store);
+    if (snapshot->lfs_store && *snapshot->lfs_store && snapshot->lfs_largest) {
+        strings_adopt(&inspection.reads, path_join(snapshot->lfs_store, LFS_OBJECTS));
         strings_add(&inspection.reads, snapshot->lfs_given);
     }
     message_put_text(&request, directory);

@@ -25,7 +25,7 @@ static void receiver_free(struct receiver *receiver)
 
 static void take_file(struct receiver *receiver, struct message *part)
 {
-    const char *path = message_take_text(part);
+    const char *path = message_take_path(part);
     struct patched_file *file = array_add(&receiver->patch->files);
     file->path = copy_text(path);
     file->only_bumps_versions = message_take_flag(part);

@@ -17,13 +17,10 @@ static void add_stamp(struct strings *stamps, const char *store, const char *nam
     strings_adopt(stamps, host_stamp(path));
 }
 
-/* git-lfs writes each object in "incomplete" or "tmp" first. */
 static void stamp_store(struct strings *stamps, const char *store)
 {
-    add_stamp(stamps, store, "incomplete");
-    add_stamp(stamps, store, "tmp");
     for (unsigned first = 0; first <= UINT8_MAX; first++) {
-        auto_free char *name = format("objects/%02x", first);
+        auto_free char *name = format(LFS_OBJECTS "/%02x", first);
         add_stamp(stamps, store, name);
     }
 }

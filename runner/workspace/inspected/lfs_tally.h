@@ -11,7 +11,7 @@ struct lfs_tally {
     struct strings stamps;
     size_t present, missing;
     int64_t largest;
-    bool stamped_store;
+    bool stamped_store; /* so much is missing that whole directories stand in for it */
 };
 
 /* lfs_read into the new file `name` in `directory`, which is open as `copy`, and keeps the tally.

@@ -152,6 +152,7 @@ static void put_written(struct message *answer, const struct repository_task *ta
     message_put_number(answer, (int64_t)task->lfs.missing);
     message_put_number(answer, task->checkout.lfs_bytes);
     message_put_number(answer, task->lfs.largest);
+    message_put_flag(answer, task->lfs.stamped_store);
     message_put_number(answer, (int64_t)task->lfs.stamps.count / 2);
     strings_each (item, &task->lfs.stamps)
         message_put_text(answer, item);

@@ -9,6 +9,7 @@
 #include "runner/workspace/git/fields.h"
 #include "runner/workspace/snapshot/gitdir.h"
 #include "runner/workspace/storage/copy.h"
+#include "runner/workspace/storage/lfs.h"
 
 #define MOST_NAMED 10
 #define MOST_STAMPS 1024
@@ -29,7 +30,7 @@ struct filler {
     int files;
     struct host_facts *facts;
     struct buffer *notes;
-    struct filling *filling;
+    const struct leftover *leftover;
     size_t entries, empty;
     int64_t bytes, most_bytes;
 };
@@ -40,6 +41,7 @@ struct written {
     size_t lfs_present, lfs_missing;
     int64_t lfs_largest, lfs_bytes;
     struct strings lfs_stamps; /* names in the store, each with its stamp */
+    bool stamped_store;
     size_t plain_entries;
     int64_t plain_bytes;
 };
@@ -94,7 +96,6 @@ static void record_lfs(struct filler *filler, const struct origin *origin, const
 static void put_request(struct message *request, const struct filler *filler,
                         const struct origin *origin, size_t number, const char *store)
 {
-    const struct leftover *leftover = &filler->filling->leftover;
     auto_strings struct strings hidden = {0};
     strings_each (path, &filler->snapshot->hidden) {
         const char *rest = number ? path_within(path, origin->path) : path;
@@ -106,8 +107,8 @@ static void put_request(struct message *request, const struct filler *filler,
     message_put_number(request, (int64_t)number);
     message_put_strings(request, &origin->objects);
     message_put_id(request, &origin->tree);
-    message_put_flag(request, !number && leftover->present);
-    message_put_id(request, &leftover->tree);
+    message_put_flag(request, !number && filler->leftover->present);
+    message_put_id(request, &filler->leftover->tree);
     message_put_strings(request, &hidden);
     message_put_identity(request, &filler->snapshot->owner);
     message_put_text(request, *store ? store : NULL);
@@ -122,6 +123,7 @@ static void take_written(struct message *answer, struct written *written, int64_
     written->lfs_missing = (size_t)message_take_number(answer, 0, TREE_MOST_ENTRIES);
     written->lfs_bytes = message_take_number(answer, 0, bytes);
     written->lfs_largest = message_take_number(answer, 0, written->lfs_bytes);
+    written->stamped_store = message_take_flag(answer);
     for (int64_t left = message_take_number(answer, 0, MOST_STAMPS); left; left--) {
         strings_add(&written->lfs_stamps, message_take_path(answer));
         strings_add(&written->lfs_stamps, message_take_text(answer));
@@ -147,7 +149,7 @@ static int check_out(struct filler *filler, const struct origin *origin, size_t 
     strings_add(&inspection.writes, filler->draft);
     strings_add_all(&inspection.reads, &origin->objects);
     if (*store)
-        strings_add(&inspection.reads, store);
+        strings_adopt(&inspection.reads, path_join(store, LFS_OBJECTS));
     put_request(&request, filler, origin, number, store);
     if (inspect(&inspection, &request, &answer, err) < 0)
         return -1;
@@ -169,8 +171,14 @@ static int write_repository(struct filler *filler, const struct origin *origin, 
     const struct snapshot *snapshot = filler->snapshot;
     size_t known = filler->facts->items.count;
     const char *store = host_facts_ask(filler->facts, ASK_LFS_STORE, origin->common);
+    /* git-lfs writes each object in one of these first. */
+    cleanup(host_facts_free) struct host_facts arrivals = {0};
+    host_facts_stamp(&arrivals, store, "incomplete");
+    host_facts_stamp(&arrivals, store, "tmp");
     if (check_out(filler, origin, number, store, written, err) < 0)
         return -1;
+    if (written->stamped_store)
+        strings_add_all(&filler->facts->items, &arrivals.items);
     auto_buffer struct buffer settings = {0};
     if (written->lfs_present || written->lfs_missing)
         record_lfs(filler, origin, store, written, &settings);
@@ -274,7 +282,7 @@ int snapshot_fill(struct snapshot *snapshot, const char *draft, int files, struc
                             .files = files,
                             .facts = &filling->facts,
                             .notes = &filling->notes,
-                            .filling = filling,
+                            .leftover = &filling->leftover,
                             .most_bytes = room_in(files)};
     cleanup(written_free) struct written written = {0};
     cleanup(origin_free) struct origin top = {

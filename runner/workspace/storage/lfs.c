@@ -20,7 +20,7 @@ char *lfs_find_store(const char *git_directory)
     if (!config || git_config_get_string(&storage, config, "lfs.storage") < 0 || !*storage)
         storage = "lfs";
     char *store = path_join(*storage == '/' ? "" : git_directory, storage);
-    auto_free char *objects = path_join(store, "objects");
+    auto_free char *objects = path_join(store, LFS_OBJECTS);
     if (!git_directory_may_name(git_directory, objects))
         replace_text(&store, copy_text(""));
     return store;
@@ -29,14 +29,14 @@ char *lfs_find_store(const char *git_directory)
 char *lfs_object_path(const struct lfs_pointer *pointer)
 {
     const char *hex = pointer->id.hex;
-    return format("objects/%.2s/%.2s/%s", hex, hex + 2, hex);
+    return format(LFS_OBJECTS "/%.2s/%.2s/%s", hex, hex + 2, hex);
 }
 
 int lfs_open(const char *store, const struct lfs_pointer *pointer)
 {
     auto_free char *path = lfs_object_path(pointer);
     auto_error struct error absent = {0};
-    auto_close int directory = directory_open(AT_FDCWD, store);
+    auto_close int directory = open(store, O_PATH | O_DIRECTORY | O_CLOEXEC);
     struct stat status;
     auto_close int fd =
         directory < 0 ? -1 : open_regular(directory, path, SIZE_MAX, &status, &absent);

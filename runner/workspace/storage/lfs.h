@@ -7,6 +7,8 @@
 
 /* The store in a snapshot's cache entry, and that in a run's own object directory. */
 #define LFS_STORE "lfs"
+/* All of a store that the inspector is shown: a setting may name any directory as the store. */
+#define LFS_OBJECTS "objects"
 
 /* The store of a git directory, which need not exist. The caller frees it. */
 char *lfs_find_store(const char *git_directory);
