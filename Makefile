@@ -38,7 +38,8 @@ LIBEXEC := $(BUILD)/libexec/skep
 PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner \
 	$(LIBEXEC)/skep-gate $(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web $(LIBEXEC)/skep-remote \
 	$(LIBEXEC)/skep-server $(LIBEXEC)/skep-inspector $(LIBEXEC)/skep-worker-audit
-TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe
+TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe \
+	$(BUILD)/tests/hostile-inspector
 
 # We use too little of libcap and libnl for either to be worth loading at each start.
 SANDBOX_LIBS := -l:libcap.a -l:libnl-3.a -lcjson
@@ -123,6 +124,8 @@ without_tests = $(call objects,$(shell grep -rLw --include='*.c' '^Test' tests/$
 $(call helpers,unit system integration): $(BUILD)/obj/%-helpers.a: $$(call without_tests,$$*)
 	rm -f $@ && $(AR) qcs $@ $^
 $(BUILD)/tests/probe: $(call library,tests/support/probe)
+$(BUILD)/tests/hostile-inspector: LIBS := $(SANDBOX_LIBS)
+$(BUILD)/tests/hostile-inspector: $(call library,tests/hostile) $(call archives,$(FOLDERS))
 
 $(BUILD)/interleave: $(call objects,scripts/interleave.c) $(call archives,common)
 $(BUILD)/parse-json: LIBS := -lcjson -lzip
@@ -138,7 +141,7 @@ $(FUZZERS): $$(fuzz_target) $(call archives,$(FOLDERS))
 $(BUILD)/write-seeds: $(call objects,tests/fuzz/seeds.c tests/unit/sandbox/gate/samples.c) \
 	$(call archives,common)
 
-$(PROGRAMS) $(BUILD)/tests/probe $(FUZZERS) $(BUILD)/write-seeds \
+$(PROGRAMS) $(BUILD)/tests/probe $(BUILD)/tests/hostile-inspector $(FUZZERS) $(BUILD)/write-seeds \
 	$(BUILD)/interleave $(BUILD)/parse-json:
 	@mkdir -p $(@D)
 	$(LINK) -o $@ $^ $(LIBS)

@@ -1,0 +1,10 @@
+/* What a subverted inspector would try. Each attempt has one target, which the test set up. */
+#pragma once
+
+struct attempt {
+    const char *name;
+    int (*make)(const char *target); /* returns -1 with errno set if it is refused */
+};
+
+/* Gives NULL if there is none of that name. */
+const struct attempt *attempt_named(const char *name);
