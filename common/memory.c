@@ -25,6 +25,11 @@ char *copy_text(const char *text)
     return must(strdup(text));
 }
 
+char *copy_or_null(const char *text)
+{
+    return text ? copy_text(text) : NULL;
+}
+
 char *copy_span(const char *text, size_t length)
 {
     return must(strndup(text, length));

@@ -43,6 +43,7 @@
 NEVER_NULL void *must(void *allocated);
 NEVER_NULL void *allocate(size_t count, size_t size);
 NEVER_NULL char *copy_text(const char *text);
+char *copy_or_null(const char *text);
 NEVER_NULL char *copy_span(const char *text, size_t length);
 NEVER_NULL PRINTF(1, 2) char *format(const char *pattern, ...);
 NEVER_NULL PRINTF(1, 0) char *format_list(const char *pattern, va_list arguments);

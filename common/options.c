@@ -2,6 +2,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -77,7 +78,8 @@ static void print_help(const struct command_line *command)
            *command->operands ? " " : "", command->operands, command->about);
     options_each (row, command) {
         auto_free char *label = format("--%s %s", row->name, row->argument ? row->argument : "");
-        printf("%s  %-31s %s\n", row == first ? "\n" : "", label, row->help);
+        auto_free char *usual = row->usual ? format(" (%" PRId64 ")", row->usual) : copy_text("");
+        printf("%s  %-31s %s%s\n", row == first ? "\n" : "", label, row->help, usual);
     }
 }
 

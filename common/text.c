@@ -23,6 +23,11 @@ bool text_ends(const char *text, const char *suffix)
     return length >= tail && strcmp(text + length - tail, suffix) == 0;
 }
 
+bool text_is_blank(const char *text)
+{
+    return !text || !text[strspn(text, " \t\r\n")];
+}
+
 bool text_among(const char *text, const char *const *list)
 {
     while (*list && !text_is(text, *list))

@@ -6,6 +6,8 @@
 bool text_is(const char *text, const char *other); /* false if `text` is NULL */
 bool text_starts(const char *text, const char *prefix);
 bool text_ends(const char *text, const char *suffix);
+/* Whether it is NULL, empty or all white space. */
+bool text_is_blank(const char *text);
 /* Whether `text` is in a NULL-terminated list. */
 bool text_among(const char *text, const char *const *list);
 /* A copy without the white space at either end. */

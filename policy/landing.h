@@ -12,4 +12,4 @@ bool change_only_bumps_versions(const struct change *change);
 /* Whether a path, relative to the top of the repository, matches an --auto-approve-path pattern. */
 bool landing_pattern_matches(const char *pattern, const char *path);
 /* Refuses, as a usage error, a pattern that could match nothing. */
-int landing_pattern_check(const char *pattern, struct error *err);
+int landing_pattern_check(const char *option, const char *pattern, struct error *err);

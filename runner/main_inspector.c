@@ -28,6 +28,8 @@ static const struct operation operations[] = {
     {"read_proposals", operation_read_proposals},
     {"read_skill", operation_read_skill},
     {"read_responses", operation_read_responses},
+    {"read_package", operation_read_package},
+    {"read_script", operation_read_script},
     {0},
 };
 

@@ -64,19 +64,13 @@ static void choose_directory(struct job *job)
 /* Returns 1 after printing the help. */
 static int read_command_line(char *const *argv, struct job *job, struct error *err)
 {
-    const char *broker = NULL, *model = NULL;
-    job->most_calls = -1;
+    auto_settings struct settings settings = settings_new();
+    auto_free struct option_row *shared = settings_options(&settings, IN_EXEC);
     const struct option_row options[] = {
         {"rw", "PATH", "let the job write a path; a .git in it stays read-only", .list = &job->rw,
          .completes = VALUE_FILE},
         {"cow", "PATH", "let the job write a path, and discard the writes", .list = &job->cow,
          .completes = VALUE_FILE},
-        GRANT_OPTIONS(&job->grants),
-        {"broker", "KIND", "let it call anthropic, openai or ollama, without the key",
-         .text = &broker, .completes = VALUE_PROVIDER},
-        {"model", "NAME", "for the broker; the job finds it in SKEP_MODEL", .text = &model},
-        {"budget-max-provider-calls", "N", "the broker forwards no more", .zero_allowed = true,
-         .count = &job->most_calls},
         {"timeout", "SECONDS", "end every process after this long",
          .duration_ms = &job->timeout_ms},
         {"report", "FILE", "write the exit code, denials and usage as JSON",
@@ -88,6 +82,7 @@ static int read_command_line(char *const *argv, struct job *job, struct error *e
         .operands = "-- COMMAND...",
         .about = "Runs one command in the sandbox, with the current directory read-only.",
         .options = options,
+        .more_options = shared,
         .fewest = 1,
         .most = SIZE_MAX,
         .operands_end_it = true,
@@ -95,6 +90,9 @@ static int read_command_line(char *const *argv, struct job *job, struct error *e
     int parsed = options_parse(&command, argv, &job->argv, err);
     if (parsed != 0)
         return parsed;
+    const char *broker = settings.broker, *model = settings.model;
+    job->most_calls = settings.budget.max_provider_calls;
+    grants_merge(&job->grants, &settings.grants);
     if (grants_check(&job->grants, err) < 0 || grants_check_paths(&job->rw, "--rw", err) < 0 ||
         grants_check_paths(&job->cow, "--cow", err) < 0 ||
         (job->report_path && grants_check_links(job->report_path, "--report", err) < 0))

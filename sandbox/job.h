@@ -10,7 +10,9 @@
 #include <signal.h>
 #include <sys/types.h>
 
+#include "common/contract/provider.h"
 #include "common/json.h"
+#include "policy/settings.h"
 #include "sandbox/job/provider.h"
 
 #define JOB_FD 3
@@ -22,65 +24,16 @@
     "/usr", "/bin", "/sbin", "/lib", "/lib32", "/lib64", "/libx32", "/nix/store"
 #define JOB_USUAL_PATH "/usr/local/bin:/usr/bin:/bin"
 
-/* The target of the denial for a call past the budget. */
-#define PROVIDER_CALLS_LIMIT "provider_calls"
-
 #define EXIT_TIMEOUT 124
 #define EXIT_SANDBOX 125
 #define EXIT_CANNOT_RUN 126
 #define EXIT_NOT_FOUND 127
 #define EXIT_LIMIT (128 + SIGKILL)
 
-/* The most that a job may use; 0 stands for the default. */
-struct limits {
-    int64_t memory; /* bytes */
-    int64_t pids;   /* processes and threads */
-    int64_t disk;   /* bytes */
-};
-
 /* What a job gets where none is set. `free_space` is that of its workspace's filesystem. */
 struct limits limits_default(int64_t free_space);
 /* Takes each limit that `newer` sets. */
 void limits_override(struct limits *limits, const struct limits *newer);
-
-/* What the operator lets a job have. Paths keep their host names inside. */
-struct grants {
-    struct strings ro;
-    struct strings hide;
-    struct strings env_allow;
-    struct strings secret_env; /* those of env_allow that the supervisor masks */
-    struct strings network;    /* see policy/hosts.h */
-    struct strings resolve;
-    struct strings carry; /* ignored directories, from the top of the repository */
-    struct limits limits;
-    bool strict;
-    bool allow_nested; /* the job may make namespaces and mounts of its own */
-};
-
-/* Rows for a table of options. */
-#define GRANT_OPTIONS(grants)                                                                      \
-    {"ro", "PATH", "let the job read a path", .list = &(grants)->ro, .completes = VALUE_FILE},     \
-        {"hide", "PATH", "keep a path from the job", .list = &(grants)->hide,                      \
-         .completes = VALUE_FILE},                                                                 \
-        {"env-allow", "NAME", "pass on an environment variable", .list = &(grants)->env_allow},    \
-        {"strict", NULL, "fail if anything is denied", .flag = &(grants)->strict},                 \
-        {"allow-nested", NULL, "let the job make namespaces, as browsers and sandboxes do",        \
-         .flag = &(grants)->allow_nested},                                                         \
-        {"network", "HOST[:PORT]", "let the job reach a host, *.SUFFIX or @PRESET",                \
-         .list = &(grants)->network, .completes = VALUE_HOST},                                     \
-        {"resolve", "NAME=ADDRESS", "where a granted name leads", .list = &(grants)->resolve},     \
-        {"memory", "SIZE", "end the job if it uses more memory",                                   \
-         .bytes = &(grants)->limits.memory},                                                       \
-        {"pids", "N", "or more processes and threads", .count = &(grants)->limits.pids},           \
-    {                                                                                              \
-        "disk", "SIZE", "or more workspace and scratch space", .bytes = &(grants)->limits.disk     \
-    }
-
-#define SECRET_OPTION(grants)                                                                      \
-    {                                                                                              \
-        "secret-env", "NAME", "pass on a variable, and mask its value in what is stored",          \
-            .list = &(grants)->secret_env                                                          \
-    }
 
 /* Gives paths and hosts their one spelling, and refuses what could never be granted. */
 int grants_check(struct grants *grants, struct error *err);
@@ -91,10 +44,6 @@ bool job_always_sees(const char *path);
 bool path_in_checkout(const char *directory);
 /* Refuses a path that a link in a checkout takes out of that checkout. */
 int grants_check_links(const char *path, const char *option, struct error *err);
-void grants_merge(struct grants *grants, const struct grants *more);
-cJSON *grants_to_json(const struct grants *grants);
-void grants_from_json(const cJSON *json, struct grants *grants);
-void grants_free(struct grants *grants);
 
 /* One of the supervisor's paths, shown to the job under another name. */
 struct attachment {

@@ -12,8 +12,8 @@ const char *const contract_bookkeeping[] = {EVENTS_DIRECTORY, ARTIFACTS_DIRECTOR
                                             NULL};
 
 const char *const state_names[] = {
-    "created",        "dispatched",     "running",  "completed",  "failed", "pending_approval",
-    "worker_timeout", "worker_crashed", "rejected", "superseded", NULL,
+    "queued",           "created",        "dispatched",     "running",  "completed",  "failed",
+    "pending_approval", "worker_timeout", "worker_crashed", "rejected", "superseded", NULL,
 };
 
 const char *const worker_state_names[] = {

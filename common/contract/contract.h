@@ -20,6 +20,7 @@ extern const char *const contract_bookkeeping[];
 int contract_check_version(const cJSON *message, struct error *err);
 
 enum state {
+    STATE_QUEUED, /* skep's own: a server has accepted the run */
     STATE_CREATED,
     STATE_DISPATCHED,
     STATE_RUNNING,

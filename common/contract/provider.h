@@ -8,5 +8,8 @@
 
 #define PROVIDER_TOKEN "skep-broker-token"
 
+/* The target of the denial for a call past the budget. */
+#define PROVIDER_CALLS_LIMIT "provider_calls"
+
 /* `skep-worker-web` with this one argument makes one small call, and says how it went. */
 #define PROVIDER_CHECK_OPTION "--check-provider"

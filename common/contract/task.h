@@ -12,8 +12,6 @@ struct budget {
     int64_t max_provider_calls;
 };
 
-#define BUDGET_DEFAULT ((struct budget){900, 16, 100, 64})
-
 struct task {
     char *task_id;
     char *trace_id;

@@ -39,12 +39,12 @@ static const char *find_fault(const char *pattern)
     return NULL;
 }
 
-int landing_pattern_check(const char *pattern, struct error *err)
+int landing_pattern_check(const char *option, const char *pattern, struct error *err)
 {
     const char *fault = find_fault(pattern);
     if (!fault)
         return 0;
-    error_usage(err, "cannot use \"%s\" for --auto-approve-path: %s", pattern, fault);
+    error_usage(err, "cannot use \"%s\" for --%s: %s", pattern, option, fault);
     return error_fix(err,
-                     "write it from the top of the repository: 'docs/', '*.md', 'api/**/*.snap'");
+                     "write the pattern from the top of the repository: 'docs/', '*.md', 'api/**/*.snap'");
 }

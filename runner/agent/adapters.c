@@ -5,9 +5,10 @@
 
 #include "common/path.h"
 #include "common/words.h"
+#include "policy/apis.h"
 #include "policy/roles.h"
 #include "runner/store/spawning.h"
-#include "runner/supervisor/plan.h"
+#include "runner/supervisor/plan/route.h"
 
 #define SUBPROCESS "subprocess"
 
@@ -114,8 +115,7 @@ void adapter_free(struct adapter *adapter)
  * is looked up at each spawn, and so outlives an upgrade. The caller frees it. */
 static char *settle_command(const char *command, struct error *err)
 {
-    const struct request request = {
-        .worker = SUBPROCESS, .adapter_command = command, .extension = {.own_worker = true}};
+    const struct worker_choice choice = {SUBPROCESS, .adapter_command = command};
     cleanup(route_free) struct route route = {0};
     auto_strings struct strings typed = {0};
     auto_strings struct strings settled = {0};
@@ -123,7 +123,7 @@ static char *settle_command(const char *command, struct error *err)
         return NULL;
     if (text_is(typed.items[0], path_name(typed.items[0])) && known_agent(typed.items[0]))
         return words_join(typed.items);
-    if (route_choose(&route, caste_named(DEFAULT_CASTE), &request, &request.grants, err) < 0 ||
+    if (route_choose(&route, &spawn_caste, choice, &(struct grants){0}, err) < 0 ||
         words_split(route.adapter_command, &settled, err) < 0)
         return NULL;
     if (!strchr(typed.items[0], '/'))

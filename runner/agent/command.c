@@ -1,15 +1,16 @@
 /* `skep agent` */
 #include <errno.h>
+#include <signal.h>
 
 #include "common/contract/reply.h"
 #include "common/display.h"
 #include "policy/roles.h"
 #include "runner/agent/adapters.h"
 #include "runner/agent/spawn.h"
-#include "runner/cli/instructions.h"
 #include "runner/command/actions.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
+#include "runner/command/instructions.h"
 #include "runner/store/spawning.h"
 
 #define RULE_COLUMNS "%-6s %-24s %s"
@@ -49,9 +50,9 @@ static int spawn_and_tell(const struct store *store, struct agent_spawn spawn, c
 
 static int agent_spawn(const struct action *action, char *const *argv, struct error *err)
 {
-    struct agent_spawn spawn = {.request = {.budget = BUDGET_DEFAULT}};
-    struct request *request = &spawn.request;
-    int64_t wall_clock_ms = request->budget.wall_clock_seconds * 1000;
+    auto_settings struct settings settings = settings_new();
+    auto_free struct option_row *shared = settings_options(&settings, IN_SPAWN);
+    struct agent_spawn spawn = {.settings = &settings};
     const char *handoff = NULL;
     bool quiet = false, json = false;
     const struct option_row options[] = {
@@ -66,49 +67,19 @@ static int agent_spawn(const struct action *action, char *const *argv, struct er
          .completes = VALUE_FILE},
         {"run-id", "ID", "an id of your own; a repeat gives that run's result",
          .text = &spawn.run_id},
-        {"model", "NAME", "the model for this run", .text = &request->model},
-        {"broker", "KIND", "let a command of your own call anthropic, openai or ollama",
-         .text = &request->broker, .completes = VALUE_PROVIDER},
-        {"repo", "PATH", "work on this repository, and capture the change", .text = &request->repo,
+        {"repo", "PATH", "work on this repository, and capture the change", .text = &spawn.repo,
          .completes = VALUE_REPOSITORY},
-        {"ref", "REF", "the commit to start from; HEAD by default", .text = &request->ref},
-        {"verify", "CMD", "the pin for this run, in place of the project's",
-         .text = &request->verify, .completes = VALUE_FILE},
-        {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
-         .duration_ms = &request->verify_timeout_ms},
-        {"fail-on-risk", NULL, "block the run if it has any risk flag",
-         .flag = &request->fail_on_risk},
-        {"artifact", "GLOB", "keep the matching files that the job makes",
-         .list = &request->artifacts},
-        GRANT_OPTIONS(&request->grants),
-        SECRET_OPTION(&request->grants),
-        CARRY_OPTION(&request->grants),
-        {"shell-allow", "PREFIX", "for claude-code: refuse commands that start otherwise",
-         .list = &request->shell_allow},
-        {"minimal", NULL, "start with no grants, not even the project's",
-         .flag = &request->minimal},
-        {"template", "NAME", "take a template's grants", .text = &request->template,
-         .completes = VALUE_TEMPLATE},
-        {"execution-mode", "MODE", "sandbox (an overlay) or workspace (a plain copy)",
-         .text = &request->execution_mode, .choices = CHOICES("sandbox", "workspace")},
-        {"budget-wall-clock", "SECONDS", "the agent's time limit (900)",
-         .duration_ms = &wall_clock_ms},
-        {"budget-max-provider-calls", "N", "(64)", .zero_allowed = true,
-         .count = &request->budget.max_provider_calls},
         {"quiet", NULL, "show no progress", .flag = &quiet},
         {"json", NULL, "changes nothing: the result is always JSON", .flag = &json},
         {0},
     };
-    const struct command_line command = action_line(action, options);
+    /* Its own come first, as some are required. */
+    struct command_line command = action_line(action, shared);
+    command.more_options = options;
     auto_context struct command_context context = {0};
     int status = command_context_open(&context, &command, argv, err);
-    if (status > 0) {
-        request->budget.wall_clock_seconds = (wall_clock_ms + 999) / 1000;
-        request->progress = quiet ? NULL : stderr;
-        status = spawn_and_tell(&context.store, spawn, handoff, err);
-    }
-    request_free(request);
-    return status;
+    spawn.progress = quiet ? NULL : stderr;
+    return status <= 0 ? status : spawn_and_tell(&context.store, spawn, handoff, err);
 }
 
 static int check_role(const char *role, struct error *err)

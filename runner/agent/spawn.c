@@ -1,52 +1,21 @@
 #include "runner/agent/spawn.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdlib.h>
 #include <string.h>
 
-#include "common/contract/reply.h"
-#include "common/file.h"
 #include "common/id.h"
-#include "common/options.h"
-#include "common/path.h"
 #include "common/places.h"
 #include "common/utf8.h"
 #include "policy/roles.h"
 #include "runner/agent/adapters.h"
 #include "runner/agent/blank.h"
-#include "runner/agent/earlier.h"
-#include "runner/readers/agent_reply.h"
+#include "runner/record/shapes.h"
 #include "runner/store/runs.h"
 #include "runner/store/spawning.h"
-#include "runner/supervisor/run.h"
+#include "runner/supervisor/retry.h"
 
-#define STUB_VARIABLE "FULCRUM_AGENT_STUB_DIR"
 #define LONGEST_LABEL 256
 #define MOST_DENIALS_TOLD 5
-
-/* A spawn in progress. It owns all but the first three members. */
-struct spawning {
-    const struct agent_spawn *spawn;
-    const char *run_id;
-    const char *replaces; /* the id of an interrupted run, or NULL */
-    char *task_id;
-    struct adapter adapter;
-    char *front; /* the host path of `skep` */
-    char *blank;
-    char *greeting;
-    cJSON *record;
-};
-
-static void spawning_free(struct spawning *spawning)
-{
-    free_at(&spawning->task_id);
-    adapter_free(&spawning->adapter);
-    free_at(&spawning->front);
-    free_at(&spawning->blank);
-    free_at(&spawning->greeting);
-    json_free(&spawning->record);
-}
 
 static int check_labels(const struct agent_spawn *spawn, struct error *err)
 {
@@ -72,7 +41,7 @@ static int check_labels(const struct agent_spawn *spawn, struct error *err)
     if (roles_check_name(spawn->caller_role, "a role", err) < 0 ||
         roles_check_name(spawn->target_role, "a role", err) < 0)
         return -1;
-    if (spawn->handoff && !spawn->handoff[strspn(spawn->handoff, " \t\r\n")]) {
+    if (spawn->handoff && text_is_blank(spawn->handoff)) {
         error_usage(err, "the hand-off is empty");
         return error_fix(err, "say what the agent should do, or leave out --handoff");
     }
@@ -95,228 +64,154 @@ static int check_policy(const struct store *store, const struct agent_spawn *spa
                      spawn->target_role);
 }
 
-static char *worktree(const struct run *run)
+/* The hand-off is not compared: a retry may have written it afresh, with a new date in it. */
+static const char *difference(const struct spawn_labels *earlier, const struct agent_spawn *spawn)
 {
-    return path_join(JOB_WORKSPACE, run->plan->repository.subdirectory);
-}
-
-static void describe_worker(const struct run *run, struct job *job, void *context)
-{
-    const struct spawning *spawning = context;
-    const struct agent_spawn *spawn = spawning->spawn;
-    const struct worker *agent = spawning->adapter.agent;
-    auto_free char *directory = worktree(run);
-    const char *const variables[][2] = {
-        {"FULCRUM_RUN_ID", spawning->run_id},
-        {"FULCRUM_ROLE", spawn->target_role},
-        {"FULCRUM_WORKSPACE_ID", spawn->workspace_id},
-        {"FULCRUM_PROJECT_ID", spawn->project_id},
-        {"FULCRUM_TASK_ID", spawn->task_id},
-        {"FULCRUM_MODEL", spawn->request.model ? spawn->request.model : run->plan->provider.model},
-        {"FULCRUM_WORKTREE_PATH", directory},
-        {SPAWNED_AGENT_VARIABLE, agent ? agent->name : NULL},
-    };
-    for (size_t i = 0; i < LENGTH(variables); i++)
-        strings_adopt(&job->environment,
-                      format("%s=%s", variables[i][0], variables[i][1] ? variables[i][1] : ""));
-    job_attach(job, spawning->front, JOB_ROOT "/bin/skep")->borrowed = true;
-}
-
-static int read_canned(const char *run_id, struct buffer *text, struct error *err)
-{
-    const char *directory = setting_or(STUB_VARIABLE, NULL);
-    if (!directory) {
-        error_set(err, "the stub adapter has no result to return");
-        return error_fix(err, "set " STUB_VARIABLE " to a directory that holds RUN_ID.json");
+    const char *const given[][3] = {{earlier->caller_role, spawn->caller_role, "--caller-role"},
+                                    {earlier->target_role, spawn->target_role, "--target-role"},
+                                    {earlier->task_id, spawn->task_id, "--task-id"},
+                                    {earlier->workspace_id, spawn->workspace_id, "--workspace-id"},
+                                    {earlier->project_id, spawn->project_id, "--project-id"}};
+    for (size_t i = 0; i < LENGTH(given); i++) {
+        if (!text_is(given[i][0], given[i][1]))
+            return given[i][2];
     }
-    auto_free char *path = format("%s/%s.json", directory, run_id);
-    if (file_read(AT_FDCWD, path, REPLY_LIMIT, text) == 0)
+    return NULL;
+}
+
+/* `earlier` may be NULL. */
+static int check_same(const struct record *earlier, const struct agent_spawn *spawn,
+                      struct error *err)
+{
+    const char *option = !earlier ? NULL : earlier->spawn ? difference(earlier->spawn, spawn) : "";
+    if (!option)
         return 0;
-    error_errno(err, "cannot read the canned result %s", path);
-    return error_fix(err, "--run-id chooses the file");
+    error_usage(err, "there already is a run with the id %s, %s%s", spawn->run_id,
+                earlier->spawn ? "and it has another " : "and it is no spawn", option);
+    err->number = EEXIST;
+    return error_fix(err, "give each piece of work its own --run-id");
 }
 
-static void supply_canned(struct run *run, void *context)
+static int choose_model(const struct adapter *adapter, struct settings *settings, struct error *err)
 {
-    const struct spawning *spawning = context;
-    auto_error struct error err = {0};
-    auto_buffer struct buffer text = {0};
-    run_note(run, "the result is canned: no agent ran");
-    if (read_canned(spawning->run_id, &text, &err) < 0 ||
-        input_put(run, INPUT_CANNED, &text, &err) < 0)
-        run_fail(run, "no_canned_result", &err);
-}
-
-/* The agent could have written the worker's result itself. */
-static void collect_reply(struct run *run, void *context)
-{
-    (void)context;
-    const cJSON *given = run->result ? run->result->agent_reply : NULL;
-    if (!given && run->state != STATE_COMPLETED)
-        return;
-    auto_error struct error err = {0};
-    auto_free char *directory = worktree(run);
-    cleanup(agent_reply_free) struct agent_reply reply = {0};
-    if (agent_reply_read(&run->reading, given, directory, &reply, &err) < 0) {
-        error_context(&err, "the agent's result is invalid");
-        run_fail(run, "invalid_result", &err);
-        return;
-    }
-    json_set(json_get(run->record, "spawn"), "reply", agent_reply_to_json(&reply));
-    if (reply.blocked && run->state == STATE_COMPLETED)
-        run_end(run, STATE_FAILED, "worker_reported", "the agent is blocked");
-}
-
-static bool is_canned(const struct adapter *adapter)
-{
-    return !adapter->worker->command_variable;
-}
-
-static cJSON *describe_spawn(const struct spawning *spawning)
-{
-    const struct agent_spawn *spawn = spawning->spawn;
-    auto_free char *title = format("%s: task %s", spawn->target_role, spawn->task_id);
-    cJSON *record = json_object();
-    json_set_text(record, "title", title);
-    json_set_flag(record, "canned", is_canned(&spawning->adapter));
-    cJSON *labels = json_set(record, "spawn", json_object());
-    json_set_text(labels, "run_id", spawning->run_id);
-    json_set_text(labels, "caller_role", spawn->caller_role);
-    json_set_text(labels, "target_role", spawn->target_role);
-    json_set_text(labels, "task_id", spawn->task_id);
-    json_set_text(labels, "workspace_id", spawn->workspace_id);
-    json_set_text(labels, "project_id", spawn->project_id);
-    json_set_text(labels, "adapter", spawning->adapter.name);
-    json_set_text(labels, "model", spawn->request.model);
-    return record;
-}
-
-static int choose_model(const struct adapter *adapter, struct request *request, struct error *err)
-{
-    if (adapter->agent && request->broker && !text_is(request->broker, adapter->broker))
+    if (adapter->agent && settings->broker && !text_is(settings->broker, adapter->broker))
         return error_usage(err, "%s speaks only to an %s provider; leave out --broker",
                            adapter->agent->name, adapter->broker);
-    request->broker = request->broker ? request->broker : adapter->broker;
+    if (!settings->broker)
+        settings->broker = copy_or_null(adapter->broker);
     /* With no provider, it is only a name for the agent to read. */
-    if (!request->broker && !adapter->worker->api)
-        request->model = NULL;
+    if (!settings->broker && !adapter->worker->api)
+        free_at(&settings->model);
     return 0;
 }
 
-static int choose_repository(struct spawning *spawning, const struct store *store,
-                             struct request *request, struct error *err)
+/* Gives the path, which the caller frees. */
+static char *choose_repository(const struct store *store, const char *given,
+                               struct settings *settings, struct error *err)
 {
-    if (request->repo)
-        return 0;
-    if (request->ref || request->verify || request->grants.carry.count)
-        return error_usage(err, "--ref, --verify and --carry go with --repo");
-    request->ref = "HEAD";
-    request->repo = spawning->blank = blank_repository(store, err);
-    return request->repo ? 0 : -1;
-}
-
-static int fill_request(struct spawning *spawning, const struct store *store,
-                        struct request *request, struct error *err)
-{
-    const struct agent_spawn *spawn = spawning->spawn;
-    const struct adapter *adapter = &spawning->adapter;
-    if (choose_model(adapter, request, err) < 0 ||
-        choose_repository(spawning, store, request, err) < 0 ||
-        !(spawning->front = places_program("../../bin/skep", err)))
-        return -1;
-    spawning->greeting =
-        format("You are the %s for task %s.\n", spawn->target_role, spawn->task_id);
-    spawning->record = describe_spawn(spawning);
-    request->instructions = spawn->handoff ? spawn->handoff : spawning->greeting;
-    request->worker = adapter->worker->name;
-    request->adapter_command = adapter->command;
-    request->no_ask = true;
-    request->extension = (struct extension){
-        .task_id = spawning->task_id,
-        .name = spawning->run_id,
-        .renames = spawning->replaces,
-        .record = spawning->record,
-        .own_worker = true,
-        .change_optional = true,
-        .no_patch = !spawn->request.repo,
-        .before_worker = is_canned(adapter) ? supply_canned : NULL,
-        .after_worker = collect_reply,
-        .describe_worker = describe_worker,
-        .context = spawning,
-    };
-    return 0;
-}
-
-static cJSON *start(const struct store *store, const struct agent_spawn *spawn,
-                    const cJSON *interrupted, struct error *err)
-{
-    cleanup(spawning_free) struct spawning spawning = {
-        .spawn = spawn, .replaces = json_text(interrupted, "task_id", NULL), .task_id = id_new()};
-    spawning.run_id = spawn->run_id ? spawn->run_id : spawning.task_id;
-    struct request request = spawn->request;
-    if (adapter_find(&spawning.adapter, store, spawn->adapter, err) < 0 ||
-        fill_request(&spawning, store, &request, err) < 0)
+    if (given)
+        return copy_text(given);
+    if (settings->ref || settings->verify || settings->grants.carry.count) {
+        error_usage(err, "--ref, --verify and --carry go with --repo");
         return NULL;
-    return pipeline_run(store, &request, err);
+    }
+    settings->ref = copy_text("HEAD");
+    return blank_repository(store, err);
 }
 
-/* The id goes into the store with the run's row, so of two spawns at once only one starts. */
-static cJSON *start_once(const struct store *store, const struct agent_spawn *spawn,
-                         struct error *err)
+/* It borrows from both, and is only read. */
+static struct spawn_brief brief_of(const struct agent_spawn *spawn, const struct adapter *adapter)
 {
-    auto_json cJSON *earlier = NULL;
-    if (earlier_await(store, spawn, &earlier, err) != 0 &&
-        !(spawn->restarts && record_was_interrupted(earlier)))
-        return take(earlier);
-    cJSON *record = start(store, spawn, earlier, err);
-    if (record || !err->usage || err->number != EEXIST)
-        return record;
-    error_clear(err);
-    if (earlier_await(store, spawn, &record, err) != 0)
-        return record;
-    error_usage(err, "the run with the id %s has been removed, and its result with it",
-                spawn->run_id);
-    err->number = EEXIST;
-    error_fix(err, "to run the agent again, give another --run-id");
-    return NULL;
+    return (struct spawn_brief){.labels = {(char *)spawn->run_id, (char *)spawn->caller_role,
+                                           (char *)spawn->target_role, (char *)spawn->task_id,
+                                           (char *)spawn->workspace_id, (char *)spawn->project_id,
+                                           adapter->name, .model = spawn->settings->model},
+                                .agent = adapter->agent ? adapter->agent->name : NULL,
+                                .canned = !adapter->worker->command_variable};
+}
+
+static struct record *start(const struct retry *retry, const struct agent_spawn *spawn,
+                            const char *task_id, struct error *err)
+{
+    cleanup(adapter_free) struct adapter adapter = {0};
+    auto_request struct request request = request_new(spawn->settings);
+    struct settings *settings = &request.settings;
+    if (adapter_find(&adapter, retry->store, spawn->adapter, err) < 0 ||
+        choose_model(&adapter, settings, err) < 0)
+        return NULL;
+    auto_free char *repo = choose_repository(retry->store, spawn->repo, settings, err);
+    if (!repo)
+        return NULL;
+    auto_free char *greeting =
+        format("You are the %s for task %s.\n", spawn->target_role, spawn->task_id);
+    const struct spawn_brief brief = brief_of(spawn, &adapter);
+    settings->worker = copy_text(adapter.worker->name);
+    settings->no_ask = true;
+    request.source.repo = repo;
+    request.instructions = spawn->handoff ? spawn->handoff : greeting;
+    request.adapter_command = take(adapter.command);
+    request.progress = spawn->progress;
+    request.task_id = task_id;
+    request.caste = spawn->repo ? &spawn_caste : &bare_spawn_caste;
+    request.spawn = &brief;
+    return retry_run(retry, &request, err);
+}
+
+static struct record *start_once(const struct store *store, struct agent_spawn spawn,
+                                 struct error *err)
+{
+    auto_free char *task_id = id_new();
+    auto_record struct record *seen = NULL;
+    auto_retry struct retry retry = RETRY_NONE;
+    spawn.run_id = spawn.run_id ? spawn.run_id : task_id;
+    /* Other work under this id is refused at once, and not only when it has ended. */
+    if (runs_named(store, spawn.run_id, &seen, err) < 0 || check_same(seen, &spawn, err) < 0 ||
+        retry_open(&retry, store, spawn.run_id, spawn.progress, err) < 0 ||
+        check_same(retry.last, &spawn, err) < 0)
+        return NULL;
+    if (!retry.last || (spawn.restarts && retry_is_due(&retry)))
+        return start(&retry, &spawn, task_id, err);
+    if (spawn.progress && seen && state_is_final(seen->state))
+        fprintf(spawn.progress, "skep: run %s has already ended, and this is its result\n",
+                spawn.run_id);
+    return take(retry.last);
+}
+
+/* Nobody is there to approve anything, so the error says which flags would have. */
+static char *explain(const struct record *record)
+{
+    struct buffer text = {0};
+    buffer_add_text(&text, record->summary);
+    size_t told = record->reason == REASON_APPROVAL_NEEDED ? MOST_DENIALS_TOLD : 0;
+    for (size_t i = 0; i < record->denials.count && i < told; i++)
+        buffer_format(&text, "; denied: %s (%s)", record->denials.items[i].target,
+                      record->denials.items[i].hint);
+    return buffer_take(&text);
+}
+
+static cJSON *result_of(const struct record *record)
+{
+    const struct spawn_reply *reply = record->spawn->reply;
+    auto_json cJSON *members = reply ? shape_write(&spawn_reply_shape, reply, NULL) : NULL;
+    cJSON *result = json_object();
+    json_set_text(result, "run_id", record->spawn->run_id);
+    json_each (member, members)
+        json_set(result, member->string, json_copy(member));
+    if (record->state == STATE_COMPLETED)
+        return result;
+    auto_free char *error = explain(record);
+    json_set_text(result, "status", "blocked");
+    /* The record has only the start of a long one. */
+    if (record->reason != REASON_WORKER_REPORTED || !reply || !text_is(reply->status, "blocked") ||
+        !reply->error)
+        json_set_text(result, "error", error);
+    return result;
 }
 
 cJSON *spawn_run(const struct store *store, const struct agent_spawn *spawn, struct error *err)
 {
     if (check_labels(spawn, err) < 0 || check_policy(store, spawn, err) < 0)
         return NULL;
-    auto_json cJSON *record = start_once(store, spawn, err);
-    return record ? spawn_result(record) : NULL;
-}
-
-/* Nobody is there to approve anything, so the error says which flags would have. */
-static char *explain(const cJSON *record)
-{
-    struct buffer text = {0};
-    buffer_add_text(&text, json_text(record, "summary", ""));
-    bool needs_grant = text_is(json_text(record, "reason", NULL), "approval_needed");
-    size_t left = needs_grant ? MOST_DENIALS_TOLD : 0;
-    for (const cJSON *denial = json_first(json_get(record, "denials")); denial && left;
-         denial = denial->next, left--)
-        buffer_format(&text, "; denied: %s (%s)", json_text(denial, "target", ""),
-                      json_text(denial, "hint", ""));
-    return buffer_take(&text);
-}
-
-cJSON *spawn_result(const cJSON *record)
-{
-    const cJSON *spawn = json_get(record, "spawn"), *reply = json_get(spawn, "reply");
-    cJSON *result = json_object();
-    json_set_text(result, "run_id", json_text(spawn, "run_id", NULL));
-    json_each (member, reply)
-        json_set(result, member->string, json_copy(member));
-    if (record_state(record) == STATE_COMPLETED)
-        return result;
-    auto_free char *error = explain(record);
-    json_set_text(result, "status", "blocked");
-    /* The record has only the start of a long one. */
-    if (!text_is(json_text(record, "reason", NULL), "worker_reported") ||
-        !reply_is_blocked(reply) || !json_get(reply, "error"))
-        json_set_text(result, "error", error);
-    return result;
+    auto_record struct record *record = start_once(store, *spawn, err);
+    return record ? result_of(record) : NULL;
 }

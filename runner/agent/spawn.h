@@ -1,7 +1,7 @@
 /* Spawning an agent for an orchestrator: the policy check, then a run like any other. */
 #pragma once
 
-#include "runner/supervisor/request.h"
+#include "runner/supervisor/plan/request.h"
 
 /* It borrows its pointers. */
 struct agent_spawn {
@@ -13,8 +13,9 @@ struct agent_spawn {
     const char *run_id;
     bool restarts; /* a run with that id that was interrupted is replaced by a new one */
 
-    /* The run's settings. Its `repo` may be NULL. The worker and instructions are set for it. */
-    struct request request;
+    const char *repo; /* NULL to work in an empty directory, and capture nothing */
+    const struct settings *settings;
+    FILE *progress;
 };
 
 /* Runs it to its end, and gives the result, which the caller frees. If its `run_id` has been
@@ -23,6 +24,3 @@ struct agent_spawn {
  * denies it and of EEXIST if its `run_id` is that of other work, or of a run that has been removed.
  */
 cJSON *spawn_run(const struct store *store, const struct agent_spawn *spawn, struct error *err);
-
-/* The result of a spawn that has ended, from its record. The caller frees it. */
-cJSON *spawn_result(const cJSON *record);

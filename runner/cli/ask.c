@@ -9,9 +9,9 @@
 #include "common/file.h"
 #include "runner/cli/show.h"
 #include "runner/command/actor.h"
-#include "runner/store/runs.h"
-#include "runner/supervisor/approval.h"
-#include "runner/supervisor/request.h"
+#include "runner/record/export.h"
+#include "runner/supervisor/delivery/delivery.h"
+#include "runner/supervisor/pipeline.h"
 
 #define MOST_CHOICES 9
 
@@ -72,26 +72,26 @@ const struct template *ask_template(const struct templates *matches)
     return key == 'n' ? NULL : &matches->items[strchr(keys.data, key) - keys.data];
 }
 
-int ask_until_ended(const struct ending *ending, cJSON *first, struct error *err)
+int ask_until_ended(const struct ending *ending, struct record *first, struct error *err)
 {
-    auto_json cJSON *record = first;
+    auto_record struct record *record = first;
     while (record && !ending->json) {
         show_verdict(record, false);
         char key = 's';
-        if (ending->may_ask && record_state(record) == STATE_PENDING_APPROVAL)
+        if (ending->may_ask && record->state == STATE_PENDING_APPROVAL)
             key = ask("[a] approve once  [b] approve + remember  [d] deny  [s] skip", "abds");
         if (key == 's') {
             show_next(record, false);
             break;
         }
         auto_free char *actor = actor_name(ending->actor);
-        auto_json cJSON *pending = take(record);
-        record = key == 'd' ? approval_deny(ending->store, json_text(pending, "task_id", ""),
-                                            &(struct decision){.actor = actor}, err)
-                            : pipeline_resume(ending->store, pending, NULL, actor, key == 'b',
-                                              ending->progress, err);
+        auto_record struct record *pending = take(record);
+        const struct approver approver = {actor, key == 'b', .progress = ending->progress};
+        record = key == 'd' ? delivery_deny(ending->store, pending->task_id,
+                                            &(struct delivery){.actor = actor}, err)
+                            : pipeline_resume(ending->store, pending, &approver, err);
     }
     if (record && ending->json)
-        json_show(stdout, record);
-    return record ? state_exit_code(record_state(record)) : -1;
+        record_show_json(stdout, record);
+    return record ? state_exit_code(record->state) : -1;
 }

@@ -1,6 +1,7 @@
 /* Questions that the operator answers with one key. */
 #pragma once
 
+#include "runner/record/record.h"
 #include "runner/store/templates.h"
 
 /* Whether there is a person at a terminal to ask. */
@@ -21,4 +22,4 @@ struct ending {
 
 /* Shows a run's verdict; and for as long as it is pending and `may_ask`, asks, and resumes it.
  * Takes over the record, and gives the exit status. */
-int ask_until_ended(const struct ending *ending, cJSON *first, struct error *err);
+int ask_until_ended(const struct ending *ending, struct record *first, struct error *err);

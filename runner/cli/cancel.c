@@ -14,9 +14,9 @@
 static int leave_queue(const struct store *store, const char *id, struct error *err)
 {
     for (int64_t deadline = clock_steady_ms() + PATIENCE_MS; clock_steady_ms() < deadline;) {
-        auto_json cJSON *record =
+        auto_record struct record *record =
             queue_withdraw(store, id, err) < 0 ? NULL : runs_find(store, id, err);
-        if (!record_is_queued(record))
+        if (!record || record->state != STATE_QUEUED)
             return record ? 0 : -1;
         poll(NULL, 0, 20);
     }
@@ -39,11 +39,11 @@ int command_cancel(char *const *argv, struct error *err)
     if (status <= 0)
         return status;
     const struct store *store = &context.store;
-    auto_json cJSON *before = runs_find(store, context.operands.items[0], err);
+    auto_record struct record *before = runs_find(store, context.operands.items[0], err);
     if (!before)
         return -1;
-    const char *id = json_text(before, "task_id", "");
-    if (record_is_queued(before) && leave_queue(store, id, err) < 0)
+    const char *id = before->task_id;
+    if (before->state == STATE_QUEUED && leave_queue(store, id, err) < 0)
         return -1;
     signal(SIGPIPE, SIG_IGN);
     runs_request_cancel(store, id);
@@ -54,13 +54,12 @@ int command_cancel(char *const *argv, struct error *err)
         }
         poll(NULL, 0, 20);
     }
-    auto_json cJSON *after = runs_reap(store, err) < 0 ? NULL : runs_find(store, id, err);
+    auto_record struct record *after = runs_reap(store, err) < 0 ? NULL : runs_find(store, id, err);
     if (!after)
         return -1;
-    if (!state_is_final(record_state(before)) &&
-        text_is(json_text(after, "reason", ""), "cancelled"))
+    if (!state_is_final(before->state) && after->reason == REASON_CANCELLED)
         printf("cancelled: run %s\n", id_short(id));
     else
-        printf("run %s had already ended as %s\n", id_short(id), json_text(after, "state", ""));
+        printf("run %s had already ended as %s\n", id_short(id), state_names[after->state]);
     return 0;
 }

@@ -2,12 +2,11 @@
 
 #include "common/display.h"
 #include "common/id.h"
-#include "runner/store/runs.h"
 #include "runner/store/seal.h"
 
-static void show_report(const cJSON *record, const cJSON *report)
+static void show_report(const struct record *record, const cJSON *report)
 {
-    const char *id = id_short(json_text(record, "task_id", ""));
+    const char *id = id_short(record->task_id);
     size_t files = (size_t)json_integer(report, "files", 0);
     size_t objects = (size_t)json_integer(report, "objects", 0);
     if (json_flag(report, "intact"))
@@ -16,7 +15,7 @@ static void show_report(const cJSON *record, const cJSON *report)
     else if (json_flag(report, "sealed"))
         display_line(stdout, COLOUR_RED,
                      "changed: the evidence of run %s is not as it was left, in %s", id,
-                     json_text(record, "evidence", ""));
+                     record->evidence);
     else
         display_line(
             stdout, COLOUR_YELLOW,
@@ -29,10 +28,10 @@ static void show_report(const cJSON *record, const cJSON *report)
     }
 }
 
-int check_show(const cJSON *record, bool json, struct error *err)
+int check_show(const struct record *record, bool json, struct error *err)
 {
-    if (!state_is_final(record_state(record))) {
-        error_set(err, "run %s is still going", id_short(json_text(record, "task_id", "")));
+    if (!state_is_final(record->state)) {
+        error_set(err, "run %s is still going", id_short(record->task_id));
         return error_fix(err, "its evidence is sealed when it ends");
     }
     auto_json cJSON *report = seal_check(record, err);

@@ -1,7 +1,7 @@
 /* `skep review --check` */
 #pragma once
 
-#include "common/json.h"
+#include "runner/record/record.h"
 
 /* Shows what has become of a run's evidence. Gives the exit status, which is 0 if it is intact. */
-int check_show(const cJSON *record, bool json, struct error *err);
+int check_show(const struct record *record, bool json, struct error *err);

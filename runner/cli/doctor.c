@@ -10,7 +10,7 @@
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
 #include "runner/inspector/inspector.h"
-#include "runner/supervisor/launch.h"
+#include "runner/supervisor/stage/launch.h"
 #include "runner/workspace/storage/copy.h"
 
 #define PROBE_TIMEOUT_MS 20000

@@ -13,21 +13,21 @@ static int delete_old_runs(const struct store *store, int64_t days, struct error
 {
     int64_t now = clock_wall_ms();
     auto_free char *cutoff = clock_text(days < now / DAY_MS ? now - days * DAY_MS : 0);
-    auto_json cJSON *records = runs_list(store, 0, err);
+    auto_records struct records records = {0};
+    if (runs_list(store, 0, &records, err) < 0)
+        return -1;
     size_t deleted = 0, waiting = 0;
-    json_each (record, records) {
-        const char *finished = json_text(record, "finished", NULL);
+    array_each (record, &records) {
+        const char *finished = record->finished;
         if (!finished || strcmp(finished, cutoff) > 0)
             continue;
         if (record_awaits_decision(record))
             waiting++;
-        else if (runs_delete(store, json_text(record, "task_id", ""), err) < 0)
+        else if (runs_delete(store, record->task_id, err) < 0)
             return -1;
         else
             deleted++;
     }
-    if (!records)
-        return -1;
     printf("deleted %zu run%s with the evidence; kept %zu that no one has approved or denied\n",
            deleted, plural(deleted), waiting);
     return 0;

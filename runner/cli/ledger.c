@@ -3,10 +3,10 @@
 
 #include "common/display.h"
 #include "common/id.h"
+#include "policy/allowance.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
-#include "runner/store/allowance.h"
-#include "runner/supervisor/source.h"
+#include "runner/supervisor/plan/repository.h"
 
 static void show_entry(const cJSON *entry)
 {

@@ -8,9 +8,9 @@
 #include "runner/cli/show.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
+#include "runner/record/narrate.h"
 #include "runner/store/queue.h"
-#include "runner/supervisor/events.h"
-#include "runner/supervisor/evidence.h"
+#include "runner/supervisor/stage/evidence.h"
 
 #define FOLLOW_MS 100
 
@@ -62,7 +62,8 @@ static void show_new(struct log *log, const char *evidence, bool json)
     }
 }
 
-static void show_logs(const struct store *store, const cJSON *record, bool follow, bool json)
+static void show_logs(const struct store *store, const struct record *record, bool follow,
+                      bool json)
 {
     struct log logs[] = {
         {EVIDENCE_EVENTS, NULL, .fd = -1},        {EVIDENCE_BUMP, "audit  | ", .fd = -1},
@@ -73,9 +74,9 @@ static void show_logs(const struct store *store, const cJSON *record, bool follo
     size_t count = json ? 1 : LENGTH(logs);
     for (bool more = true; more;) {
         /* Asked first, so that one more pass follows the run's last write. */
-        more = follow && runs_is_alive(store, json_text(record, "task_id", ""));
+        more = follow && runs_is_alive(store, record->task_id);
         for (struct log *log = logs; log < logs + count; log++) {
-            show_new(log, json_text(record, "evidence", ""), json);
+            show_new(log, record->evidence, json);
             if (!more && log->prefix)
                 display_stream_end(&log->display);
         }
@@ -108,9 +109,8 @@ int command_logs(char *const *argv, struct error *err)
     int status = command_context_open(&context, &command, argv, err);
     if (status <= 0)
         return status;
-    auto_json cJSON *record = runs_find(&context.store, context.operands.items[0], err);
-    if (!record ||
-        (follow && queue_await_start(&context.store, json_text(record, "task_id", ""), err) < 0))
+    auto_record struct record *record = runs_find(&context.store, context.operands.items[0], err);
+    if (!record || (follow && queue_await_start(&context.store, record->task_id, err) < 0))
         return -1;
     show_logs(&context.store, record, follow, json);
     return 0;

@@ -9,6 +9,8 @@
 
 #include "common/display.h"
 #include "common/utf8.h"
+#include "runner/record/export.h"
+#include "runner/record/shapes.h"
 
 /* This bounds a fence too, which matters: some renderers count only 255 of its backticks. */
 #define LONGEST_LINE 240
@@ -39,8 +41,8 @@ static void block_add_span(struct block *block, const char *text, size_t length)
 /* The label also keeps a job's text from the start of a line, where bots look for commands. */
 static void block_add(struct block *block, const char *label, const char *text)
 {
-    auto_free char *line = format("%-11s %s", label, text);
-    if (*text)
+    auto_free char *line = text && *text ? format("%-11s %s", label, text) : NULL;
+    if (line)
         block_add_span(block, line, strlen(line));
 }
 
@@ -59,85 +61,85 @@ static void block_show(struct block *block, const char *heading, const char *lan
         puts("\nThe rest is left out; `skep review` shows it.");
 }
 
-static void add_outcome(struct block *block, const cJSON *record)
+static void add_outcome(struct block *block, const struct record *record)
 {
-    const cJSON *approval = json_get(record, "approval");
-    block_add(block, "task", json_text(record, "title", ""));
-    block_add(block, "summary", json_text(record, "summary", ""));
-    block_add(block, "reason", json_text(record, "reason", ""));
-    block_add(block, "caste", json_text(record, "caste", ""));
-    block_add(block, "worker", json_text(record, "worker", ""));
-    block_add(block, "base", json_text(record, "base", ""));
-    block_add(block, "merge base", json_text(json_get(record, "diff_base"), "commit", ""));
-    block_add(block, json_flag(approval, "forced") ? "forced" : json_text(approval, "verdict", ""),
-              json_text(approval, "decided_by", json_text(approval, "actor", "")));
-    block_add(block, "branch", json_text(record, "branch", ""));
+    const struct approval *approval = record->approval;
+    block_add(block, "task", record->title);
+    block_add(block, "summary", record->summary);
+    block_add(block, "reason", reason_name(record->reason));
+    block_add(block, "caste", record->caste);
+    block_add(block, "worker", record->worker);
+    block_add(block, "base", record->base);
+    block_add(block, "merge base", record->diff_base ? record->diff_base->commit : NULL);
+    if (approval)
+        block_add(block, approval->forced ? "forced" : verdict_name(approval->verdict),
+                  approval->decided_by ? approval->decided_by : approval->actor);
+    block_add(block, "branch", record->branch);
 }
 
-static void add_checks(struct block *block, const cJSON *record)
+static void add_checks(struct block *block, const struct record *record)
 {
-    const cJSON *ours = json_get(record, "reverify");
-    block_add(block, "claim", json_text(json_get(record, "verification"), "outcome", ""));
-    block_add(block, "re-verify", json_text(ours, "outcome", ""));
-    block_add(block, "details", json_text(ours, "details", ""));
-    json_each (command, json_get(ours, "commands"))
-        block_add(block, json_flag(ours, "pinned") ? "pin" : "not a pin", command->valuestring);
+    const struct reverification *ours = &record->reverify;
+    block_add(block, "claim", outcome_names[record->verification.outcome]);
+    block_add(block, "re-verify", outcome_names[ours->outcome]);
+    block_add(block, "details", ours->details);
+    strings_each (command, &ours->commands)
+        block_add(block, ours->pinned ? "pin" : "not a pin", command);
 }
 
-static void add_risks(struct block *block, const cJSON *record)
+static void add_risks(struct block *block, const struct record *record)
 {
     /* Every flag comes before any path, so that a long list cannot crowd one out. */
-    json_each (risk, json_get(record, "risks")) {
-        auto_free char *text =
-            format("%s: %s", json_text(risk, "flag", ""), json_text(risk, "meaning", ""));
+    array_each (risk, &record->risks) {
+        auto_free char *text = format("%s: %s", risk->flag, risk->meaning);
         block_add(block, "flag", text);
     }
-    json_each (risk, json_get(record, "risks")) {
-        json_each (path, json_get(risk, "paths"))
-            block_add(block, json_text(risk, "flag", ""), path->valuestring);
+    array_each (risk, &record->risks) {
+        strings_each (path, &risk->paths)
+            block_add(block, risk->flag, path);
     }
 }
 
-static void add_denials(struct block *block, const cJSON *record)
+static void add_denials(struct block *block, const struct record *record)
 {
-    json_each (denial, json_get(record, "denials"))
-        block_add(block, json_text(denial, "kind", ""), json_text(denial, "target", ""));
+    array_each (denial, &record->denials)
+        block_add(block, denial->kind, denial->target);
 }
 
-static void add_notes(struct block *block, const cJSON *record)
+static void add_notes(struct block *block, const struct record *record)
 {
-    json_each (note, json_get(record, "notes"))
-        block_add(block, "note", note->valuestring);
+    strings_each (note, &record->notes)
+        block_add(block, "note", note);
 }
 
-static void add_artifacts(struct block *block, const cJSON *record)
+static void add_artifacts(struct block *block, const struct record *record)
 {
-    json_each (artifact, json_get(record, "artifacts")) {
-        if (!text_is(json_text(artifact, "kind", NULL), "event_log"))
-            block_add(block, "artifact", json_text(artifact, "name", ""));
+    array_each (artifact, &record->artifacts) {
+        if (!text_is(artifact->kind, "event_log"))
+            block_add(block, "artifact", artifact->name);
     }
 }
 
-static void add_files(struct block *block, const cJSON *record)
+static void add_files(struct block *block, const struct record *record)
 {
-    json_each (path, json_get(record, "changed_files"))
-        block_add(block, "changed", path->valuestring);
+    strings_each (path, &record->changed_files)
+        block_add(block, "changed", path);
 }
 
 static const struct section {
     const char *heading;
-    void (*add)(struct block *block, const cJSON *record);
+    void (*add)(struct block *block, const struct record *record);
 } sections[] = {
     {"Outcome", add_outcome}, {"Verification", add_checks}, {"Risk flags", add_risks},
     {"Denials", add_denials}, {"Notes", add_notes},         {"Artifacts", add_artifacts},
     {"Files", add_files},
 };
 
-static int show_diff(const cJSON *record, const char *path, struct error *err)
+static int show_diff(const struct record *record, struct error *err)
 {
-    auto_strings struct strings flags = {0};
-    json_strings(record, "risk_flags", &flags);
-    if (strings_has(&flags, "secret_leak")) {
+    auto_export struct exported shown = record_export(record, AUDIENCE_OUTPUT);
+    const char *path = shown.patch;
+    if (shown.withheld) {
         puts("\nThe diff is left out, as it may hold a secret.");
         return 0;
     }
@@ -155,21 +157,18 @@ static int show_diff(const cJSON *record, const char *path, struct error *err)
     }
     block.cut |= (size_t)length == sizeof(start);
     auto_free char *heading =
-        format("Diff (+%" PRId64 " -%" PRId64 ")", json_integer(record, "lines_added", 0),
-               json_integer(record, "lines_removed", 0));
+        format("Diff (+%" PRId64 " -%" PRId64 ")", record->lines_added, record->lines_removed);
     block_show(&block, heading, "diff");
     return 0;
 }
 
-int markdown_show(const cJSON *record, struct error *err)
+int markdown_show(const struct record *record, struct error *err)
 {
-    printf("## skep: %s\n\nRun `%s`\n", json_text(record, "state", ""),
-           json_text(record, "task_id", ""));
+    printf("## skep: %s\n\nRun `%s`\n", state_names[record->state], record->task_id);
     for (size_t i = 0; i < LENGTH(sections); i++) {
         struct block block = {.limit = BLOCK_LIMIT};
         sections[i].add(&block, record);
         block_show(&block, sections[i].heading, "text");
     }
-    const char *patch = json_text(record, "patch", NULL);
-    return patch ? show_diff(record, patch, err) : 0;
+    return record->patch ? show_diff(record, err) : 0;
 }

@@ -20,7 +20,7 @@
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
 #include "runner/store/projects.h"
-#include "runner/supervisor/source.h"
+#include "runner/supervisor/plan/repository.h"
 
 #define MOST_SOURCES_SHOWN 20
 #define CURATE "run --caste curator"

@@ -11,12 +11,12 @@
 #include "runner/command/actions.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
-#include "runner/supervisor/launch.h"
+#include "runner/supervisor/stage/launch.h"
 
 #define CHECK_TIMEOUT_MS 120000
 #define CHECKER "skep-worker-web"
 
-struct settings {
+struct provider_options {
     const char *kind, *endpoint, *model, *key_variable, *key_file;
     bool json;
 };
@@ -41,24 +41,24 @@ static void print_provider(const cJSON *saved, bool first)
                      provider.key_file ? provider.key_file : provider.key_variable);
 }
 
-static int show(const struct store *store, const struct settings *settings, struct error *err)
+static int show(const struct store *store, const struct provider_options *given, struct error *err)
 {
     auto_json cJSON *saved = providers_load(store->path, err);
     if (!saved)
         return -1;
-    if (settings->json)
+    if (given->json)
         json_show(stdout, saved);
     else if (!json_first(saved))
         puts("No provider is saved. See: skep provider set --help");
-    json_each (entry, settings->json ? NULL : saved)
+    json_each (entry, given->json ? NULL : saved)
         print_provider(entry, entry == json_first(saved));
     return 0;
 }
 
-static int check_key_place(const struct settings *settings, struct error *err)
+static int check_key_place(const struct provider_options *given, struct error *err)
 {
-    const char *name = settings->key_variable;
-    if (name && settings->key_file)
+    const char *name = given->key_variable;
+    if (name && given->key_file)
         return error_usage(err, "give --api-key-env or --api-key-file, not both");
     /* What is no name is most likely the key itself, so it is not repeated. */
     if (name &&
@@ -68,42 +68,41 @@ static int check_key_place(const struct settings *settings, struct error *err)
         error_usage(err, "--api-key-env takes the name of a variable, not the key");
         return error_fix(err, "for example: --api-key-env OPENAI_API_KEY");
     }
-    if (settings->key_file && !file_exists(AT_FDCWD, settings->key_file))
+    if (given->key_file && !file_exists(AT_FDCWD, given->key_file))
         return error_usage(
             err,
             "--api-key-file takes the path of a file that holds the key, and there is none there");
     return 0;
 }
 
-static int set(const struct store *store, const struct settings *settings, struct error *err)
+static int set(const struct store *store, const struct provider_options *given, struct error *err)
 {
-    cleanup(provider_free) struct provider provider = {.api = api_of_kind(settings->kind)};
+    cleanup(provider_free) struct provider provider = {.api = api_of_kind(given->kind)};
     if (!provider.api)
         return error_usage(err, "provider set needs --kind ollama, openai or anthropic");
-    if (check_key_place(settings, err) < 0 ||
+    if (check_key_place(given, err) < 0 ||
         !(provider.endpoint = api_endpoint(
-              provider.api, settings->endpoint ? settings->endpoint : provider.api->usual_endpoint,
-              err)))
+              provider.api, given->endpoint ? given->endpoint : provider.api->usual_endpoint, err)))
         return -1;
-    provider.model = settings->model && *settings->model ? copy_text(settings->model) : NULL;
-    provider.key_variable = settings->key_variable ? copy_text(settings->key_variable) : NULL;
-    provider.key_file = settings->key_file ? path_absolute(settings->key_file) : NULL;
+    provider.model = given->model && *given->model ? copy_text(given->model) : NULL;
+    provider.key_variable = given->key_variable ? copy_text(given->key_variable) : NULL;
+    provider.key_file = given->key_file ? path_absolute(given->key_file) : NULL;
     /* The makers' own endpoints always need a key; another server may need none. */
     if (!provider.key_variable && !provider.key_file && provider.api->key_variables[0] &&
         text_is(provider.endpoint, provider.api->usual_endpoint))
         provider.key_variable = copy_text(provider.api->key_variables[0]);
-    return providers_save(store->path, &provider, err) < 0 ? -1 : show(store, settings, err);
+    return providers_save(store->path, &provider, err) < 0 ? -1 : show(store, given, err);
 }
 
 /* The very path that a run takes: a worker in the sandbox, and the broker outside it. */
-static int test(const struct store *store, const struct settings *settings, struct error *err)
+static int test(const struct store *store, const struct provider_options *given, struct error *err)
 {
     cleanup(job_free) struct job job = {.timeout_ms = CHECK_TIMEOUT_MS, .most_calls = 3};
     auto_free char *program = places_program(CHECKER, err);
-    if (!program || provider_choose(&job.provider, settings->kind, store->path, err) < 0)
+    if (!program || provider_choose(&job.provider, given->kind, store->path, err) < 0)
         return -1;
-    if (settings->model)
-        replace_text(&job.provider.model, copy_text(settings->model));
+    if (given->model)
+        replace_text(&job.provider.model, copy_text(given->model));
     job_attach(&job, program, JOB_ROOT "/bin/" CHECKER)->borrowed = true;
     strings_add(&job.argv, JOB_ROOT "/bin/" CHECKER);
     strings_add(&job.argv, PROVIDER_CHECK_OPTION);
@@ -129,35 +128,35 @@ static int test(const struct store *store, const struct settings *settings, stru
 
 /* What sets one action apart from the others. */
 struct operation {
-    int (*perform)(const struct store *store, const struct settings *settings, struct error *err);
+    int (*perform)(const struct store *store, const struct provider_options *given,
+                   struct error *err);
 };
 
 static int perform(const struct action *action, char *const *argv, struct error *err)
 {
     const struct operation *operation = action->data;
-    struct settings settings = {0};
+    struct provider_options given = {0};
     const struct option_row kind = {"kind", "KIND", "ollama, openai or anthropic",
-                                    .text = &settings.kind, .completes = VALUE_PROVIDER};
-    const struct option_row model = {"model", "NAME", "the model to call", .text = &settings.model};
+                                    .text = &given.kind, .completes = VALUE_PROVIDER};
+    const struct option_row model = {"model", "NAME", "the model to call", .text = &given.model};
     const struct option_row setting[] = {
         kind,
-        {"endpoint", "URL", "the API's base URL; its maker's by default",
-         .text = &settings.endpoint},
+        {"endpoint", "URL", "the API's base URL; its maker's by default", .text = &given.endpoint},
         model,
-        {"api-key-env", "VAR", "the variable that holds the key", .text = &settings.key_variable},
-        {"api-key-file", "FILE", "the file that holds the key", .text = &settings.key_file,
+        {"api-key-env", "VAR", "the variable that holds the key", .text = &given.key_variable},
+        {"api-key-file", "FILE", "the file that holds the key", .text = &given.key_file,
          .completes = VALUE_FILE},
-        JSON_OPTION(settings.json),
+        JSON_OPTION(given.json),
         {0},
     };
-    const struct option_row showing[] = {JSON_OPTION(settings.json), {0}};
+    const struct option_row showing[] = {JSON_OPTION(given.json), {0}};
     const struct option_row testing[] = {kind, model, {0}};
     const struct command_line command = action_line(action, operation->perform == set    ? setting
                                                             : operation->perform == show ? showing
                                                                                          : testing);
     auto_context struct command_context context = {0};
     int status = command_context_open(&context, &command, argv, err);
-    return status <= 0 ? status : operation->perform(&context.store, &settings, err);
+    return status <= 0 ? status : operation->perform(&context.store, &given, err);
 }
 
 static const struct action actions[] = {

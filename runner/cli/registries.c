@@ -49,7 +49,7 @@ int command_castes(char *const *argv, struct error *err)
     auto_json cJSON *list = json_list();
     for (const struct caste *caste = castes; caste->name; caste++) {
         cJSON *member = add_member(list, caste->name, caste->summary, DEFAULT_CASTE);
-        json_set_flag(member, "lands_patch", caste->lands_patch);
+        json_set_flag(member, "lands_patch", caste_lands_patch(caste));
         json_set_flag(member, "calls_model", caste->calls_model);
         json_set_flag(member, "fetches", caste->fetches);
     }

@@ -1,6 +1,5 @@
 /* `skep review` */
 #include <signal.h>
-#include <string.h>
 
 #include "common/id.h"
 #include "runner/cli/ask.h"
@@ -10,47 +9,45 @@
 #include "runner/command/actor.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
-#include "runner/supervisor/approval.h"
-#include "runner/supervisor/request.h"
+#include "runner/record/export.h"
+#include "runner/supervisor/delivery/delivery.h"
+#include "runner/supervisor/pipeline.h"
 #include "runner/workspace/delivery/land.h"
 
-static void show_decision(const cJSON *record, const struct decision *decision)
+static void show_decision(const struct record *record, bool repeated)
 {
-    const cJSON *approval = json_get(record, "approval"), *reverify = json_get(record, "reverify");
-    const char *already = decision->repeated ? "already " : "";
-    const char *id = id_short(json_text(record, "task_id", ""));
-    if (!json_get(record, "branch")) {
+    const char *already = repeated ? "already " : "", *id = id_short(record->task_id);
+    if (!record->branch) {
         display_line(stdout, COLOUR_NONE, "%sdenied: run %s; nothing lands", already, id);
         return;
     }
     display_line(stdout, COLOUR_GREEN, "%sapproved%s: run %s is commit %.12s on the branch %s",
-                 already, json_flag(approval, "forced") ? " by force" : "", id,
-                 json_text(approval, "commit", ""), json_text(record, "branch", ""));
-    if (!json_flag(reverify, "pinned") || !json_flag(reverify, "confirmed"))
+                 already, record->approval->forced ? " by force" : "", id, record->approval->commit,
+                 record->branch);
+    if (!record_is_confirmed_by_pin(record))
         display_line(stdout, COLOUR_YELLOW, "  no pin has confirmed this change");
 }
 
 struct review {
-    struct decision decision;
-    const char *remote;
+    struct delivery delivery;
     bool approve, remember, deny, check, quiet, json, markdown;
 };
 
 /* The first option given that only a landing can use, or NULL. */
 static const char *landing_option(const struct review *review)
 {
-    const struct decision *decision = &review->decision;
-    return decision->branch    ? "--branch"
-           : decision->message ? "--message"
-           : decision->author  ? "--author"
-           : review->remote    ? "--push"
-                               : NULL;
+    const struct delivery *delivery = &review->delivery;
+    return delivery->branch          ? "--branch"
+           : delivery->message       ? "--message"
+           : delivery->author        ? "--author"
+           : review->delivery.remote ? "--push"
+                                     : NULL;
 }
 
 static int check_options(const struct review *review, struct error *err)
 {
-    const struct decision *decision = &review->decision;
-    const char *needs_approve = decision->force ? "--force" : landing_option(review);
+    const struct delivery *delivery = &review->delivery;
+    const char *needs_approve = delivery->force ? "--force" : landing_option(review);
     if ((review->approve || review->remember) && review->deny)
         return error_usage(err, "give --%s or --deny, not both",
                            review->approve ? "approve" : "allow-command");
@@ -60,42 +57,31 @@ static int check_options(const struct review *review, struct error *err)
         return error_usage(err, "%s goes with --approve", needs_approve);
     if (review->markdown && review->json)
         return error_usage(err, "give --markdown or --json, not both");
-    if (decision->message && !decision->message[strspn(decision->message, " \t\r\n")])
+    if (delivery->message && text_is_blank(delivery->message))
         return error_usage(err, "--message is empty");
-    if (decision->branch && land_check_branch(decision->branch, err) < 0)
+    if (delivery->branch && land_check_branch(delivery->branch, err) < 0)
         return -1;
-    return decision->author ? land_check_author(decision->author, err) : 0;
+    return delivery->author ? land_check_author(delivery->author, err) : 0;
 }
 
-static cJSON *approve(const struct store *store, struct review *review, const char *id,
-                      struct error *err)
+static int resume(const struct store *store, const struct review *review,
+                  const struct record *record, struct error *err)
 {
-    auto_json cJSON *landed = approval_grant(store, id, &review->decision, err);
-    if (!landed || !review->remote)
-        return take(landed);
-    return approval_publish(store, landed, review->remote, review->decision.actor, err);
-}
-
-static int resume(const struct store *store, const struct review *review, const cJSON *record,
-                  struct error *err)
-{
-    struct ending ending = {store, review->decision.actor, review->json, ask_is_possible(),
+    struct ending ending = {store, review->delivery.actor, review->json, ask_is_possible(),
                             review->quiet ? NULL : stderr};
     signal(SIGPIPE, SIG_IGN);
-    return ask_until_ended(
-        &ending,
-        pipeline_resume(store, record, NULL, ending.actor, review->remember, ending.progress, err),
-        err);
+    const struct approver approver = {ending.actor, review->remember, .progress = ending.progress};
+    return ask_until_ended(&ending, pipeline_resume(store, record, &approver, err), err);
 }
 
 static int act(const struct store *store, struct review *review, const char *id, struct error *err)
 {
-    auto_json cJSON *found = runs_find(store, id, err);
+    auto_record struct record *found = runs_find(store, id, err);
     if (!found)
         return -1;
     if (review->check)
         return check_show(found, review->json, err);
-    enum state state = record_state(found);
+    enum state state = found->state;
     bool approving = review->approve || review->remember;
     const char *unusable = review->markdown ? "--markdown" : landing_option(review);
     if (approving && unusable && (state == STATE_PENDING_APPROVAL || state == STATE_SUPERSEDED)) {
@@ -111,23 +97,24 @@ static int act(const struct store *store, struct review *review, const char *id,
         return error_fix(err, "to land its patch, use --approve");
     }
     bool deciding = review->deny || (approving && state != STATE_SUPERSEDED);
-    auto_json cJSON *record = !deciding      ? take(found)
-                              : review->deny ? approval_deny(store, id, &review->decision, err)
-                                             : approve(store, review, id, err);
+    auto_record struct record *record = !deciding ? take(found)
+                                        : review->deny
+                                            ? delivery_deny(store, id, &review->delivery, err)
+                                            : deliver(store, id, &review->delivery, err);
     if (!record)
         return -1;
     if (review->json) {
-        json_show(stdout, record);
+        record_show_json(stdout, record);
         return 0;
     }
     if (review->markdown)
         return markdown_show(record, err);
     if (deciding)
-        show_decision(record, &review->decision);
+        show_decision(record, review->delivery.repeated);
     else
         show_verdict(record, !approving);
-    if (review->remote)
-        display_line(stdout, COLOUR_GREEN, "pushed: the branch is on %s", review->remote);
+    if (review->delivery.remote)
+        display_line(stdout, COLOUR_GREEN, "pushed: the branch is on %s", review->delivery.remote);
     if (!deciding && !approving && show_patch(record, err) < 0)
         return -1;
     show_next(record, true);
@@ -142,17 +129,17 @@ int command_review(char *const *argv, struct error *err)
          "land the patch on skep/ID; or grant what a pending run asks, and resume it",
          .flag = &review.approve},
         {"force", NULL, "land a run that failed or was denied; recorded",
-         .flag = &review.decision.force},
-        {"branch", "NAME", "land on this new branch", .text = &review.decision.branch},
-        {"message", "TEXT", "the commit's message", .text = &review.decision.message},
-        {"author", "'NAME <MAIL>'", "the commit's author", .text = &review.decision.author},
+         .flag = &review.delivery.force},
+        {"branch", "NAME", "land on this new branch", .text = &review.delivery.branch},
+        {"message", "TEXT", "the commit's message", .text = &review.delivery.message},
+        {"author", "'NAME <MAIL>'", "the commit's author", .text = &review.delivery.author},
         {"push", "REMOTE", "push the branch there; never forced, never the default branch",
-         .text = &review.remote},
+         .text = &review.delivery.remote},
         {"allow-command", NULL, "approve a pending run, and remember that if it succeeds",
          .flag = &review.remember},
         {"deny", NULL, "refuse the patch, or what the run asks", .flag = &review.deny},
         {"check", NULL, "check that the evidence is as the run left it", .flag = &review.check},
-        {"actor", "NAME", "who decides; your user name by default", .text = &review.decision.actor},
+        {"actor", "NAME", "who decides; your user name by default", .text = &review.delivery.actor},
         {"quiet", NULL, "show no progress of a resumed run", .flag = &review.quiet},
         {"markdown", NULL, "print a summary for a CI page or a pull request",
          .flag = &review.markdown},
@@ -173,7 +160,8 @@ int command_review(char *const *argv, struct error *err)
         return status;
     if (check_options(&review, err) < 0)
         return -1;
-    auto_free char *actor = actor_name(review.decision.actor);
-    review.decision.actor = actor;
+    auto_free char *actor = actor_name(review.delivery.actor);
+    review.delivery.actor = actor;
+    review.delivery.to = review.delivery.remote ? TO_REMOTE : TO_BRANCH;
     return act(&context.store, &review, context.operands.items[0], err);
 }

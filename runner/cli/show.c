@@ -11,9 +11,8 @@
 #include "common/places.h"
 #include "common/words.h"
 #include "policy/hosts.h"
-#include "runner/store/allowance.h"
-#include "runner/store/runs.h"
-#include "runner/supervisor/approval.h"
+#include "runner/record/export.h"
+#include "runner/record/shapes.h"
 
 #define BRIEF_LIST 5
 #define BRIEF_DENIALS 20
@@ -34,104 +33,105 @@ PRINTF(3, 4) static void row(const char *label, enum colour colour, const char *
     }
 }
 
-enum colour state_colour(const cJSON *record)
+/* One that is left out if there is no text. */
+static void text_row(const char *label, const char *text)
 {
-    enum state state = record_state(record);
+    if (text)
+        row(label, COLOUR_NONE, "%s", text);
+}
+
+enum colour state_colour(const struct record *record)
+{
+    enum state state = record->state;
     if (state == STATE_COMPLETED)
         return COLOUR_GREEN;
     return !state_is_final(state) || state == STATE_PENDING_APPROVAL ? COLOUR_YELLOW : COLOUR_RED;
 }
 
-static char *list_text(const cJSON *list, size_t total, size_t most)
+static char *list_text(const struct strings *list, size_t total, size_t most)
 {
     struct buffer text = {0};
     size_t shown = 0;
-    json_each (item, list) {
+    strings_each (item, list) {
         if (shown == most)
             break;
         buffer_add_text(&text, shown++ ? ", " : "");
-        display_escape(&text, item->valuestring, strlen(item->valuestring));
+        display_escape(&text, item, strlen(item));
     }
     if (total > shown)
         buffer_format(&text, " and %zu more", total - shown);
     return buffer_take(&text);
 }
 
-static void show_origin(const cJSON *record)
+static void show_origin(const struct record *record)
 {
-    const char *worker = json_text(record, "worker", NULL);
-    row("task", COLOUR_NONE, "%s", json_text(record, "title", ""));
-    row("job", COLOUR_NONE, "%s%s%s, started %s", json_text(record, "caste", ""), worker ? "/" : "",
-        worker ? worker : "", json_text(record, "created", ""));
-    row("base", COLOUR_NONE, "%.12s (%s) in %s", json_text(record, "base", ""),
-        json_text(record, "ref", ""), json_text(record, "repo", ""));
-    const cJSON *diff_base = json_get(record, "diff_base");
-    if (diff_base)
-        row("diff from", COLOUR_NONE, "%.12s, the merge base with %s",
-            json_text(diff_base, "commit", ""), json_text(diff_base, "ref", ""));
-    const cJSON *spawn = json_get(record, "spawn");
+    const struct spawn_labels *spawn = record->spawn;
+    text_row("task", record->title);
+    row("job", COLOUR_NONE, "%s%s%s, started %s", record->caste, record->worker ? "/" : "",
+        record->worker ? record->worker : "", record->created);
+    row("base", COLOUR_NONE, "%.12s (%s) in %s", record->base ? record->base : "", record->ref,
+        record->repo);
+    if (record->diff_base)
+        row("diff from", COLOUR_NONE, "%.12s, the merge base with %s", record->diff_base->commit,
+            record->diff_base->ref);
     if (spawn)
-        row("spawned", COLOUR_NONE, "as %s by %s, with the %s adapter, in %s/%s",
-            json_text(spawn, "run_id", ""), json_text(spawn, "caller_role", ""),
-            json_text(spawn, "adapter", ""), json_text(spawn, "workspace_id", ""),
-            json_text(spawn, "project_id", ""));
-    row("reviews", COLOUR_NONE, "%s", json_text(json_get(record, "reviewed"), "run", ""));
-    row("continues", COLOUR_NONE, "%s", json_text(record, "continues", ""));
-    row("resumes", COLOUR_NONE, "%s", json_text(record, "resume_of", ""));
+        row("spawned", COLOUR_NONE, "as %s by %s, with the %s adapter, in %s/%s", spawn->run_id,
+            spawn->caller_role, spawn->adapter, spawn->workspace_id, spawn->project_id);
+    text_row("reviews", record->reviewed ? record->reviewed->run : NULL);
+    text_row("continues", record->continues);
+    text_row("resumes", record->resume_of);
 }
 
-static void show_checks(const cJSON *record, bool full)
+static void show_checks(const struct record *record, bool full)
 {
-    const cJSON *claim = json_get(record, "verification"), *ours = json_get(record, "reverify");
-    auto_free char *claimed = text_headline(json_text(claim, "details", ""), full ? 400 : 100);
-    row("claim", COLOUR_NONE, "%s%s%s", json_text(claim, "outcome", ""), *claimed ? ": " : "",
-        claimed);
+    const struct reverification *ours = &record->reverify;
+    auto_free char *claimed = text_headline(record->verification.details, full ? 400 : 100);
+    row("claim", COLOUR_NONE, "%s%s%s", outcome_names[record->verification.outcome],
+        *claimed ? ": " : "", claimed);
 
-    const char *outcome = json_text(ours, "outcome", ""), *details = json_text(ours, "details", "");
-    bool pinned = json_flag(ours, "pinned"), ran = json_count(json_get(ours, "commands")) > 0;
-    enum colour colour = text_is(outcome, "failed")               ? COLOUR_RED
-                         : pinned && json_flag(ours, "confirmed") ? COLOUR_GREEN
-                                                                  : COLOUR_YELLOW;
-    row("re-verify", colour, "%s%s%s%s%s", outcome,
-        json_flag(ours, "confirmed") ? ", confirmed" : "",
-        !ran     ? ""
-        : pinned ? " (the pin)"
-                 : " (the worker's own choice of commands, not a pin)",
-        *details ? ": " : "", details);
-    json_each (command, full || pinned ? json_get(ours, "commands") : NULL)
-        row("", COLOUR_NONE, "$ %s", command->valuestring);
+    enum colour colour = ours->outcome == OUTCOME_FAILED      ? COLOUR_RED
+                         : record_is_confirmed_by_pin(record) ? COLOUR_GREEN
+                                                              : COLOUR_YELLOW;
+    row("re-verify", colour, "%s%s%s%s%s", outcome_names[ours->outcome],
+        ours->confirmed ? ", confirmed" : "",
+        !ours->commands.count ? ""
+        : ours->pinned        ? " (the pin)"
+                              : " (the worker's own choice of commands, not a pin)",
+        *ours->details ? ": " : "", ours->details);
+    strings_each (command, &ours->commands) {
+        if (full || ours->pinned)
+            row("", COLOUR_NONE, "$ %s", command);
+    }
 }
 
-static void show_setup(const cJSON *record)
+static void show_setup(const struct record *record)
 {
-    json_each (layer, json_get(record, "setup"))
-        row("set-up", COLOUR_NONE, "a %s layer for the %s, %s%s", json_text(layer, "scope", ""),
-            json_text(layer, "for", ""), json_flag(layer, "built") ? "built" : "from the cache",
-            json_flag(layer, "network") ? " with its network" : "");
+    array_each (layer, &record->setup)
+        row("set-up", COLOUR_NONE, "a %s layer for the %s, %s%s", layer_scope_name(layer->scope),
+            layer_purpose_name(layer->purpose), layer->built ? "built" : "from the cache",
+            layer->network ? " with its network" : "");
 }
 
-static void show_model(const cJSON *record)
+static void show_model(const struct record *record)
 {
-    const cJSON *provider = json_get(record, "provider"), *usage = json_get(record, "usage");
-    int64_t calls = json_integer(usage, "provider_calls", 0);
+    const struct provider_use *provider = record->provider;
+    const struct usage *usage = &record->usage;
     if (provider)
-        row("model", COLOUR_NONE,
-            "%s at %s: %" PRId64 " call%s, %" PRId64 " tokens in, %" PRId64 " out",
-            json_text(provider, "model", json_text(provider, "kind", "")),
-            json_text(provider, "endpoint", ""), calls, plural((size_t)calls),
-            json_integer(usage, "input_tokens", 0), json_integer(usage, "output_tokens", 0));
+        row("model", COLOUR_NONE, "%s at %s: %.0f call%s, %.0f tokens in, %.0f out",
+            provider->model ? provider->model : provider->kind, provider->endpoint,
+            usage->provider_calls.value, plural(usage->provider_calls.value == 1),
+            usage->input_tokens.value, usage->output_tokens.value);
 }
 
-static void show_connections(const cJSON *record, bool full)
+static void show_connections(const struct record *record, bool full)
 {
     size_t count = 0;
-    json_each (connection, json_get(record, "connections")) {
-        const char *error = json_text(connection, "error", NULL);
-        int64_t times = json_integer(connection, "count", 0);
-        auto_free char *place = host_with_port(json_text(connection, "host", ""),
-                                               (int)json_integer(connection, "port", 0));
-        auto_free char *sent = size_text((size_t)json_integer(connection, "bytes_sent", 0));
-        auto_free char *received = size_text((size_t)json_integer(connection, "bytes_received", 0));
+    array_each (connection, &record->connections) {
+        const char *error = connection->error;
+        int64_t times = connection->count;
+        auto_free char *place = host_with_port(connection->host, (int)connection->port);
+        auto_free char *sent = size_text((size_t)connection->bytes_sent);
+        auto_free char *received = size_text((size_t)connection->bytes_received);
         if (++count <= BRIEF_LIST || full)
             row("connected", error ? COLOUR_YELLOW : COLOUR_NONE,
                 "%s, %" PRId64 " time%s; sent %s, received %s%s%s", place, times,
@@ -141,15 +141,14 @@ static void show_connections(const cJSON *record, bool full)
         row("", COLOUR_NONE, "and %zu more", count - BRIEF_LIST);
 }
 
-static void show_denials(const cJSON *record, bool full)
+static void show_denials(const struct record *record, bool full)
 {
     size_t count = 0;
-    json_each (denial, json_get(record, "denials")) {
-        int64_t times = json_integer(denial, "count", 1);
+    array_each (denial, &record->denials) {
+        int64_t times = denial->count;
         if (++count <= BRIEF_DENIALS || full)
-            row("denied", COLOUR_YELLOW, "%s %s, %" PRId64 " time%s (%s)",
-                json_text(denial, "kind", ""), json_text(denial, "target", ""), times,
-                plural((size_t)times), json_text(denial, "hint", ""));
+            row("denied", COLOUR_YELLOW, "%s %s, %" PRId64 " time%s (%s)", denial->kind,
+                denial->target, times, plural((size_t)times), denial->hint);
     }
     if (!full && count > BRIEF_DENIALS)
         row("", COLOUR_YELLOW, "and %zu more, which review lists", count - BRIEF_DENIALS);
@@ -180,98 +179,97 @@ static void folded_row(const char *label, const char *text)
     row(label, COLOUR_BOLD, "%s", buffer_text(&folded));
 }
 
-/* Never shortened: this is exactly what an approval grants. */
-static void show_pending(const cJSON *record)
+static void list_question(const struct pending *pending, struct strings *lines)
 {
-    const cJSON *pending = json_get(record, "pending");
-    cleanup(allowance_free) struct allowance wanted = {0};
+    allowance_describe(&pending->wanted, lines);
+    if (pending->setup) {
+        strings_adopt(lines, format("the set-up of this patch: %s", pending->setup->command));
+        strings_each (host, &pending->setup->network)
+            strings_adopt(lines, format("with the network for %s", host));
+    }
+    if (lines->count == 0)
+        strings_adopt(lines, format("no host or command, only a yes to %s: %s", pending->action,
+                                    pending->reason));
+}
+
+/* Never shortened: this is exactly what an approval grants. */
+static void show_pending(const struct pending *pending, bool waits)
+{
     auto_strings struct strings lines = {0};
-    allowance_from_json(pending, &wanted);
-    allowance_describe(&wanted, &lines);
-    const cJSON *setup = json_get(pending, "setup");
-    if (setup)
-        strings_adopt(&lines,
-                      format("the set-up of this patch: %s", json_text(setup, "command", "")));
-    json_each (host, json_get(setup, "network"))
-        strings_adopt(&lines, format("with the network for %s", host->valuestring));
-    if (pending && lines.count == 0)
-        strings_adopt(&lines,
-                      format("no host or command, only a yes to %s: %s",
-                             json_text(pending, "action", ""), json_text(pending, "reason", "")));
-    bool waits = record_state(record) == STATE_PENDING_APPROVAL;
+    list_question(pending, &lines);
     strings_each (line, &lines)
         folded_row(waits ? "asks for" : "asked for", line);
-    json_each (line, waits ? json_get(pending, "also_remembered") : NULL) {
-        auto_free char *text = format("remembering would also save: %s", line->valuestring);
+    if (!waits)
+        return;
+    strings_each (line, &pending->also_remembered) {
+        auto_free char *text = format("remembering would also save: %s", line);
         folded_row("has", text);
     }
     /* A long command can push the rows before it off the screen. */
-    size_t hosts = wanted.network.count, commands = wanted.shell_commands.count;
-    if (waits && hosts + commands > 1)
+    size_t hosts = pending->wanted.network.count, commands = pending->wanted.shell_commands.count;
+    if (hosts + commands > 1)
         row("in all", COLOUR_BOLD, "%zu host%s and %zu command%s", hosts, plural(hosts), commands,
             plural(commands));
 }
 
-static void show_warnings(const cJSON *record, bool full)
+static void show_warnings(const struct record *record, bool full)
 {
-    json_each (risk, json_get(record, "risks")) {
+    array_each (risk, &record->risks) {
         auto_free char *paths =
-            list_text(json_get(risk, "paths"), (size_t)json_integer(risk, "count", 0),
-                      full ? SIZE_MAX : BRIEF_LIST);
-        row("risk", COLOUR_YELLOW, "%s%s%s (%s)", json_text(risk, "flag", ""), *paths ? ": " : "",
-            paths, json_text(risk, "meaning", ""));
+            list_text(&risk->paths, (size_t)risk->count, full ? SIZE_MAX : BRIEF_LIST);
+        row("risk", COLOUR_YELLOW, "%s%s%s (%s)", risk->flag, *paths ? ": " : "", paths,
+            risk->meaning);
     }
     show_model(record);
     show_connections(record, full);
     show_denials(record, full);
-    json_each (note, json_get(record, "notes"))
-        row("note", COLOUR_NONE, "%s", note->valuestring);
+    strings_each (note, &record->notes)
+        row("note", COLOUR_NONE, "%s", note);
 }
 
-static void show_artifacts(const cJSON *record, bool full)
+static void show_artifacts(const struct record *record, bool full)
 {
     size_t count = 0;
-    json_each (artifact, json_get(record, "artifacts")) {
-        if (!text_is(json_text(artifact, "kind", NULL), "event_log") &&
-            (++count <= BRIEF_LIST || full))
-            row("artifact", COLOUR_NONE, "%s", json_text(artifact, "path", ""));
+    array_each (artifact, &record->artifacts) {
+        if (!text_is(artifact->kind, "event_log") && (++count <= BRIEF_LIST || full))
+            row("artifact", COLOUR_NONE, "%s", artifact->path);
     }
     if (!full && count > BRIEF_LIST)
         row("", COLOUR_NONE, "and %zu more", count - BRIEF_LIST);
 }
 
-void show_verdict(const cJSON *record, bool full)
+void show_verdict(const struct record *record, bool full)
 {
-    const struct caste *caste = caste_named(json_text(record, "caste", ""));
-    const cJSON *changed = json_get(record, "changed_files");
-    const cJSON *approval = json_get(record, "approval");
-    display_line(stdout, state_colour(record), "%s: run %s", json_text(record, "state", ""),
-                 json_text(record, "task_id", ""));
-    row("summary", COLOUR_NONE, "%s", json_text(record, "summary", ""));
+    const struct caste *caste = caste_named(record->caste);
+    const struct strings *changed = &record->changed_files;
+    const struct approval *approval = record->approval;
+    display_line(stdout, state_colour(record), "%s: run %s", state_names[record->state],
+                 record->task_id);
+    row("summary", COLOUR_NONE, "%s", record->summary);
     if (full) {
         show_origin(record);
         show_setup(record);
     }
-    if (json_count(changed)) {
-        auto_free char *files = list_text(changed, json_count(changed), BRIEF_LIST);
-        row("changed", COLOUR_NONE, "%s (+%" PRId64 " -%" PRId64 ")", files,
-            json_integer(record, "lines_added", 0), json_integer(record, "lines_removed", 0));
+    if (changed->count) {
+        auto_free char *files = list_text(changed, changed->count, BRIEF_LIST);
+        row("changed", COLOUR_NONE, "%s (+%" PRId64 " -%" PRId64 ")", files, record->lines_added,
+            record->lines_removed);
     }
-    if (json_count(changed) || (full && caste && !caste->returns_files))
+    if (changed->count || (full && caste && !caste_has_step(caste, STEP_KEEP_FILES)))
         show_checks(record, full);
     show_warnings(record, full);
     show_artifacts(record, full);
-    show_pending(record);
+    if (record->pending)
+        show_pending(record->pending, record->state == STATE_PENDING_APPROVAL);
     if (approval)
-        row(json_text(approval, "verdict", ""), COLOUR_NONE, "by %s at %s%s",
-            json_text(approval, "decided_by", json_text(approval, "actor", "")),
-            json_text(approval, "ts", ""), json_flag(approval, "forced") ? ", with --force" : "");
-    row("branch", COLOUR_NONE, "%s", json_text(record, "branch", ""));
-    json_each (push, json_get(record, "pushes"))
-        row("pushed", COLOUR_NONE, "to %s by %s at %s", json_text(push, "remote", ""),
-            json_text(push, "actor", ""), json_text(push, "ts", ""));
+        row(verdict_name(approval->verdict), COLOUR_NONE, "by %s at %s%s",
+            approval->decided_by ? approval->decided_by : approval->actor, approval->ts,
+            approval->forced ? ", with --force" : "");
+    text_row("branch", record->branch);
+    array_each (push, &record->pushes)
+        row("pushed", COLOUR_NONE, "to %s by %s at %s", push->remote, push->actor, push->ts);
     if (full)
-        row("evidence", COLOUR_NONE, "%s", json_text(record, "evidence", ""));
+        row("evidence", COLOUR_NONE, "%s", record->evidence);
 }
 
 static void close_stream(FILE **stream)
@@ -280,16 +278,16 @@ static void close_stream(FILE **stream)
         fclose(*stream);
 }
 
-int show_patch(const cJSON *record, struct error *err)
+int show_patch(const struct record *record, struct error *err)
 {
-    const char *path = json_text(record, "patch", NULL);
-    if (!path)
+    auto_export struct exported shown =
+        record_export(record, isatty(STDOUT_FILENO) ? AUDIENCE_TERMINAL : AUDIENCE_OUTPUT);
+    const char *path = shown.patch;
+    if (!record->patch)
         return 0;
-    auto_strings struct strings flags = {0};
-    json_strings(record, "risk_flags", &flags);
-    if (strings_has(&flags, "secret_leak") && !isatty(STDOUT_FILENO)) {
+    if (shown.withheld) {
         row("diff", COLOUR_NONE, "it may hold a secret, so it is shown only on a terminal: %s",
-            path);
+            record->patch);
         return 0;
     }
     cleanup(close_stream) FILE *patch = fopen(path, "re");
@@ -321,43 +319,48 @@ int show_patch(const cJSON *record, struct error *err)
     return ferror(patch) ? error_errno(err, "cannot read the patch %s", path) : 0;
 }
 
-void show_next(const cJSON *record, bool reviewed)
+static void show_how_to_fetch(const struct record *record, const char *skep, const char *id)
 {
-    auto_free char *skep = places_invocation();
-    auto_free char *repo = words_quote(json_text(record, "repo", ""));
-    const char *id = id_short(json_text(record, "task_id", ""));
-    enum state state = record_state(record);
-    auto_free char *branch = words_quote(json_text(record, "branch", ""));
-    bool landable = state == STATE_COMPLETED && json_get(record, "tree");
-    auto_free char *mirror = words_quote(json_text(record, "repository", ""));
-    if (json_get(record, "branch") && json_get(record, "url") &&
-        json_first(json_get(record, "pushes")))
+    auto_free char *repo = words_quote(record->repo);
+    auto_free char *branch = words_quote(record->branch);
+    auto_free char *mirror = words_quote(record->repository);
+    if (!record->url)
+        row("next", COLOUR_BOLD, "git -C %s merge %s", repo, branch);
+    else if (record->pushes.count)
         row("next", COLOUR_BOLD, "git fetch %s %s:%s    # in a clone", repo, branch, branch);
-    else if (json_get(record, "branch") && json_get(record, "url"))
+    else
         row("next", COLOUR_BOLD,
             "git fetch %s %s:%s    # in a clone; or %s review %s --approve --push origin", mirror,
             branch, branch, skep, id);
-    else if (json_get(record, "branch"))
-        row("next", COLOUR_BOLD, "git -C %s merge %s", repo, branch);
+}
+
+void show_next(const struct record *record, bool reviewed)
+{
+    auto_free char *skep = places_invocation();
+    const char *id = id_short(record->task_id);
+    enum state state = record->state;
+    bool landable = state == STATE_COMPLETED && record->tree;
+    if (record->branch)
+        show_how_to_fetch(record, skep, id);
     else if (state == STATE_SUPERSEDED)
         row("next", COLOUR_BOLD, "%s review %s    # the run that resumed this one", skep,
-            id_short(json_text(record, "superseded_by", "")));
-    else if (state == STATE_PENDING_APPROVAL && json_get(json_get(record, "pending"), "setup"))
+            id_short(record->superseded_by));
+    else if (state == STATE_PENDING_APPROVAL && record->pending->setup)
         row("next", COLOUR_BOLD, "%s review %s%s", skep, id,
             reviewed ? " --approve    # or --deny" : "    # read the diff, then add --approve");
     else if (state == STATE_PENDING_APPROVAL)
         row("next", COLOUR_BOLD,
             "%s review %s --approve    # or --allow-command to remember it, or --deny", skep, id);
-    else if (approval_verdict(record))
+    else if (record->approval)
         return;
     else if (!state_is_final(state))
         row("next", COLOUR_BOLD, "%s logs %s --follow", skep, id);
-    else if (json_get(record, "patch") && !reviewed)
+    else if (record->patch && !reviewed)
         row("next", COLOUR_BOLD, "%s review %s%s", skep, id,
             landable ? "    # then add --approve to land it" : "");
     else if (landable)
         row("next", COLOUR_BOLD, "%s review %s --approve    # or --deny", skep, id);
-    else if (text_is(json_text(record, "reason", NULL), "sandbox_failed"))
+    else if (record->reason == REASON_SANDBOX_FAILED)
         row("next", COLOUR_BOLD, "%s doctor", skep);
     else
         row("next", COLOUR_BOLD, "%s logs %s", skep, id);

@@ -2,12 +2,12 @@
 #pragma once
 
 #include "common/display.h"
-#include "common/json.h"
+#include "runner/record/record.h"
 
-enum colour state_colour(const cJSON *record);
+enum colour state_colour(const struct record *record);
 
 /* The outcome, the checks, the flags and the denials. `full` adds where it ran, and every list. */
-void show_verdict(const cJSON *record, bool full);
-int show_patch(const cJSON *record, struct error *err);
+void show_verdict(const struct record *record, bool full);
+int show_patch(const struct record *record, struct error *err);
 /* The command that the operator most likely wants now. `reviewed` if the diff was just shown. */
-void show_next(const cJSON *record, bool reviewed);
+void show_next(const struct record *record, bool reviewed);

@@ -7,7 +7,7 @@
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
 #include "runner/store/templates.h"
-#include "runner/supervisor/source.h"
+#include "runner/supervisor/plan/repository.h"
 #include "sandbox/job.h"
 #include "workers/registry.h"
 
@@ -16,9 +16,8 @@ struct invocation {
     char *const *operands; /* NULL-terminated */
     bool json;
     /* For `add`. */
-    const char *repo, *instructions, *caste, *worker;
-    struct grants grants;
-    struct strings shell_allow;
+    const char *repo, *instructions;
+    struct settings settings;
 };
 
 static cJSON *describe(const struct template *template)
@@ -100,11 +99,11 @@ static int check_free(const struct store *store, const char *name, struct error 
 static int read_allowance(struct invocation *invocation, struct allowance *allowance,
                           struct error *err)
 {
-    if (grants_check(&invocation->grants, err) < 0)
+    if (grants_check(&invocation->settings.grants, err) < 0)
         return -1;
-    strings_add_all(&allowance->network, &invocation->grants.network);
-    strings_add_all(&allowance->resolve, &invocation->grants.resolve);
-    strings_each (text, &invocation->shell_allow) {
+    strings_add_all(&allowance->network, &invocation->settings.grants.network);
+    strings_add_all(&allowance->resolve, &invocation->settings.grants.resolve);
+    strings_each (text, &invocation->settings.shell_allow) {
         auto_free char *prefix = command_prefix_parse(text, err);
         if (!prefix)
             return -1;
@@ -114,20 +113,17 @@ static int read_allowance(struct invocation *invocation, struct allowance *allow
     return 0;
 }
 
-static char *copy_if_given(const char *text)
-{
-    return text ? copy_text(text) : NULL;
-}
-
 static int add(struct invocation *invocation, struct error *err)
 {
-    const struct caste *caste = caste_named(invocation->caste ? invocation->caste : DEFAULT_CASTE);
+    const struct caste *caste =
+        caste_named(invocation->settings.caste ? invocation->settings.caste : DEFAULT_CASTE);
     if (!caste)
-        return error_usage(err, "there is no caste called %s; see: skep castes", invocation->caste);
-    if (invocation->worker && !worker_named(invocation->worker))
+        return error_usage(err, "there is no caste called %s; see: skep castes",
+                           invocation->settings.caste);
+    if (invocation->settings.worker && !worker_named(invocation->settings.worker))
         return error_usage(err, "there is no worker called %s; see: skep workers",
-                           invocation->worker);
-    const struct grants *grants = &invocation->grants;
+                           invocation->settings.worker);
+    const struct grants *grants = &invocation->settings.grants;
     if (!caste->takes_network && (grants->network.count || grants->resolve.count))
         return error_usage(err, "the %s caste never has a network, so it refuses --%s", caste->name,
                            grants->network.count ? "network" : "resolve");
@@ -136,11 +132,11 @@ static int add(struct invocation *invocation, struct error *err)
         return -1;
     cleanup(template_free) struct template template = {
         .name = copy_text(invocation->operands[0]),
-        .repo = copy_if_given(repository.name),
-        .repository = copy_if_given(repository.identity),
-        .instructions = copy_if_given(invocation->instructions),
+        .repo = copy_or_null(repository.name),
+        .repository = copy_or_null(repository.identity),
+        .instructions = copy_or_null(invocation->instructions),
         .caste = copy_text(caste->name),
-        .worker = copy_if_given(invocation->worker),
+        .worker = copy_or_null(invocation->settings.worker),
     };
     const struct store *store = invocation->store;
     if (read_allowance(invocation, &template.allowance, err) < 0 || store_begin(store, err) < 0 ||
@@ -204,34 +200,26 @@ struct operation {
 static int perform(const struct action *action, char *const *argv, struct error *err)
 {
     const struct operation *operation = action->data;
-    struct invocation invocation = {0};
+    struct invocation invocation = {.settings = settings_new()};
+    auto_free struct option_row *shared = settings_options(&invocation.settings, IN_TEMPLATE);
     const struct option_row adding[] = {
         {"repo", "REPO", "the one repository that it serves; any by default",
          .text = &invocation.repo, .completes = VALUE_REPOSITORY},
         {"instructions", "TEXT", "the task; {{NAME}} is filled by run --param",
          .text = &invocation.instructions},
-        {"caste", "NAME", "the kind of job; coding by default", .text = &invocation.caste,
-         .completes = VALUE_CASTE},
-        {"worker", "NAME", "a built-in worker", .text = &invocation.worker,
-         .completes = VALUE_WORKER},
-        {"network", "HOST[:PORT]", "as for run", .list = &invocation.grants.network,
-         .completes = VALUE_HOST},
-        {"resolve", "NAME=ADDRESS", "as for run", .list = &invocation.grants.resolve},
-        {"shell-allow", "PREFIX", "as for run", .list = &invocation.shell_allow},
         JSON_OPTION(invocation.json),
         {0},
     };
     const struct option_row others[] = {JSON_OPTION(invocation.json), {0}};
-    const struct command_line command =
-        action_line(action, operation->perform == add ? adding : others);
+    struct command_line command = action_line(action, operation->perform == add ? adding : others);
+    command.more_options = operation->perform == add ? shared : NULL;
     auto_context struct command_context context = {0};
     int status = command_context_open(&context, &command, argv, err);
     invocation.store = &context.store;
     invocation.operands = context.operands.count ? context.operands.items : (char *[]){NULL};
     if (status > 0)
         status = operation->perform(&invocation, err);
-    grants_free(&invocation.grants);
-    strings_free(&invocation.shell_allow);
+    settings_free(&invocation.settings);
     return status;
 }
 

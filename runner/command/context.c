@@ -1,6 +1,6 @@
 #include "runner/command/context.h"
 
-#include "runner/supervisor/approval.h"
+#include "runner/supervisor/delivery/delivery.h"
 #include "runner/workspace/repository/mirror.h"
 
 int command_context_open(struct command_context *context, const struct command_line *command,
@@ -19,7 +19,7 @@ int command_context_recover(struct command_context *context, struct error *err)
         (context->abandoned = runs_reap(&context->store, err)) < 0)
         return -1;
     mirror_drop_drafts(context->store.path);
-    return approval_recover(&context->store, err);
+    return delivery_recover(&context->store, err);
 }
 
 void command_context_close(struct command_context *context)

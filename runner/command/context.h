@@ -21,12 +21,6 @@ int command_context_open(struct command_context *context, const struct command_l
 int command_context_recover(struct command_context *context, struct error *err);
 void command_context_close(struct command_context *context);
 
-#define CARRY_OPTION(grants)                                                                       \
-    {                                                                                              \
-        "carry", "PATH", "offer an ignored directory of the checkout, copy-on-write",              \
-            .list = &(grants)->carry, .completes = VALUE_DIRECTORY                                 \
-    }
-
 #define JSON_OPTION(variable)                                                                      \
     {                                                                                              \
         "json", NULL, "print JSON", .flag = &(variable)                                            \

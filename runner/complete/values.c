@@ -35,15 +35,15 @@ const char *values_source(enum value_kind kind)
 /* By the short id, unless what was typed starts only the whole one. */
 static int offer_runs(const struct store *store, const char *typed, struct error *err)
 {
-    auto_json cJSON *records = runs_search(store, &(struct run_filter){.words = typed},
-                                           *typed ? INT32_MAX : NEWEST_RUNS, err);
-    json_each (record, records) {
-        const char *id = json_text(record, "task_id", "");
-        auto_free char *about =
-            format("%s: %s", json_text(record, "state", ""), json_text(record, "title", ""));
+    auto_records struct records records = {0};
+    int status = runs_search(store, &(struct run_filter){.words = typed},
+                             *typed ? INT32_MAX : NEWEST_RUNS, &records, err);
+    array_each (record, &records) {
+        const char *id = record->task_id;
+        auto_free char *about = format("%s: %s", state_names[record->state], record->title);
         value_offer(typed, text_starts(id_short(id), typed) ? id_short(id) : id, about);
     }
-    return records ? 0 : -1;
+    return status;
 }
 
 static int offer_templates(const struct store *store, const char *typed, struct error *err)

@@ -1,19 +1,19 @@
 /* `skep phase run` */
 #include <signal.h>
 
-#include "runner/cli/instructions.h"
 #include "runner/command/actor.h"
 #include "runner/command/commands.h"
 #include "runner/command/context.h"
+#include "runner/command/instructions.h"
 #include "runner/phase/phase.h"
 
 static int check_given(const struct command_context *context, const struct phase *phase,
                        struct error *err)
 {
-    const char *missing = !phase->request->repo  ? "--repo PATH_OR_URL"
-                          : !phase->request->ref ? "--start-sha SHA"
-                          : !phase->branch       ? "--branch NAME"
-                                                 : NULL;
+    const char *missing = !phase->repo     ? "--repo PATH_OR_URL"
+                          : !phase->start  ? "--start-sha SHA"
+                          : !phase->branch ? "--branch NAME"
+                                           : NULL;
     if (!text_is(context->operands.items[0], "run"))
         error_usage(err, "phase has no action %s", context->operands.items[0]);
     else if (missing)
@@ -50,15 +50,15 @@ static int run_phase(const struct command_context *context, struct phase phase,
 
 int command_phase(char *const *argv, struct error *err)
 {
-    struct request request = {.budget = BUDGET_DEFAULT};
-    struct phase phase = {.request = &request};
-    int64_t wall_clock_ms = request.budget.wall_clock_seconds * 1000;
+    auto_settings struct settings settings = settings_new();
+    auto_free struct option_row *shared = settings_options(&settings, IN_PHASE);
+    struct phase phase = {.settings = &settings};
     const char *input = NULL;
     bool quiet = false;
     const struct option_row options[] = {
-        {"repo", "PATH_OR_URL", "the repository", .text = &request.repo,
+        {"repo", "PATH_OR_URL", "the repository", .text = &phase.repo,
          .completes = VALUE_REPOSITORY},
-        {"start-sha", "SHA", "the commit to start from", .text = &request.ref},
+        {"start-sha", "SHA", "the commit to start from", .text = &phase.start},
         {"branch", "NAME", "where the change is pushed, fast-forward only", .text = &phase.branch},
         {"input", "FILE", "the skill's $input; - reads standard input", .text = &input,
          .completes = VALUE_FILE},
@@ -69,19 +69,6 @@ int command_phase(char *const *argv, struct error *err)
          .completes = VALUE_DIRECTORY},
         {"allow-risk", NULL, "push even a change to CI configuration or hooks",
          .flag = &phase.allow_risk},
-        {"verify", "CMD", "the pin, in place of the project's", .text = &request.verify,
-         .completes = VALUE_FILE},
-        {"verify-timeout", "SECONDS", "the time limit of re-verification (900)",
-         .duration_ms = &request.verify_timeout_ms},
-        {"model", "NAME", "the model for this run", .text = &request.model},
-        GRANT_OPTIONS(&request.grants),
-        SECRET_OPTION(&request.grants),
-        CARRY_OPTION(&request.grants),
-        {"execution-mode", "MODE", "sandbox (an overlay) or workspace (a plain copy)",
-         .text = &request.execution_mode, .choices = CHOICES("sandbox", "workspace")},
-        {"budget-wall-clock", "SECONDS", "the agent's time limit (900)",
-         .duration_ms = &wall_clock_ms},
-        {"budget-max-provider-calls", "N", "(64)", .count = &request.budget.max_provider_calls},
         {"quiet", NULL, "show no progress", .flag = &quiet},
         {0},
     };
@@ -90,17 +77,13 @@ int command_phase(char *const *argv, struct error *err)
         "run SKILL",
         "Runs the skill in .farmerspec/SKILL with Claude Code, in the sandbox; checks its reply, "
         "pushes its change, and prints the result as JSON.",
-        options,
+        shared,
         .fewest = 2,
         .most = 2,
+        .more_options = options,
         .choices = CHOICES("run")};
     auto_context struct command_context context = {0};
     int status = command_context_open(&context, &command, argv, err);
-    if (status > 0) {
-        request.budget.wall_clock_seconds = (wall_clock_ms + 999) / 1000;
-        request.progress = quiet ? NULL : stderr;
-        status = run_phase(&context, phase, input, err);
-    }
-    request_free(&request);
-    return status;
+    phase.progress = quiet ? NULL : stderr;
+    return status <= 0 ? status : run_phase(&context, phase, input, err);
 }

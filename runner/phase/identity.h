@@ -3,11 +3,13 @@
 
 #include "runner/phase/phase.h"
 
-/* The caller frees it. With `fetch`, a checkout that lacks the start commit gets it. */
-cJSON *identity_make(const struct store *store, const struct phase *phase, bool fetch,
-                     struct error *err);
+/* Fills a zeroed identity. With `fetch`, a checkout that lacks the start commit gets it. */
+int identity_make(struct phase_identity *identity, const struct store *store,
+                  const struct phase *phase, bool fetch, struct error *err);
+void identity_free(struct phase_identity *identity);
 /* Refuses the record of a run that is not this phase's. */
-int identity_check(const cJSON *identity, const cJSON *record, struct error *err);
+int identity_check(const struct phase_identity *identity, const struct record *record,
+                   struct error *err);
 
 /* The line in the message of the phase's commit. The caller frees it. */
 char *identity_trailer(const struct phase *phase);

@@ -9,9 +9,10 @@
 #include "runner/phase/telemetry.h"
 #include "runner/phase/work.h"
 #include "runner/readers/responses.h"
+#include "runner/record/shapes.h"
 #include "runner/store/runs.h"
-#include "runner/supervisor/approval.h"
-#include "runner/supervisor/evidence.h"
+#include "runner/supervisor/delivery/delivery.h"
+#include "runner/supervisor/steps/skill.h"
 #include "runner/workspace/delivery/land.h"
 
 /* The first failure stands, and a later one is added to its text. */
@@ -30,74 +31,50 @@ static void fail(cJSON *result, const char *reason, bool retryable, struct error
     error_clear(why);
 }
 
-/* No person sees the change before it is pushed, where these would run with a CI's rights. */
-static int check_risks(const cJSON *record, struct error *err)
-{
-    static const char *const grave[] = {"ci_config", "hooks", "secret_leak", NULL};
-    json_each (risk, json_get(record, "risks")) {
-        const char *flag = json_text(risk, "flag", "");
-        const char *path = cJSON_GetStringValue(json_first(json_get(risk, "paths")));
-        if (!text_among(flag, grave))
-            continue;
-        error_set(err, "nothing is pushed, as %s %s (%s)", path ? path : "the change",
-                  json_text(risk, "meaning", ""), flag);
-        return error_fix(err,
-                         "see it with skep review %s; to push it, repeat this with --allow-risk",
-                         id_short(json_text(record, "task_id", "")));
-    }
-    return 0;
-}
-
-static void replace_record(cJSON **record, cJSON *newer)
-{
-    json_free(record);
-    *record = newer;
-}
-
 /* The commit is on the record before it is pushed, so a second attempt pushes the same one. */
-static int push(const struct store *store, const struct phase *phase, cJSON **record,
+static int push(const struct store *store, const struct phase *phase, struct record **record,
                 struct error *err)
 {
     auto_free char *trailer = identity_trailer(phase);
-    auto_free char *message = format("%s\n\n%s%s%s", json_text(*record, "title", ""), trailer,
+    auto_free char *message = format("%s\n\n%s%s%s", (*record)->title, trailer,
                                      phase->skill_version ? "\nSkep-Skill-Version: " : "",
                                      phase->skill_version ? phase->skill_version : "");
-    struct decision decision = {
-        .actor = phase->actor, .branch = phase->branch, .message = message, .detached = true};
-    cJSON *newer = approval_grant(store, json_text(*record, "task_id", ""), &decision, err);
+    struct delivery delivery = {TO_UPSTREAM, .actor = phase->actor, .branch = phase->branch,
+                                .message = message};
+    auto_error struct error unread = {0};
+    struct record *pushed = deliver(store, (*record)->task_id, &delivery, err);
+    struct record *newer = pushed ? pushed : runs_find(store, (*record)->task_id, &unread);
     if (newer) {
-        replace_record(record, newer);
-        newer = approval_publish(store, *record, NULL, phase->actor, err);
+        record_free(record);
+        *record = newer;
     }
-    if (newer)
-        replace_record(record, newer);
-    return newer ? 0 : -1;
+    return pushed ? 0 : -1;
 }
 
-static void deliver(const struct store *store, const struct phase *phase, cJSON **record,
-                    cJSON *result)
+static void conclude(const struct store *store, const struct phase *phase, struct record **record,
+                     cJSON *result)
 {
     auto_error struct error why = {0};
-    bool pushed = json_first(json_get(*record, "pushes"));
-    if (record_state(*record) != STATE_COMPLETED) {
-        error_set(&why, "%s", json_text(*record, "summary", ""));
-        fail(result, json_text(*record, "reason", ""), phase_can_go_on(phase, *record), &why);
-    } else if (!phase->allow_risk && !json_get(*record, "branch") &&
-               check_risks(*record, &why) < 0) {
-        fail(result, "risk_flagged", false, &why);
-    } else if (json_get(*record, "tree") && !pushed && push(store, phase, record, &why) < 0) {
-        bool committed = text_is(json_text(*record, "branch", NULL), phase->branch);
+    if ((*record)->state != STATE_COMPLETED) {
+        error_set(&why, "%s", (*record)->summary);
+        fail(result, reason_name((*record)->reason), phase_can_go_on(phase, *record), &why);
+    } else if (!phase->allow_risk && !(*record)->branch &&
+               delivery_check_risks(*record, &why) < 0) {
+        fail(result, reason_name(REASON_RISK_FLAGGED), false, &why);
+    } else if ((*record)->tree && !(*record)->pushes.count &&
+               push(store, phase, record, &why) < 0) {
+        bool committed = text_is((*record)->branch, phase->branch);
         fail(result, "push_failed", committed && why.number != EEXIST, &why);
-    } else if (json_get(*record, "tree")) {
-        json_set_text(result, "sha", json_text(json_get(*record, "approval"), "commit", ""));
+    } else if ((*record)->tree) {
+        json_set_text(result, "sha", (*record)->approval->commit);
     }
 }
 
-static cJSON *read_validation(const cJSON *agent_record, struct error *err)
+static cJSON *read_validation(const struct record *agent_record, struct error *err)
 {
     cJSON *validation = evidence_read_json(agent_record, PHASE_VALIDATION, err);
     /* Until the reply is on the record, a kill or a full disk may have left half of the file. */
-    if (validation || text_is(phase_step(agent_record), "replied"))
+    if (validation || phase_step(agent_record) == PHASE_REPLIED)
         return validation;
     error_clear(err);
     return skill_reply_to_json(&(struct skill_reply){.fault = NO_REPLY});
@@ -121,22 +98,25 @@ static void fail_telemetry(const struct phase *phase, cJSON *result, struct erro
     fail(result, "telemetry_failed", true, why);
 }
 
-static cJSON *perform(const struct store *store, const struct phase *phase,
-                      struct telemetry *telemetry, struct error *err)
+static cJSON *perform(struct retry *retry, const struct phase *phase,
+                      const struct phase_identity *identity, struct telemetry *telemetry,
+                      struct error *err)
 {
-    auto_json cJSON *record = phase_work(store, phase, err);
-    auto_json cJSON *agent_record = record ? phase_agent_record(store, record, err) : NULL;
+    const struct store *store = retry->store;
+    auto_record struct record *record = phase_work(retry, phase, identity, err);
+    auto_record struct record *agent_record =
+        record ? phase_agent_record(store, record, err) : NULL;
     auto_json cJSON *validation = agent_record ? read_validation(agent_record, err) : NULL;
     if (!validation)
         return NULL;
-    cJSON *result = result_new(phase, validation, json_text(record, "base", ""));
+    cJSON *result = result_new(phase, validation, record->base);
     auto_error struct error why = {0};
-    bool written = telemetry_write(telemetry, json_text(agent_record, "evidence", ""), validation,
-                                   record, &why) == 0;
+    bool written =
+        telemetry_write(telemetry, agent_record->evidence, validation, record, &why) == 0;
     /* Before the push: whoever finds the commit then finds the reply too. */
-    if (written && json_get(record, "tree"))
+    if (written && record->tree)
         telemetry_share(telemetry);
-    deliver(store, phase, &record, result);
+    conclude(store, phase, &record, result);
     if (!written || telemetry_conclude(telemetry, record, result, &why) < 0)
         fail_telemetry(phase, result, &why);
     return result;
@@ -162,18 +142,13 @@ static cJSON *adopt_commit(const struct phase *phase, const struct telemetry *te
 
 /* Sets the result of a phase that has not been done here, if another machine has done it. */
 static int recall(const struct store *store, const struct phase *phase,
-                  const struct telemetry *telemetry, cJSON **result, struct error *err)
+                  const struct phase_identity *identity, const struct telemetry *telemetry,
+                  cJSON **result, struct error *err)
 {
-    auto_json cJSON *own = NULL;
     auto_free char *commit = NULL;
-    if (runs_named(store, phase->run_id, &own, err) < 0)
-        return -1;
-    /* While ours lay interrupted, another may have done it all. */
-    if (phase_step(own) && !phase_can_go_on(phase, own))
-        return 0;
-    auto_json cJSON *record = telemetry_recall(telemetry, TELEMETRY_RECORD);
-    auto_json cJSON *identity = identity_make(store, phase, true, err);
-    if (!identity || (record && identity_check(identity, record, err) < 0))
+    auto_json cJSON *json = telemetry_recall(telemetry, TELEMETRY_RECORD);
+    auto_record struct record *record = json ? record_import(json, err) : NULL;
+    if (json && (!record || identity_check(identity, record, err) < 0))
         return -1;
     auto_json cJSON *stored = record ? telemetry_recall(telemetry, TELEMETRY_RESULT) : NULL;
     if (cJSON_IsObject(stored) && !json_flag(stored, "retryable"))
@@ -183,6 +158,24 @@ static int recall(const struct store *store, const struct phase *phase,
     else if (commit)
         *result = adopt_commit(phase, telemetry, commit);
     return 0;
+}
+
+/* `named` if the caller chose its id, and so may have used it elsewhere. */
+static cJSON *finish_phase(const struct store *store, const struct phase *phase, bool named,
+                           struct telemetry *telemetry, struct error *err)
+{
+    auto_retry struct retry retry = RETRY_NONE;
+    cleanup(identity_free) struct phase_identity identity = {0};
+    if (retry_open(&retry, store, phase->run_id, phase->progress, err) < 0)
+        return NULL;
+    /* While ours lay interrupted, another machine may have done it all. */
+    bool open = phase_step(retry.last) == PHASE_NOT_STARTED || phase_can_go_on(phase, retry.last);
+    cJSON *result = NULL;
+    if (identity_make(&identity, store, phase, open, err) < 0 ||
+        (retry.last && identity_check(&identity, retry.last, err) < 0) ||
+        (named && open && recall(store, phase, &identity, telemetry, &result, err) < 0))
+        return NULL;
+    return result ? result : perform(&retry, phase, &identity, telemetry, err);
 }
 
 cJSON *phase_run(const struct store *store, const struct phase *given, struct error *err)
@@ -201,9 +194,5 @@ cJSON *phase_run(const struct store *store, const struct phase *given, struct er
     }
     if (telemetry_open(&telemetry, store, &phase, err) < 0)
         return NULL;
-    auto_close int lock = runs_lock_name(store, run_id, phase.request->progress, err);
-    cJSON *result = NULL;
-    if (lock < 0 || (given->run_id && recall(store, &phase, &telemetry, &result, err) < 0))
-        return NULL;
-    return result ? result : perform(store, &phase, &telemetry, err);
+    return finish_phase(store, &phase, given->run_id, &telemetry, err);
 }

@@ -1,17 +1,19 @@
 /* A phase: one skill run on one commit, its change pushed, and its telemetry kept. */
 #pragma once
 
-#include "runner/supervisor/request.h"
+#include "runner/supervisor/plan/request.h"
 
 /* Borrows its pointers. */
 struct phase {
-    /* Has the repository, the start commit as `ref`, and the grants and budget. */
-    const struct request *request;
+    const struct settings *settings;
+    const char *repo;
+    const char *start; /* the commit */
     const char *skill;
     const char *branch;
     const struct buffer *input; /* UTF-8 */
     const char *actor;
     /* Each of these may be NULL. */
+    FILE *progress;
     const char *run_id;
     const char *skill_version;
     const char *bucket;

@@ -7,7 +7,8 @@
 #include "common/contract/inputs.h"
 #include "common/file.h"
 #include "common/path.h"
-#include "runner/phase/work.h"
+#include "runner/record/export.h"
+#include "runner/supervisor/steps/skill.h"
 
 /* The directory that the operator names may be a checkout. */
 #define IGNORE_FILE ".gitignore"
@@ -60,6 +61,12 @@ static int write_json(int folder, const char *name, const cJSON *json)
     return file_write(folder, name, text.data, text.length, 0600);
 }
 
+static int write_record(int folder, const struct record *record)
+{
+    auto_export struct exported shown = record_export(record, AUDIENCE_OUTPUT);
+    return write_json(folder, TELEMETRY_RECORD, shown.json);
+}
+
 static int open_folder(const struct telemetry *telemetry)
 {
     return directory_make(AT_FDCWD, telemetry->folder, 0700) < 0
@@ -68,7 +75,7 @@ static int open_folder(const struct telemetry *telemetry)
 }
 
 int telemetry_write(const struct telemetry *telemetry, const char *evidence,
-                    const cJSON *validation, const cJSON *record, struct error *err)
+                    const cJSON *validation, const struct record *record, struct error *err)
 {
     auto_close int fd = open_folder(telemetry);
     /* A result tells a reader that all else is there, so an earlier attempt's must not be shared.
@@ -76,8 +83,7 @@ int telemetry_write(const struct telemetry *telemetry, const char *evidence,
     if (fd < 0 || tree_remove(fd, TELEMETRY_RESULT) < 0 ||
         copy_file(fd, evidence, PHASE_PROMPT) < 0 || copy_file(fd, evidence, SKILL_RESPONSES) < 0 ||
         copy_file(fd, evidence, PHASE_THINKING) < 0 ||
-        write_json(fd, PHASE_VALIDATION, validation) < 0 ||
-        write_json(fd, TELEMETRY_RECORD, record) < 0)
+        write_json(fd, PHASE_VALIDATION, validation) < 0 || write_record(fd, record) < 0)
         return error_errno(err, "cannot write the telemetry in %s", telemetry->folder);
     return 0;
 }
@@ -97,13 +103,13 @@ cJSON *telemetry_recall(const struct telemetry *telemetry, const char *name)
     return telemetry->bucket.url ? bucket_peek(&telemetry->bucket, key) : NULL;
 }
 
-int telemetry_conclude(const struct telemetry *telemetry, const cJSON *record, const cJSON *result,
-                       struct error *err)
+int telemetry_conclude(const struct telemetry *telemetry, const struct record *record,
+                       const cJSON *result, struct error *err)
 {
     const struct bucket *bucket = &telemetry->bucket;
     const char *folder = telemetry->folder, *prefix = telemetry->prefix;
     auto_close int fd = open_folder(telemetry);
-    if (fd < 0 || (record && write_json(fd, TELEMETRY_RECORD, record) < 0) ||
+    if (fd < 0 || (record && write_record(fd, record) < 0) ||
         write_json(fd, TELEMETRY_RESULT, result) < 0)
         return error_errno(err, "cannot write the telemetry in %s", folder);
     if (!bucket->url)

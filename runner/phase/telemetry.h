@@ -20,7 +20,7 @@ void telemetry_close(struct telemetry *telemetry);
 
 /* Copies in the agent's part of the evidence, with the verdict on its reply and the record. */
 int telemetry_write(const struct telemetry *telemetry, const char *evidence,
-                    const cJSON *validation, const cJSON *record, struct error *err);
+                    const cJSON *validation, const struct record *record, struct error *err);
 
 /* Tries once to upload that, so that another machine could finish the phase. */
 void telemetry_share(struct telemetry *telemetry);
@@ -28,5 +28,5 @@ void telemetry_share(struct telemetry *telemetry);
 cJSON *telemetry_recall(const struct telemetry *telemetry, const char *name);
 
 /* Writes the result, and the record unless it is NULL, and uploads all that the bucket lacks. */
-int telemetry_conclude(const struct telemetry *telemetry, const cJSON *record, const cJSON *result,
-                       struct error *err);
+int telemetry_conclude(const struct telemetry *telemetry, const struct record *record,
+                       const cJSON *result, struct error *err);

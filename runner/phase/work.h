@@ -1,27 +1,21 @@
-/* The part of a phase that is a run: the agent, its reply, capture and re-verification.
- *
- * The record's "phase" says how far that got. Its "step" is absent until the agent starts;
- * "started" from then; and "replied" once a good reply and its change are stored, by the run
- * "agent_run". */
+/* The part of a phase that is a run: the agent, its reply, capture and re-verification. The
+ * record's `phase` says how far that got. The caller frees each record that it is given. */
 #pragma once
 
 #include "runner/phase/phase.h"
+#include "runner/supervisor/retry.h"
 
-/* In the evidence of the agent's run, and in the telemetry, beside SKILL_RESPONSES. */
-#define PHASE_PROMPT "prompt.md"
-#define PHASE_THINKING "thinking.md"
-#define PHASE_VALIDATION "validation.json"
+/* Gives the record of the phase's run: the retry's last if nothing can be added to that, or else
+ * one that this starts, which runs the agent only if no earlier one did. */
+struct record *phase_work(struct retry *retry, const struct phase *phase,
+                          const struct phase_identity *identity, struct error *err);
 
-/* Gives the record of the phase's run, for the caller to free: one that has ended, or else one that
- * this starts, which runs the agent only if no earlier one did. The caller holds the phase's lock.
- */
-cJSON *phase_work(const struct store *store, const struct phase *phase, struct error *err);
+/* `record` may be NULL, or that of a run that is no phase. */
+enum phase_step phase_step(const struct record *record);
 
-/* That step, or NULL. */
-const char *phase_step(const cJSON *record);
-
-/* The record of the run whose evidence has the agent's work. The caller frees it. */
-cJSON *phase_agent_record(const struct store *store, const cJSON *record, struct error *err);
+/* The record of the run whose evidence has the agent's work. */
+struct record *phase_agent_record(const struct store *store, const struct record *record,
+                                  struct error *err);
 
 /* Whether a run was only interrupted, at a point from which another can finish its work. */
-bool phase_can_go_on(const struct phase *phase, const cJSON *record);
+bool phase_can_go_on(const struct phase *phase, const struct record *record);

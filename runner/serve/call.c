@@ -4,6 +4,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
+#include "runner/record/export.h"
 #include "runner/serve/stream.h"
 
 void call_free(struct call *call)
@@ -13,7 +14,7 @@ void call_free(struct call *call)
     json_free(&call->query);
     json_free(&call->headers);
     buffer_free(&call->body);
-    json_free(&call->run);
+    record_free(&call->run);
     strings_free(&call->reply.headers);
     stream_close(take(call->reply.stream));
     close_at(&call->reply.file);
@@ -67,6 +68,12 @@ int reply_json(struct reply *reply, int status, const cJSON *json)
     json_print(&reply->body, json, false);
     buffer_add_byte(&reply->body, '\n');
     return 0;
+}
+
+int reply_record(struct reply *reply, int status, const struct record *record)
+{
+    auto_export struct exported shown = record_export(record, AUDIENCE_API);
+    return reply_json(reply, status, shown.json);
 }
 
 void reply_error(struct reply *reply, const struct error *err)

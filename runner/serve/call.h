@@ -2,6 +2,7 @@
  * The struct owns its members, but for the server. */
 #pragma once
 
+#include "runner/record/record.h"
 #include "runner/serve/server.h"
 
 /* The one type that may run scripts: see http.c. */
@@ -24,7 +25,7 @@ struct call {
     cJSON *query;    /* objects of strings */
     cJSON *headers;  /* by their names in lower case */
     struct buffer body;
-    cJSON *run; /* the record that `id` names */
+    struct record *run; /* the record that `id` names */
     struct reply reply;
 };
 
@@ -46,5 +47,6 @@ cJSON *call_json(const struct call *call, struct error *err);
 void reply_header(struct reply *reply, const char *name, const char *value);
 /* Gives 0, for a handler to return. */
 int reply_json(struct reply *reply, int status, const cJSON *json);
+int reply_record(struct reply *reply, int status, const struct record *record);
 /* Unless the reply has a status, that follows from the kind of error: 400, 403 or 500. */
 void reply_error(struct reply *reply, const struct error *err);

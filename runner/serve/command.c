@@ -1,6 +1,7 @@
 /* `skep serve`: its options, and its loop. */
 #include <poll.h>
 #include <sched.h>
+#include <signal.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
 
@@ -24,27 +25,27 @@ static int count_cores(void)
     return sched_getaffinity(0, sizeof(cores), &cores) == 0 ? CPU_COUNT(&cores) : 1;
 }
 
-static int check_settings(struct settings *settings, struct error *err)
+static int check_options(struct server_options *options, struct error *err)
 {
-    if (settings->port > HIGHEST_PORT)
+    if (options->port > HIGHEST_PORT)
         return error_usage(err, "--port takes a number up to %d", HIGHEST_PORT);
-    for (size_t i = 0; i < settings->names.count; i++) {
-        char *name = host_or_address(settings->names.items[i]);
+    for (size_t i = 0; i < options->names.count; i++) {
+        char *name = host_or_address(options->names.items[i]);
         if (!name)
             return error_usage(err, "--allow-host takes a name with no scheme or port, not \"%s\"",
-                               settings->names.items[i]);
-        replace_text(&settings->names.items[i], name);
+                               options->names.items[i]);
+        replace_text(&options->names.items[i], name);
     }
-    auto_strings struct strings typed = settings->approvable;
-    settings->approvable = (struct strings){0};
+    auto_strings struct strings typed = options->approvable;
+    options->approvable = (struct strings){0};
     strings_each (text, &typed) {
-        if (hosts_parse(text, &settings->approvable, err) < 0)
+        if (hosts_parse(text, &options->approvable, err) < 0)
             return error_context(err, "--approvable");
     }
     /* A job that could read the token could approve its own patch. */
-    if (settings->token_file)
-        strings_adopt(&settings->ceiling.grants.hide, path_absolute(settings->token_file));
-    return ceiling_check(&settings->ceiling, err);
+    if (options->token_file)
+        strings_adopt(&options->ceiling.grants.hide, path_absolute(options->token_file));
+    return ceiling_check(&options->ceiling, err);
 }
 
 static int catch_signals(struct error *err)
@@ -122,23 +123,23 @@ static void server_free(struct server *server)
     store_close(&server->store);
 }
 
-static int serve(struct settings *settings, struct error *err)
+static int serve(struct server_options *options, struct error *err)
 {
     cleanup(server_free) struct server server = {
-        .settings = settings, .queue_stirred = true, .metrics = {.started_ms = clock_wall_ms()}};
+        .options = options, .queue_stirred = true, .metrics = {.started_ms = clock_wall_ms()}};
     /* SQLite would keep 2 MB of a table that only grows, and that every job changes anyway. */
     if (store_open(&server.store, NULL, err) < 0 ||
         store_query(&server.store, "PRAGMA cache_size = 64", NULL, NULL, err) < 0)
         return -1;
-    auto_free char *token_file = settings->token_file ? path_absolute(settings->token_file)
-                                                      : path_join(server.store.path, "serve.token");
+    auto_free char *token_file = options->token_file ? path_absolute(options->token_file)
+                                                     : path_join(server.store.path, "serve.token");
     auto_close int held = hold_queue(&server.store, err);
     auto_close int signals = held < 0 ? -1 : catch_signals(err);
     cleanup(listener_close) struct listener listener = {.fd = -1};
     if (signals < 0 || token_load(token_file, &server.token, err) < 0 ||
-        listener_open(&listener, settings->host, (int)settings->port, err) < 0)
+        listener_open(&listener, options->host, (int)options->port, err) < 0)
         return -1;
-    strings_add(&settings->names, listener.host);
+    strings_add(&options->names, listener.host);
     cleanup(http_stop) struct http *http = http_start(&server, &listener, err);
     if (!http)
         return -1;
@@ -147,50 +148,49 @@ static int serve(struct settings *settings, struct error *err)
     return 0;
 }
 
-static void settings_free(struct settings *settings)
+static void server_options_free(struct server_options *options)
 {
-    strings_free(&settings->names);
-    strings_free(&settings->approvable);
-    ceiling_free(&settings->ceiling);
+    strings_free(&options->names);
+    strings_free(&options->approvable);
+    settings_free(&options->ceiling);
 }
 
 int command_serve(char *const *argv, struct error *err)
 {
-    cleanup(settings_free) struct settings settings = {.host = "127.0.0.1",
-                                                       .port = 8765,
-                                                       .jobs = count_cores(),
-                                                       .queue = 1000,
-                                                       .most_body = MIB,
-                                                       .idle_ms = 30000,
-                                                       .ceiling = CEILING_DEFAULT};
-    const struct option_row options[] = {
-        {"host", "ADDRESS", "where to listen (127.0.0.1)", .text = &settings.host},
+    cleanup(server_options_free) struct server_options options = {.host = "127.0.0.1",
+                                                                  .port = 8765,
+                                                                  .jobs = count_cores(),
+                                                                  .queue = 1000,
+                                                                  .most_body = MIB,
+                                                                  .idle_ms = 30000,
+                                                                  .ceiling = settings_new()};
+    auto_free struct option_row *shared = settings_options(&options.ceiling, IN_CEILING);
+    const struct option_row rows[] = {
+        {"host", "ADDRESS", "where to listen (127.0.0.1)", .text = &options.host},
         {"port", "N", "(8765); 0 for any that is free", .zero_allowed = true,
-         .count = &settings.port},
+         .count = &options.port},
         {"token-file", "FILE",
          "made if it is absent; serve.token in the state directory by default",
-         .text = &settings.token_file, .completes = VALUE_FILE},
+         .text = &options.token_file, .completes = VALUE_FILE},
         {"allow-host", "NAME", "another name by which clients reach this server",
-         .list = &settings.names},
-        {"jobs", "N", "how many run at once; one for each core by default",
-         .count = &settings.jobs},
-        {"queue", "N", "how many may wait (1000)", .count = &settings.queue},
-        {"max-body", "SIZE", "the longest request (1M)", .bytes = &settings.most_body},
+         .list = &options.names},
+        {"jobs", "N", "how many run at once; one for each core by default", .count = &options.jobs},
+        {"queue", "N", "how many may wait (1000)", .count = &options.queue},
+        {"max-body", "SIZE", "the longest request (1M)", .bytes = &options.most_body},
         {"idle-timeout", "SECONDS", "close a silent connection (30)",
-         .duration_ms = &settings.idle_ms},
+         .duration_ms = &options.idle_ms},
         {"approvable", "HOST[:PORT]", "an approval through the API may grant this host",
-         .list = &settings.approvable, .completes = VALUE_HOST},
-        CEILING_OPTIONS(&settings.ceiling),
+         .list = &options.approvable, .completes = VALUE_HOST},
         {0},
     };
     const struct command_line command = {
         "serve", "",
         "Queues and runs jobs for an HTTP API, and serves a page for reviewing them.\n"
         "Each job gets the worker, grants and limits given here; a request can only ask for less.",
-        .options = options};
+        .options = rows, .more_options = shared};
     auto_strings struct strings operands = {0};
     int parsed = options_parse(&command, argv, &operands, err);
     if (parsed != 0)
         return parsed < 0 ? -1 : 0;
-    return check_settings(&settings, err) < 0 ? -1 : serve(&settings, err);
+    return check_options(&options, err) < 0 ? -1 : serve(&options, err);
 }

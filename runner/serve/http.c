@@ -53,7 +53,7 @@ struct http {
 /* The library's idle timeout starts again with each byte, so a trickle needs a limit of its own. */
 static void await_request(struct peer *peer)
 {
-    peer->deadline_ms = clock_steady_ms() + 2 * peer->http->server->settings->idle_ms;
+    peer->deadline_ms = clock_steady_ms() + 2 * peer->http->server->options->idle_ms;
 }
 
 static void end_call(struct peer *peer)
@@ -120,7 +120,7 @@ static int check_sender(struct peer *peer, struct error *err)
 {
     struct call *call = &peer->call;
     const char *host = json_text(call->headers, "host", NULL);
-    if (!guard_host(host, &call->server->settings->names, peer->http->listener->everywhere)) {
+    if (!guard_host(host, &call->server->options->names, peer->http->listener->everywhere)) {
         error_forbidden(err, "the Host header does not name this server");
         return error_fix(err, "the operator can add a name with --allow-host NAME");
     }
@@ -132,7 +132,7 @@ static int check_sender(struct peer *peer, struct error *err)
 static int refuse_length(struct call *call, struct error *err)
 {
     call_refuse(call, 413, err, "the body is longer than the limit of %" PRId64 " bytes",
-                call->server->settings->most_body);
+                call->server->options->most_body);
     return error_fix(err, "the operator can raise it with --max-body");
 }
 
@@ -159,7 +159,7 @@ static int admit(struct peer *peer, const char *method, const char *path, struct
     }
     if (!peer->endpoint)
         return -1;
-    return declared_length(call) > call->server->settings->most_body ? refuse_length(call, err) : 0;
+    return declared_length(call) > call->server->options->most_body ? refuse_length(call, err) : 0;
 }
 
 static void take_body(struct peer *peer, const char *bytes, size_t length)
@@ -167,7 +167,7 @@ static void take_body(struct peer *peer, const char *bytes, size_t length)
     struct call *call = &peer->call;
     if (peer->refusal.cause || peer->endpoint->open)
         return;
-    if (call->body.length + length > (size_t)call->server->settings->most_body)
+    if (call->body.length + length > (size_t)call->server->options->most_body)
         refuse_length(call, &peer->refusal);
     else
         buffer_add(&call->body, bytes, length);
@@ -260,7 +260,7 @@ struct http *http_start(struct server *server, struct listener *listener, struct
     auto_free struct http *http = allocate(1, sizeof(*http));
     http->server = server;
     http->listener = listener;
-    unsigned idle_seconds = (unsigned)((server->settings->idle_ms + 999) / 1000);
+    unsigned idle_seconds = (unsigned)((server->options->idle_ms + 999) / 1000);
     struct MHD_OptionItem options[] = {
         {MHD_OPTION_LISTEN_SOCKET, take_fd(&listener->fd), NULL},
         {MHD_OPTION_CONNECTION_LIMIT, MOST_CONNECTIONS, NULL},

@@ -1,5 +1,6 @@
 /* Taking runs from the queue, --jobs at a time, and seeing each to its end. */
 #include <fcntl.h>
+#include <signal.h>
 #include <sys/wait.h>
 
 #include "common/clock.h"
@@ -35,36 +36,38 @@ static enum standing abandon(struct server *server, const struct slot *slot,
     auto_free char *summary = error_text(why);
     if ((slot->cancelled
              ? queue_abandon_cancelled(&server->store, slot->id, err)
-             : queue_abandon(&server->store, slot->id, "not_started", summary, err)) < 0)
+             : queue_abandon(&server->store, slot->id, REASON_NOT_STARTED, summary, err)) < 0)
         return SLOT_FAULT;
     count_ending(server, slot, STATE_FAILED, slot->cancelled ? "cancelled" : summary);
     return runs_reap(&server->store, err) < 0 ? SLOT_FAULT : SLOT_FREE;
 }
 
 /* The operator may have lowered the ceiling, or changed the project, since it was accepted. */
-static cJSON *check_again(const struct server *server, const cJSON *body, struct error *err)
+static int check_again(const struct server *server, const cJSON *body, struct ticket *ticket,
+                       struct error *err)
 {
-    const struct settings *settings = server->settings;
+    const struct server_options *options = server->options;
     if (json_get(body, "order"))
-        return order_check(json_get(body, "order"), &settings->ceiling, &server->store, err);
-    auto_json cJSON *pending = runs_find(&server->store, json_text(body, "resume", ""), err);
-    return pending ? order_resume(pending, json_text(body, "actor", ""), &settings->ceiling,
-                                  &settings->approvable, &server->store, err)
-                   : NULL;
+        return order_check(json_get(body, "order"), &options->ceiling, &server->store, ticket, err);
+    ticket->resume = copy_text(json_text(body, "resume", ""));
+    ticket->actor = copy_text(json_text(body, "actor", ""));
+    auto_record struct record *pending = runs_find(&server->store, ticket->resume, err);
+    return pending ? order_check_resumption(pending, &options->ceiling, &options->approvable,
+                                            &server->store, err)
+                   : -1;
 }
 
 static enum standing launch(struct server *server, struct slot *slot, const cJSON *body,
                             struct error *err)
 {
     auto_error struct error refusal = {0};
-    auto_json cJSON *ticket = check_again(server, body, &refusal);
+    auto_ticket struct ticket ticket = {.task_id = copy_text(slot->id)};
     slot->started_ms = clock_steady_ms();
-    if (!ticket)
+    if (check_again(server, body, &ticket, &refusal) < 0)
         return abandon(server, slot, &refusal, err);
     if ((slot->output = memory_file(NULL, 0)) < 0)
         return error_errno(err, "cannot prepare to run a job");
-    pid_t pid = order_start(
-        &(struct launch){ticket, slot->id, .output = slot->output, .held = slot->held}, err);
+    pid_t pid = order_start(&ticket, slot->output, slot->held, err);
     if (pid < 0)
         return SLOT_FAULT;
     slot->pid = pid;
@@ -96,10 +99,11 @@ static enum standing settle(struct server *server, struct slot *slot, struct err
         return SLOT_TAKEN;
     slot->pid = 0;
     auto_error struct error why = {0};
-    auto_json cJSON *record = order_outcome(slot->output, process_exit_code(status), &why);
+    auto_record struct record *record =
+        order_outcome(slot->output, process_exit_code(status), &why);
     if (!record)
         return abandon(server, slot, &why, err);
-    count_ending(server, slot, record_state(record), json_text(record, "summary", ""));
+    count_ending(server, slot, record->state, record->summary);
     return queue_remove(&server->store, slot->id, err) < 0 ? SLOT_FAULT : SLOT_FREE;
 }
 
@@ -129,7 +133,7 @@ static bool attend(struct server *server, struct slot *slot)
 
 static bool has_room(const struct server *server)
 {
-    return !server->draining && server->slots.count < (size_t)server->settings->jobs;
+    return !server->draining && server->slots.count < (size_t)server->options->jobs;
 }
 
 void jobs_advance(struct server *server)

@@ -2,18 +2,20 @@
  * each job is a child process. */
 #pragma once
 
+#include <sys/types.h>
+
 #include "common/digest.h"
 #include "runner/order/ceiling.h"
 #include "runner/serve/metrics.h"
 
 /* The command line. It borrows its texts, and owns its lists. */
-struct settings {
+struct server_options {
     const char *host;
     const char *token_file;
     int64_t port, jobs, queue, most_body, idle_ms;
     struct strings names; /* that the Host header may have, beside the server's own */
     struct strings approvable;
-    struct ceiling ceiling;
+    struct settings ceiling;
 };
 
 /* One of the --jobs places. */
@@ -27,7 +29,7 @@ struct slot {
 };
 
 struct server {
-    const struct settings *settings;
+    const struct server_options *options;
     struct store store;
     struct digest token;
     struct {

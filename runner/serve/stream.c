@@ -8,9 +8,9 @@
 
 #include "common/clock.h"
 #include "common/path.h"
+#include "runner/record/narrate.h"
 #include "runner/store/runs.h"
-#include "runner/supervisor/events.h"
-#include "runner/supervisor/evidence.h"
+#include "runner/supervisor/stage/evidence.h"
 
 #define BLOCK (32 * KIB)
 /* A comment this often keeps a proxy from closing a quiet stream. */
@@ -31,12 +31,12 @@ struct stream {
     bool ended;
 };
 
-struct stream *stream_open(struct server *server, const cJSON *record, int64_t after)
+struct stream *stream_open(struct server *server, const struct record *record, int64_t after)
 {
     struct stream *stream = allocate(1, sizeof(*stream));
     *stream = (struct stream){.server = server,
-                              .id = json_copy_text(record, "task_id"),
-                              .path = path_join(json_text(record, "evidence", ""), EVIDENCE_EVENTS),
+                              .id = copy_text(record->task_id),
+                              .path = path_join(record->evidence, EVIDENCE_EVENTS),
                               .fd = -1,
                               .after = after};
     server->streams++;

@@ -2,12 +2,13 @@
  * events. An event's `position` counts from 1. */
 #pragma once
 
+#include "runner/record/record.h"
 #include "runner/serve/server.h"
 
 struct stream;
 
 /* It starts after that position, and counts among the server's streams until it is closed. */
-struct stream *stream_open(struct server *server, const cJSON *record, int64_t after);
+struct stream *stream_open(struct server *server, const struct record *record, int64_t after);
 /* Takes NULL too. */
 void stream_close(struct stream *stream);
 

@@ -3,34 +3,87 @@
 #include <inttypes.h>
 
 #include "common/clock.h"
+#include "common/contract/task.h"
 #include "common/path.h"
+#include "runner/record/shapes.h"
 
-cJSON *ledger_entry(const char *event, const cJSON *record, const char *actor)
+static cJSON *ledger_entry(const char *event, const struct record *record, const char *actor)
 {
-    static const char *const copied[] = {"task_id", "repo", "repository", "subdirectory", "title"};
     auto_free char *now = clock_text(clock_wall_ms());
     cJSON *entry = json_object();
     json_set_text(entry, "ts", now);
     json_set_text(entry, "event", event);
     json_set_text(entry, "actor", actor);
-    for (size_t i = 0; i < LENGTH(copied); i++)
-        json_set_text(entry, copied[i], json_text(record, copied[i], NULL));
+    json_set_text(entry, "task_id", record->task_id);
+    json_set_text(entry, "repo", record->repo);
+    json_set_text(entry, "repository", record->repository);
+    json_set_text(entry, "subdirectory", record->subdirectory);
+    json_set_text(entry, "title", record->title);
     return entry;
 }
 
-int ledger_append(const struct store *store, const cJSON *entry, struct error *err)
+static int ledger_append(const struct store *store, const cJSON *entry, struct error *err)
 {
     auto_free char *packed = json_pack(entry);
     return store_query(store, "INSERT INTO ledger (repository, entry) VALUES (?, ?)",
                        VALUES(json_text(entry, "repository", ""), packed), NULL, err);
 }
 
-int ledger_append_ending(const struct store *store, const cJSON *record, struct error *err)
+static void add_wanted(cJSON *entry, const struct allowance *wanted)
 {
-    if (!json_get(record, "resume_of"))
+    json_set_strings(entry, "network", &wanted->network);
+    json_set(entry, "shell_commands", commands_to_json(&wanted->shell_commands));
+}
+
+int ledger_append_decision(const struct store *store, const struct record *record,
+                           struct error *err)
+{
+    const struct approval *approval = record->approval;
+    auto_json cJSON *entry = ledger_entry(verdict_name(approval->verdict), record, approval->actor);
+    json_set_flag(entry, "forced", approval->forced);
+    json_set_text(entry, "decided_by", approval->decided_by);
+    json_set_text(entry, "branch", record->branch);
+    json_set_text(entry, "commit", approval->commit);
+    if (record->pending && !record->branch)
+        add_wanted(entry, &record->pending->wanted);
+    json_set_text(entry, "outcome", record->branch ? "landed" : "denied");
+    return ledger_append(store, entry, err);
+}
+
+int ledger_append_grant(const struct store *store, const struct record *record, bool remembered,
+                        struct error *err)
+{
+    const struct pending *pending = record->pending;
+    auto_json cJSON *entry =
+        ledger_entry(verdict_name(VERDICT_GRANTED), record, record->approval->actor);
+    json_set_text(entry, "action", pending->action);
+    add_wanted(entry, &pending->wanted);
+    if (pending->setup)
+        json_set_strings(entry, "network", &pending->setup->network);
+    json_set_flag(entry, "remembered", remembered);
+    json_set_text(entry, "resumed_as", record->superseded_by);
+    json_set_text(entry, "outcome", state_names[STATE_RUNNING]);
+    return ledger_append(store, entry, err);
+}
+
+int ledger_append_push(const struct store *store, const struct record *record,
+                       const struct push *push, struct error *err)
+{
+    auto_json cJSON *entry = ledger_entry("pushed", record, push->actor);
+    json_set_text(entry, "ts", push->ts);
+    json_set_text(entry, "remote", push->remote);
+    json_set_text(entry, "branch", push->branch);
+    json_set_text(entry, "commit", push->commit);
+    json_set_text(entry, "outcome", "pushed");
+    return ledger_append(store, entry, err);
+}
+
+int ledger_append_ending(const struct store *store, const struct record *record, struct error *err)
+{
+    if (!record->resume_of)
         return 0;
     auto_json cJSON *entry = ledger_entry("ended", record, NULL);
-    json_set_text(entry, "outcome", json_text(record, "state", NULL));
+    json_set_text(entry, "outcome", state_names[record->state]);
     return ledger_append(store, entry, err);
 }
 

@@ -2,14 +2,19 @@
  * change or delete an entry, and `skep gc` leaves them all. */
 #pragma once
 
+#include "runner/record/record.h"
 #include "runner/store/store.h"
 
-/* A new entry about a run, for the caller to add to and free. */
-cJSON *ledger_entry(const char *event, const cJSON *record, const char *actor);
-int ledger_append(const struct store *store, const cJSON *entry, struct error *err);
-
+/* Each enters what the record, just saved, now says: that the run is approved or denied; that what
+ * it waited for is granted; and that it is pushed. */
+int ledger_append_decision(const struct store *store, const struct record *record,
+                           struct error *err);
+int ledger_append_grant(const struct store *store, const struct record *record, bool remembered,
+                        struct error *err);
+int ledger_append_push(const struct store *store, const struct record *record,
+                       const struct push *push, struct error *err);
 /* Notes how a run ended, if an approval started it. */
-int ledger_append_ending(const struct store *store, const cJSON *record, struct error *err);
+int ledger_append_ending(const struct store *store, const struct record *record, struct error *err);
 
 /* The decisions, oldest first, each with an `outcome`. `repository` may be NULL for all. If it is
  * not, only those in or under `subdirectory` are given. */

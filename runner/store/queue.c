@@ -5,17 +5,12 @@
 #include <inttypes.h>
 #include <poll.h>
 
-#include "common/clock.h"
 #include "common/path.h"
+#include "runner/record/outcome.h"
 #include "runner/store/runs.h"
 
-#define QUEUED "state = '" STATE_QUEUED_NAME "'"
+#define QUEUED "state = 'queued'"
 #define AWAIT_MS 100
-
-bool record_is_queued(const cJSON *record)
-{
-    return text_is(json_text(record, "state", NULL), STATE_QUEUED_NAME);
-}
 
 static int select_one(const struct store *store, const char *sql, const char *value, cJSON **found,
                       struct error *err)
@@ -27,15 +22,15 @@ static int select_one(const struct store *store, const char *sql, const char *va
     return *found != NULL;
 }
 
-int queue_add(const struct store *store, const cJSON *record, const cJSON *body, struct error *err)
+int queue_add(const struct store *store, const struct record *record, const cJSON *body,
+              struct error *err)
 {
     auto_free char *packed = json_pack(body);
     if (runs_save(store, record, err) < 0)
         return -1;
-    return store_query(
-        store, "INSERT INTO queue (id, resumes, body) VALUES (?, ?, ?)",
-        VALUES(json_text(record, "task_id", ""), json_text(record, "resume_of", ""), packed), NULL,
-        err);
+    return store_query(store, "INSERT INTO queue (id, resumes, body) VALUES (?, ?, ?)",
+                       VALUES(record->task_id, record->resume_of ? record->resume_of : "", packed),
+                       NULL, err);
 }
 
 int queue_note_key(const struct store *store, const char *key, const char *fingerprint,
@@ -99,21 +94,24 @@ int queue_remove(const struct store *store, const char *id, struct error *err)
     return store_query(store, "DELETE FROM queue WHERE id = ?", VALUES(id), NULL, err);
 }
 
-int queue_abandon(const struct store *store, const char *id, const char *reason,
+int queue_abandon(const struct store *store, const char *id, enum reason reason,
                   const char *summary, struct error *err)
 {
-    auto_free char *now = clock_text(clock_wall_ms());
-    if (store_query(store,
-                    "UPDATE runs SET state = ?2, record = json_set(record, '$.state', ?2, "
-                    "'$.reason', ?3, '$.summary', ?4, '$.finished', ?5) WHERE id = ?1 AND " QUEUED,
-                    VALUES(id, state_names[STATE_FAILED], reason, summary, now), NULL, err) < 0)
+    cleanup(records_free) struct records queued = {0};
+    if (runs_select(store, "WHERE id = ? AND " QUEUED, VALUES(id), &queued, err) < 0)
         return -1;
+    array_each (record, &queued) {
+        outcome_overrule(record, reason, summary);
+        if (runs_save(store, record, err) < 0)
+            return -1;
+    }
     return queue_remove(store, id, err);
 }
 
 int queue_abandon_cancelled(const struct store *store, const char *id, struct error *err)
 {
-    return queue_abandon(store, id, "cancelled", "the run was cancelled before it started", err);
+    return queue_abandon(store, id, REASON_CANCELLED, "the run was cancelled before it started",
+                         err);
 }
 
 int queue_withdraw(const struct store *store, const char *id, struct error *err)

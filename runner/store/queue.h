@@ -2,14 +2,12 @@
  * state "queued", which its supervisor replaces. Its entry stays until it has ended. */
 #pragma once
 
+#include "runner/record/record.h"
 #include "runner/store/store.h"
 
-#define STATE_QUEUED_NAME "queued"
-
-bool record_is_queued(const cJSON *record);
-
 /* Call within a transaction. `body` is what the server needs to start the run. */
-int queue_add(const struct store *store, const cJSON *record, const cJSON *body, struct error *err);
+int queue_add(const struct store *store, const struct record *record, const cJSON *body,
+              struct error *err);
 
 /* A retry of a submission finds its run by its key, for as long as that run is kept. */
 int queue_note_key(const struct store *store, const char *key, const char *fingerprint,
@@ -38,7 +36,7 @@ int queue_hold(const struct store *store, int64_t position, struct error *err);
 
 /* Each is for the entry's holder. The second also ends the run as failed, if it is still queued. */
 int queue_remove(const struct store *store, const char *id, struct error *err);
-int queue_abandon(const struct store *store, const char *id, const char *reason,
+int queue_abandon(const struct store *store, const char *id, enum reason reason,
                   const char *summary, struct error *err);
 int queue_abandon_cancelled(const struct store *store, const char *id, struct error *err);
 

@@ -1,13 +1,13 @@
-/* Runs in the store. A record is the JSON that `skep review --json` prints; the caller frees it. */
+/* Runs in the store. The caller frees each record that it is given. */
 #pragma once
 
-#include "common/contract/contract.h"
+#include "runner/record/record.h"
 #include "runner/store/store.h"
 
-int runs_save(const struct store *store, const cJSON *record, struct error *err);
+int runs_save(const struct store *store, const struct record *record, struct error *err);
 
 /* `id` may be any unique prefix or suffix. */
-cJSON *runs_find(const struct store *store, const char *id, struct error *err);
+struct record *runs_find(const struct store *store, const char *id, struct error *err);
 
 /* A caller may give a run an id of its own, by which runs_find then finds it too. A name stays
  * taken once its run is deleted. runs_name fails with EEXIST as the error's number if it is
@@ -18,10 +18,14 @@ int runs_name(const struct store *store, const char *name, const char *id, const
 /* Waits until no other process holds the name. Closing the descriptor lets it go. */
 int runs_lock_name(const struct store *store, const char *name, FILE *progress, struct error *err);
 /* Gives 1 and the record, 0 if the name is free, or -1. */
-int runs_named(const struct store *store, const char *name, cJSON **record, struct error *err);
+int runs_named(const struct store *store, const char *name, struct record **record,
+               struct error *err);
 
+/* Appends those that an SQL condition, such as "WHERE id = ?", selects. */
+int runs_select(const struct store *store, const char *condition, const char *const *values,
+                struct records *records, struct error *err);
 /* Newest first. A `limit` of 0 gives all. */
-cJSON *runs_list(const struct store *store, int64_t limit, struct error *err);
+int runs_list(const struct store *store, int64_t limit, struct records *records, struct error *err);
 
 /* Each text may be NULL, for any. */
 struct run_filter {
@@ -32,8 +36,8 @@ struct run_filter {
 };
 
 /* Newest first. */
-cJSON *runs_search(const struct store *store, const struct run_filter *filter, int64_t limit,
-                   struct error *err);
+int runs_search(const struct store *store, const struct run_filter *filter, int64_t limit,
+                struct records *records, struct error *err);
 /* An object with the number of runs in each state that has any, and of those `awaiting`. */
 cJSON *runs_count(const struct store *store, struct error *err);
 
@@ -41,7 +45,7 @@ cJSON *runs_count(const struct store *store, struct error *err);
 int runs_delete(const struct store *store, const char *id, struct error *err);
 
 /* Saves a run's last state, together with what the ledger says of that. */
-int runs_end(const struct store *store, const cJSON *record, struct error *err);
+int runs_end(const struct store *store, const struct record *record, struct error *err);
 
 /* Ends each run whose supervisor died, so that none stays `running`. It also does the next, as far
  * as it can, and gives that number. */
@@ -51,11 +55,6 @@ int runs_reap(const struct store *store, struct error *err);
 int runs_sweep_work(const struct store *store, int *removed, struct error *err);
 /* Removes the evidence of a run that never reached the store. Only for the holder of its folder. */
 void runs_drop_unstored(const struct store *store, const char *id);
-
-enum state record_state(const cJSON *record);
-bool record_awaits_decision(const cJSON *record);
-/* Whether it was ended by something other than its job, so that another try could differ. */
-bool record_was_interrupted(const cJSON *record);
 
 /* The caller frees these. */
 char *runs_evidence_path(const struct store *store, const char *id);

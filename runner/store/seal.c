@@ -5,13 +5,12 @@
 #include <string.h>
 
 #include "common/beneath.h"
-#include "common/contract/contract.h"
 #include "common/file.h"
 #include "common/id.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "runner/record/shapes.h"
 #include "runner/store/inventory.h"
-#include "runner/store/runs.h"
 #include "runner/workspace/delivery/integrity.h"
 
 #define LONGEST_SUMS (64 * MIB)
@@ -63,7 +62,7 @@ static const char *known_hash(const struct strings *known, const char *name)
     return NULL;
 }
 
-int seal_apply(int folder, const struct strings *known, cJSON *record, struct error *err)
+int seal_apply(int folder, const struct strings *known, struct record *record, struct error *err)
 {
     cleanup(inventory_free) struct inventory inventory = {0};
     auto_buffer struct buffer sums = {0};
@@ -82,15 +81,15 @@ int seal_apply(int folder, const struct strings *known, cJSON *record, struct er
             add_line(&sums, entry, entry + DIGEST_LENGTH);
     }
     if (file_write(folder, EVIDENCE_SUMS, sums.data, sums.length, 0600) < 0)
-        return error_errno(err, "cannot write %s/" EVIDENCE_SUMS,
-                           json_text(record, "evidence", ""));
-    json_set_text(record, "evidence_sha256", digest_bytes(buffer_text(&sums), sums.length).hex);
-    json_set_text(record, "objects_sha256", inventory_hash_object_names(&inventory).hex);
+        return error_errno(err, "cannot write %s/" EVIDENCE_SUMS, record->evidence);
+    replace_text(&record->evidence_sha256,
+                 copy_text(digest_bytes(buffer_text(&sums), sums.length).hex));
+    replace_text(&record->objects_sha256, copy_text(inventory_hash_object_names(&inventory).hex));
     return 0;
 }
 
 struct check {
-    const cJSON *record;
+    const struct record *record;
     int folder;
     struct inventory inventory;
     cJSON *report;
@@ -104,19 +103,23 @@ static void find(const struct check *check, const char *kind, const char *path)
     json_set_flag(check->report, "intact", false);
 }
 
+static bool is_same_text(const char *one, const char *other)
+{
+    return one ? text_is(other, one) : !other;
+}
+
 /* The store could have been changed rather than the folder. */
 static void compare_records(const struct check *check)
 {
-    static const char *const fixed[] = {"task_id", "base", "tree"};
+    const struct record *stored = check->record;
     auto_error struct error unread = {0};
     auto_buffer struct buffer text = {0};
     if (read_regular(check->folder, EVIDENCE_RECORD, INT64_MAX, &text, &unread) < 0)
         return;
-    auto_json cJSON *kept = json_parse(buffer_text(&text), text.length, JSON_LOSSY, &unread);
-    bool same = true;
-    for (size_t i = 0; i < LENGTH(fixed); i++)
-        same &= text_is(json_text(kept, fixed[i], ""), json_text(check->record, fixed[i], ""));
-    if (!same)
+    auto_json cJSON *json = json_parse(buffer_text(&text), text.length, JSON_LOSSY, &unread);
+    auto_record struct record *kept = record_import(json, &unread);
+    if (!kept || !is_same_text(kept->task_id, stored->task_id) ||
+        !is_same_text(kept->base, stored->base) || !is_same_text(kept->tree, stored->tree))
         find(check, "altered", "../../skep.db");
 }
 
@@ -150,9 +153,9 @@ static void check_files(const struct check *check, const char *seal)
 
 static int check_objects(const struct check *check, struct error *err)
 {
-    const cJSON *record = check->record;
-    const char *seal = json_text(record, "objects_sha256", NULL);
-    auto_free char *directory = path_join(json_text(record, "evidence", ""), EVIDENCE_OBJECTS);
+    const struct record *record = check->record;
+    const char *seal = record->objects_sha256;
+    auto_free char *directory = path_join(record->evidence, EVIDENCE_OBJECTS);
     bool same_names = text_is(seal, inventory_hash_object_names(&check->inventory).hex);
     size_t before = json_count(json_get(check->report, "findings"));
     bool readable = true;
@@ -161,15 +164,14 @@ static int check_objects(const struct check *check, struct error *err)
     strings_each (path, &check->inventory.objects) {
         enum integrity found = integrity_of(directory, path_within(path, EVIDENCE_OBJECTS));
         /* A capture that failed may have left a draft. */
-        bool stray = found == INTEGRITY_NO_OBJECT && !same_names && json_get(record, "tree");
+        bool stray = found == INTEGRITY_NO_OBJECT && !same_names && record->tree;
         if (found == INTEGRITY_DAMAGED || stray)
             find(check, stray ? "added" : "altered", path);
         readable &= found != INTEGRITY_DAMAGED;
     }
     auto_strings struct strings missing = {0};
-    if (!same_names && readable && json_get(record, "tree") &&
-        integrity_list_missing(directory, json_text(record, "tree", ""),
-                               json_text(record, "repository", ""), &missing, err) < 0)
+    if (!same_names && readable && record->tree &&
+        integrity_list_missing(directory, record->tree, record->repository, &missing, err) < 0)
         return -1;
     strings_each (name, &missing) {
         auto_free char *path = path_join(EVIDENCE_OBJECTS, name);
@@ -180,10 +182,10 @@ static int check_objects(const struct check *check, struct error *err)
     return 0;
 }
 
-cJSON *seal_check(const cJSON *record, struct error *err)
+cJSON *seal_check(const struct record *record, struct error *err)
 {
-    const char *path = json_text(record, "evidence", "");
-    const char *seal = json_text(record, "evidence_sha256", NULL);
+    const char *path = record->evidence;
+    const char *seal = record->evidence_sha256;
     auto_close int folder = directory_open(AT_FDCWD, path);
     if (folder < 0 && errno != ENOENT && errno != ENOTDIR) {
         error_errno(err, "cannot open %s", path);
@@ -192,7 +194,7 @@ cJSON *seal_check(const cJSON *record, struct error *err)
     auto_json cJSON *report = json_object();
     struct check check = {.record = record, .folder = folder, .report = report};
     int status = folder < 0 ? 0 : inventory_take(folder, &check.inventory, err);
-    json_set_text(report, "task_id", json_text(record, "task_id", ""));
+    json_set_text(report, "task_id", record->task_id);
     json_set_flag(report, "sealed", seal != NULL);
     json_set_flag(report, "intact", seal != NULL);
     json_set_integer(report, "files", (int64_t)check.inventory.files.count);
@@ -209,15 +211,14 @@ cJSON *seal_check(const cJSON *record, struct error *err)
     return status < 0 ? NULL : take(report);
 }
 
-int seal_require(const cJSON *record, struct error *err)
+int seal_require(const struct record *record, struct error *err)
 {
     auto_json cJSON *report = seal_check(record, err);
     const cJSON *finding = json_first(json_get(report, "findings"));
     if (finding) {
-        const char *id = id_short(json_text(record, "task_id", ""));
+        const char *id = id_short(record->task_id);
         auto_free char *skep = places_invocation();
-        auto_free char *joined =
-            path_join(json_text(record, "evidence", ""), json_text(finding, "path", ""));
+        auto_free char *joined = path_join(record->evidence, json_text(finding, "path", ""));
         auto_free char *path = path_tidy(joined);
         error_set(err, "the evidence of run %s is damaged: %s was %s", id, path,
                   json_text(finding, "kind", ""));
@@ -228,11 +229,11 @@ int seal_require(const cJSON *record, struct error *err)
     return report ? 0 : -1;
 }
 
-int seal_require_intact(const cJSON *record, struct error *err)
+int seal_require_intact(const struct record *record, struct error *err)
 {
-    if (json_get(record, "evidence_sha256") || !json_get(record, "tree"))
+    if (record->evidence_sha256 || !record->tree)
         return seal_require(record, err);
-    const char *id = id_short(json_text(record, "task_id", ""));
+    const char *id = id_short(record->task_id);
     auto_free char *skep = places_invocation();
     error_set(err, "run %s ended before its evidence was sealed, so nothing vouches for its patch",
               id);

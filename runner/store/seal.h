@@ -3,7 +3,7 @@
  */
 #pragma once
 
-#include "common/json.h"
+#include "runner/record/record.h"
 
 #define EVIDENCE_RECORD "record.json"
 #define EVIDENCE_SUMS "SHA256SUMS"
@@ -11,14 +11,14 @@
 
 /* Seals a folder, and writes both hashes into `record`. `known` has the hashes that were taken as
  * files were written, each followed by the file's name; any other file is hashed now. */
-int seal_apply(int folder, const struct strings *known, cJSON *record, struct error *err);
+int seal_apply(int folder, const struct strings *known, struct record *record, struct error *err);
 
 /* Gives {"task_id", "sealed", "intact", "files", "objects", "findings": [{"kind", "path"}]}, which
  * the caller frees. A kind is "altered", "removed" or "added". A run whose supervisor died, or
  * could not write the seal, is neither sealed nor intact, and only its objects can be checked. */
-cJSON *seal_check(const cJSON *record, struct error *err);
+cJSON *seal_check(const struct record *record, struct error *err);
 
 /* Refuses evidence that has changed. What was never sealed cannot be known to have. */
-int seal_require(const cJSON *record, struct error *err);
+int seal_require(const struct record *record, struct error *err);
 /* For landing: also refuses a patch that was never sealed, as it may not be the one on show. */
-int seal_require_intact(const cJSON *record, struct error *err);
+int seal_require_intact(const struct record *record, struct error *err);

@@ -2,7 +2,7 @@
  * A template owns its members. */
 #pragma once
 
-#include "runner/store/allowance.h"
+#include "policy/allowance.h"
 #include "runner/store/store.h"
 
 struct template

@@ -1,37 +1,35 @@
-/* Learning from a run: a remembered approval that worked becomes a template, and a template that
- * was used notes which of its grants the run needed. */
+#include "runner/supervisor/learn.h"
+
 #include "policy/commands.h"
 #include "policy/hosts.h"
 #include "policy/templates.h"
-#include "runner/supervisor/run.h"
 
 #define RECENT_RUNS 20
 
-static bool was_reached(const struct run *run, char *grant)
+static bool was_reached(const struct record *record, char *grant)
 {
     const struct strings only = {(char *[]){grant, NULL}, 1};
-    json_each (connection, json_get(run->record, "connections")) {
-        if (hosts_match(&only, json_text(connection, "host", ""),
-                        (int)json_integer(connection, "port", 0)))
+    array_each (connection, &record->connections) {
+        if (hosts_match(&only, connection->host, (int)connection->port))
             return true;
     }
     return false;
 }
 
-static bool was_resolved(const struct run *run, char *entry)
+static bool was_resolved(const struct record *record, char *entry)
 {
     const struct strings only = {(char *[]){entry, NULL}, 1};
-    json_each (connection, json_get(run->record, "connections")) {
-        if (resolve_find(&only, json_text(connection, "host", ""), &(struct address){0}, &(int){0}))
+    array_each (connection, &record->connections) {
+        if (resolve_find(&only, connection->host, &(struct address){0}, &(int){0}))
             return true;
     }
     return false;
 }
 
-static bool was_run(const struct run *run, char *grant, bool prefix)
+static bool was_run(const struct strings *commands, char *grant, bool prefix)
 {
     const struct strings only = {(char *[]){grant, NULL}, 1}, none = {0};
-    strings_each (command, run->result ? &run->result->commands : &none) {
+    strings_each (command, commands ? commands : &none) {
         auto_strings struct strings argv = {0};
         command_argv(command, &argv);
         if (command_allowed(&argv, prefix ? &only : &none, prefix ? &none : &only))
@@ -40,24 +38,25 @@ static bool was_run(const struct run *run, char *grant, bool prefix)
     return false;
 }
 
-static void note_use(const struct run *run, struct template *template)
+static void note_use(const struct record *record, const struct strings *commands,
+                     struct template *template)
 {
     const struct allowance *all = &template->allowance;
     cleanup(allowance_free) struct allowance used = {0};
     strings_each (grant, &all->network) {
-        if (was_reached(run, grant))
+        if (was_reached(record, grant))
             strings_add(&used.network, grant);
     }
     strings_each (entry, &all->resolve) {
-        if (was_resolved(run, entry))
+        if (was_resolved(record, entry))
             strings_add(&used.resolve, entry);
     }
     strings_each (prefix, &all->shell_allow) {
-        if (was_run(run, prefix, true))
+        if (was_run(commands, prefix, true))
             strings_add(&used.shell_allow, prefix);
     }
     strings_each (command, &all->shell_commands) {
-        if (was_run(run, command, false))
+        if (was_run(commands, command, false))
             strings_add(&used.shell_commands, command);
     }
     auto_strings struct strings lines = {0};
@@ -65,20 +64,20 @@ static void note_use(const struct run *run, struct template *template)
     if (!template->uses)
         template->uses = json_list();
     cJSON *use = json_append(template->uses, json_object());
-    json_set_text(use, "task_id", run->task.task_id);
+    json_set_text(use, "task_id", record->task_id);
     json_set_strings(use, "used", &lines);
     if (json_count(template->uses) > RECENT_RUNS)
         cJSON_DeleteItemFromArray(template->uses, 0);
 }
 
-static int name_anew(const struct run *run, struct template *template, struct error *err)
+static int name_anew(const struct store *store, struct template *template, struct error *err)
 {
-    auto_free char *stem = template_name_for(run->task.instructions);
+    auto_free char *stem = template_name_for(template->instructions);
     for (int number = 1;; number++) {
         cleanup(template_free) struct template taken = {0};
         replace_text(&template->name,
                      number == 1 ? copy_text(stem) : format("%.56s-%d", stem, number));
-        int found = templates_lookup(run->store, template->name, &taken, err);
+        int found = templates_lookup(store, template->name, &taken, err);
         if (found <= 0)
             return found;
     }
@@ -86,15 +85,15 @@ static int name_anew(const struct run *run, struct template *template, struct er
 
 /* The template in use if it is this repository's, else a learned one that matches, else a new one.
  */
-static int choose_pupil(const struct run *run, struct template *template, struct error *err)
+static int choose_template(const struct store *store, const struct plan *plan,
+                           struct template *template, struct error *err)
 {
-    const struct plan *plan = run->plan;
     cleanup(templates_free) struct templates matches = {0};
     if (text_is(template->repository, plan->repository.identity))
         return 0;
     template_free(template);
-    if (templates_suggest(run->store, plan->repository.identity, plan->caste->name,
-                          run->task.instructions, &matches, err) < 0)
+    if (templates_suggest(store, plan->repository.identity, plan->caste->name,
+                          plan->request->instructions, &matches, err) < 0)
         return -1;
     array_each (match, &matches) {
         if (match->learned) {
@@ -106,44 +105,48 @@ static int choose_pupil(const struct run *run, struct template *template, struct
     *template = (struct template){
         .repo = copy_text(plan->repository.name),
         .repository = copy_text(plan->repository.identity),
-        .instructions = copy_text(run->task.instructions),
+        .instructions = copy_text(plan->request->instructions),
         .caste = copy_text(plan->caste->name),
         .worker = plan->route.own_program && plan->route.name ? copy_text(plan->route.name) : NULL,
         .learned = true,
     };
-    return name_anew(run, template, err);
+    return name_anew(store, template, err);
 }
 
-static const struct allowance *lesson(const struct run *run)
+static int learn(const struct store *store, const struct plan *plan, struct record *record,
+                 const struct strings *commands, struct error *err)
 {
-    const struct resumption *resumption = run->request->resumption;
-    const struct allowance *remembered = resumption ? &resumption->remembered : NULL;
-    bool any = remembered && (remembered->network.count || remembered->shell_commands.count);
-    return any && run->state == STATE_COMPLETED ? remembered : NULL;
-}
-
-int learn_from_run(struct run *run, struct error *err)
-{
-    const struct allowance *remembered = lesson(run);
+    const struct allowance *remembered = &plan->request->source.resumption.remembered;
+    bool lesson = record->state == STATE_COMPLETED &&
+                  (remembered->network.count || remembered->shell_commands.count);
     cleanup(template_free) struct template template = {0};
-    if (!run->plan->template && !remembered)
+    if (!plan->template && !lesson)
         return 0;
-    if (store_begin(run->store, err) < 0 ||
-        (run->plan->template &&
-         templates_lookup(run->store, run->plan->template, &template, err) < 0) ||
-        (remembered && choose_pupil(run, &template, err) < 0))
+    if (store_begin(store, err) < 0 ||
+        (plan->template && templates_lookup(store, plan->template, &template, err) < 0) ||
+        (lesson && choose_template(store, plan, &template, err) < 0))
         return -1;
-    if (remembered) {
+    if (lesson) {
         /* With the run's own flags, since the next run is offered it only if it has none. */
-        allowance_merge(&template.allowance, &run->plan->asked);
+        allowance_merge(&template.allowance, &plan->asked);
         allowance_merge(&template.allowance, remembered);
-        json_set_text(run->record, "learned_template", template.name);
-        run_note(run, "the approval is remembered in the template %s", template.name);
+        record->learned_template = copy_text(template.name);
+        record_note(record, "the approval is remembered in the template %s", template.name);
     }
     if (template.name) {
-        note_use(run, &template);
-        if (templates_save(run->store, &template, err) < 0)
+        note_use(record, commands, &template);
+        if (templates_save(store, &template, err) < 0)
             return -1;
     }
-    return store_commit(run->store, err);
+    return store_commit(store, err);
+}
+
+void learn_from_run(const struct store *store, const struct plan *plan, struct record *record,
+                    const struct strings *commands)
+{
+    auto_error struct error err = {0};
+    if (learn(store, plan, record, commands, &err) == 0)
+        return;
+    store_roll_back(store);
+    record_note(record, "the template could not be saved: %s", err.cause);
 }

@@ -70,7 +70,7 @@ static int be_child(const struct attendance *attendance, int progress)
     if (dup2(attendance->outcome, STDOUT_FILENO) < 0 || dup2(progress, PROGRESS_FD) < 0)
         return 1;
     closefrom(PROGRESS_FD + 1);
-    const struct assignment assignment = {.charter = attendance->slot->charter,
+    const struct assignment assignment = {.allowed = attendance->slot->allowed,
                                           .activity = attendance->activity,
                                           .worker = attendance->slot->service->identity,
                                           .progress = must(fdopen(PROGRESS_FD, "w"))};

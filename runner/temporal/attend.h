@@ -6,7 +6,7 @@
 /* One of the worker's --jobs, which is a process. */
 struct slot {
     struct service *service;
-    const struct charter *charter;
+    const struct worker_options *allowed;
     int signals; /* a signalfd, for those below */
     bool draining;
     bool stopping;

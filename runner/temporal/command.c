@@ -24,7 +24,7 @@ static void hide_keys(const struct endpoint *endpoint, struct grants *grants)
 }
 
 static int check_options(const struct service *service, struct endpoint *endpoint,
-                         struct charter *charter, int64_t jobs, struct error *err)
+                         struct worker_options *allowed, int64_t jobs, struct error *err)
 {
     cleanup(bucket_close) struct bucket bucket = {0};
     if (!endpoint->address || !service->task_queue || !*service->task_queue) {
@@ -38,10 +38,10 @@ static int check_options(const struct service *service, struct endpoint *endpoin
         return error_usage(err, "--jobs is at most %d", MOST_JOBS);
     if (endpoint_check(endpoint, err) < 0)
         return -1;
-    hide_keys(endpoint, &charter->ceiling.grants);
-    if (ceiling_check(&charter->ceiling, err) < 0)
+    hide_keys(endpoint, &allowed->ceiling.grants);
+    if (ceiling_check(&allowed->ceiling, err) < 0)
         return -1;
-    return charter->bucket ? bucket_open(&bucket, charter->bucket, err) : 0;
+    return allowed->bucket ? bucket_open(&bucket, allowed->bucket, err) : 0;
 }
 
 static int check_server(struct service *service, struct error *err)
@@ -59,7 +59,7 @@ static int check_server(struct service *service, struct error *err)
     return error_fix(err, "check --address, and whether the server speaks TLS (--tls, --tls-ca)");
 }
 
-static int serve(struct service service, const struct charter *charter, int64_t jobs,
+static int serve(struct service service, const struct worker_options *allowed, int64_t jobs,
                  struct error *err)
 {
     char host[HOST_NAME_MAX + 1] = "";
@@ -73,7 +73,7 @@ static int serve(struct service service, const struct charter *charter, int64_t 
         return -1;
     fprintf(stderr, "skep: serving the task queue %s of %s as %s, %d at a time\n",
             service.task_queue, service.name_space, service.identity, (int)jobs);
-    return slots_serve(&service, charter, (size_t)jobs, err);
+    return slots_serve(&service, allowed, (size_t)jobs, err);
 }
 
 int command_temporal_worker(char *const *argv, struct error *err)
@@ -82,7 +82,8 @@ int command_temporal_worker(char *const *argv, struct error *err)
                                 .api_key = setting_or("TEMPORAL_API_KEY", NULL)};
     struct service service = {.channel = {.endpoint = &endpoint},
                               .name_space = setting_or("TEMPORAL_NAMESPACE", "default")};
-    struct charter charter = {.ceiling = CEILING_DEFAULT};
+    struct worker_options allowed = {.ceiling = settings_new()};
+    auto_free struct option_row *shared = settings_options(&allowed.ceiling, IN_CEILING);
     int64_t jobs = sysconf(_SC_NPROCESSORS_ONLN);
     const struct option_row options[] = {
         {"address", "HOST:PORT", "Temporal's frontend", .text = &endpoint.address},
@@ -102,28 +103,28 @@ int command_temporal_worker(char *const *argv, struct error *err)
          .text = &endpoint.server_name},
         {"api-key-file", "FILE", "in place of TEMPORAL_API_KEY", .text = &endpoint.api_key_file,
          .completes = VALUE_FILE},
-        {"s3-bucket", "BUCKET", "upload evidence and telemetry there", .text = &charter.bucket},
+        {"s3-bucket", "BUCKET", "upload evidence and telemetry there", .text = &allowed.bucket},
         {"allow-push", "GLOB", "branches that a phase may push (all but the default one)",
-         .list = &charter.branches},
-        {"allow-risk", NULL, "a phase may ask for --allow-risk", .flag = &charter.allow_risk},
-        {"allow-adapter", "NAME", "a spawn may choose this adapter", .list = &charter.adapters,
+         .list = &allowed.branches},
+        {"allow-risk", NULL, "a phase may ask for --allow-risk", .flag = &allowed.allow_risk},
+        {"allow-adapter", "NAME", "a spawn may choose this adapter", .list = &allowed.adapters,
          .completes = VALUE_ADAPTER},
-        CEILING_OPTIONS(&charter.ceiling),
         {0},
     };
     const struct command_line command = {
         "temporal-worker", "",
-        "Serves the Temporal activities skep.run, skep.phase and skep.spawn.", .options = options};
+        "Serves the Temporal activities skep.run, skep.phase and skep.spawn.", .options = options,
+        .more_options = shared};
     struct command_context context = {0};
     int status = command_context_open(&context, &command, argv, err);
     /* A connection to SQLite must not cross a fork. */
     command_context_close(&context);
     if (status > 0)
-        status = check_options(&service, &endpoint, &charter, jobs, err) < 0
+        status = check_options(&service, &endpoint, &allowed, jobs, err) < 0
                      ? -1
-                     : serve(service, &charter, jobs, err);
-    ceiling_free(&charter.ceiling);
-    strings_free(&charter.branches);
-    strings_free(&charter.adapters);
+                     : serve(service, &allowed, jobs, err);
+    settings_free(&allowed.ceiling);
+    strings_free(&allowed.branches);
+    strings_free(&allowed.adapters);
     return status;
 }

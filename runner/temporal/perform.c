@@ -30,7 +30,7 @@ static cJSON *perform(struct assignment assignment, size_t kind, struct error *e
 {
     cleanup(store_close) struct store store = {0};
     cleanup(bucket_close) struct bucket bucket = {0};
-    const char *bucket_name = assignment.charter->bucket;
+    const char *bucket_name = assignment.allowed->bucket;
     if (!assignment.activity->input) {
         error_usage(err, "%s", assignment.activity->fault);
         return NULL;

@@ -9,8 +9,8 @@
 #include "runner/temporal/service.h"
 
 /* What the worker's operator allows. It owns its lists. */
-struct charter {
-    struct ceiling ceiling;
+struct worker_options {
+    struct settings ceiling;
     struct strings branches; /* patterns for what a phase may push; if none, all but the default */
     struct strings adapters; /* that a spawn may choose */
     bool allow_risk;
@@ -19,7 +19,7 @@ struct charter {
 
 /* It borrows its pointers. */
 struct assignment {
-    const struct charter *charter;
+    const struct worker_options *allowed;
     const struct activity *activity;
     const char *worker; /* our identity */
     FILE *progress;

@@ -82,7 +82,7 @@ static void pass_on(const pid_t *slots, size_t count, bool first)
     }
 }
 
-int slots_serve(struct service *service, const struct charter *charter, size_t count,
+int slots_serve(struct service *service, const struct worker_options *allowed, size_t count,
                 struct error *err)
 {
     static const int heeded[] = {SIGINT, SIGTERM, SIGQUIT, SIGCHLD};
@@ -101,7 +101,7 @@ int slots_serve(struct service *service, const struct charter *charter, size_t c
             poll(NULL, 0, LONGEST_PAUSE_MS);
         for (size_t i = 0; i < count && !leaving; i++) {
             if (!slots[i] &&
-                (slots[i] = start_slot((struct slot){service, charter, .signals = -1}, !i)) < 0)
+                (slots[i] = start_slot((struct slot){service, allowed, .signals = -1}, !i)) < 0)
                 return error_errno(err, "cannot start a process for each of the --jobs");
         }
         int signal = sigwaitinfo(&signals, NULL);

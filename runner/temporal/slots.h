@@ -5,5 +5,5 @@
 
 /* Serves the task queue until a signal. The first lets running activities finish; the next ends
  * them. */
-int slots_serve(struct service *service, const struct charter *charter, size_t count,
+int slots_serve(struct service *service, const struct worker_options *allowed, size_t count,
                 struct error *err);

@@ -1,4 +1,4 @@
-/* Checking, merging and storing grants. */
+/* Checking grants against the host. */
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
@@ -152,64 +152,4 @@ void limits_override(struct limits *limits, const struct limits *newer)
     limits->memory = newer->memory ? newer->memory : limits->memory;
     limits->pids = newer->pids ? newer->pids : limits->pids;
     limits->disk = newer->disk ? newer->disk : limits->disk;
-}
-
-void grants_merge(struct grants *grants, const struct grants *more)
-{
-    strings_merge(&grants->ro, &more->ro);
-    strings_merge(&grants->hide, &more->hide);
-    strings_merge(&grants->env_allow, &more->env_allow);
-    strings_merge(&grants->network, &more->network);
-    strings_merge(&grants->resolve, &more->resolve);
-    strings_merge(&grants->secret_env, &more->secret_env);
-    strings_merge(&grants->carry, &more->carry);
-    limits_override(&grants->limits, &more->limits);
-    grants->strict |= more->strict;
-    grants->allow_nested |= more->allow_nested;
-}
-
-cJSON *grants_to_json(const struct grants *grants)
-{
-    cJSON *json = json_object();
-    json_set_strings(json, "ro", &grants->ro);
-    json_set_strings(json, "hide", &grants->hide);
-    json_set_strings(json, "env_allow", &grants->env_allow);
-    json_set_strings(json, "secret_env", &grants->secret_env);
-    json_set_strings(json, "network", &grants->network);
-    json_set_strings(json, "resolve", &grants->resolve);
-    json_set_strings(json, "carry", &grants->carry);
-    json_set_integer(json, "memory", grants->limits.memory);
-    json_set_integer(json, "pids", grants->limits.pids);
-    json_set_integer(json, "disk", grants->limits.disk);
-    json_set_flag(json, "strict", grants->strict);
-    json_set_flag(json, "allow_nested", grants->allow_nested);
-    return json;
-}
-
-void grants_from_json(const cJSON *json, struct grants *grants)
-{
-    json_strings(json, "ro", &grants->ro);
-    json_strings(json, "hide", &grants->hide);
-    json_strings(json, "env_allow", &grants->env_allow);
-    json_strings(json, "secret_env", &grants->secret_env);
-    json_strings(json, "network", &grants->network);
-    json_strings(json, "resolve", &grants->resolve);
-    json_strings(json, "carry", &grants->carry);
-    struct limits stored = {json_integer(json, "memory", 0), json_integer(json, "pids", 0),
-                            json_integer(json, "disk", 0)};
-    limits_override(&stored, &grants->limits);
-    grants->limits = stored;
-    grants->strict |= json_flag(json, "strict");
-    grants->allow_nested |= json_flag(json, "allow_nested");
-}
-
-void grants_free(struct grants *grants)
-{
-    strings_free(&grants->ro);
-    strings_free(&grants->hide);
-    strings_free(&grants->env_allow);
-    strings_free(&grants->secret_env);
-    strings_free(&grants->network);
-    strings_free(&grants->resolve);
-    strings_free(&grants->carry);
 }

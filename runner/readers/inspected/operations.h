@@ -10,3 +10,5 @@ operation_function operation_read_inbox;
 operation_function operation_read_proposals;
 operation_function operation_read_skill;
 operation_function operation_read_responses;
+operation_function operation_read_package;
+operation_function operation_read_script;

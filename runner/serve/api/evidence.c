@@ -1,5 +1,5 @@
 /* What a job made: its events, diff, logs and artifacts. None of it may render in a browser. */
-#include "runner/supervisor/evidence.h"
+#include "runner/supervisor/stage/evidence.h"
 
 #include <ctype.h>
 #include <fcntl.h>
@@ -7,6 +7,7 @@
 #include <sys/stat.h>
 
 #include "common/path.h"
+#include "runner/record/export.h"
 #include "runner/serve/routes.h"
 #include "runner/serve/stream.h"
 #include "runner/store/runs.h"
@@ -94,36 +95,35 @@ static int send_file(struct call *call, const char *path, const char *type, int6
 
 int api_diff(struct call *call, struct error *err)
 {
-    const char *path = json_text(call->run, "patch", NULL);
-    auto_strings struct strings flags = {0};
-    json_strings(call->run, "risk_flags", &flags);
-    if (!path)
+    auto_export struct exported shown = record_export(call->run, AUDIENCE_API);
+    if (!call->run->patch)
         return call_refuse(call, 404, err, "this run has no patch");
-    if (!strings_has(&flags, "secret_leak"))
-        return send_file(call, path, TEXT, INT64_MAX, err);
+    if (shown.patch)
+        return send_file(call, shown.patch, TEXT, INT64_MAX, err);
     error_forbidden(err, "this patch may hold a secret, so the API does not give it out");
     return error_fix(err, "the operator can read it on a terminal: skep review %s",
-                     json_text(call->run, "task_id", ""));
+                     call->run->task_id);
 }
 
 int api_list_artifacts(struct call *call, struct error *err)
 {
     (void)err;
+    auto_export struct exported shown = record_export(call->run, AUDIENCE_API);
     auto_json cJSON *json = json_object();
-    json_set(json, "artifacts", json_copy(json_get(call->run, "artifacts")));
+    json_set(json, "artifacts", json_copy(json_get(shown.json, "artifacts")));
     return reply_json(&call->reply, 200, json);
 }
 
 int api_artifact(struct call *call, struct error *err)
 {
     /* A name that is not UTF-8 does not survive JSON, so the hash serves too. */
-    for (const char *const *key = VALUES("sha256", "name"); *key; key++) {
-        json_each (artifact, json_get(call->run, "artifacts")) {
-            if (text_is(json_text(artifact, *key, NULL), call->name))
-                return send_file(call, json_text(artifact, "path", ""), "application/octet-stream",
-                                 INT64_MAX, err);
-        }
+    const struct artifact *found = record_artifact(call->run, call->name);
+    array_each (artifact, &call->run->artifacts) {
+        if (text_is(artifact->sha256, call->name))
+            found = artifact;
     }
+    if (found)
+        return send_file(call, found->path, "application/octet-stream", INT64_MAX, err);
     return call_refuse(call, 404, err, "this run has no artifact with that name or hash");
 }
 
@@ -136,7 +136,7 @@ int api_log(struct call *call, struct error *err)
         return -1;
     auto_free char *name = format("%s.log", call->name);
     for (size_t i = 0; i < LENGTH(logs); i++) {
-        auto_free char *path = path_join(json_text(call->run, "evidence", ""), logs[i]);
+        auto_free char *path = path_join(call->run->evidence, logs[i]);
         if (text_is(name, logs[i]))
             return send_file(call, path, TEXT, tail, err);
     }

@@ -1,44 +1,24 @@
 /* Runs and decisions, newest first, a page at a time. */
+#include "runner/record/export.h"
 #include "runner/serve/routes.h"
 #include "runner/store/ledger.h"
-#include "runner/store/queue.h"
 #include "runner/store/runs.h"
 
 #define USUAL_PAGE 50
 #define LONGEST_PAGE 500
-#define BRIEF_SUMMARY 300
 
 static const struct json_field filter_fields[] = {
     {.key = "caste", .optional = true, .choices = contract_worker_kinds},
+    {.key = "state", .optional = true, .choices = state_names},
     {0},
 };
 
 static int check_filter(const cJSON *query, struct error *err)
 {
-    const char *state = json_text(query, "state", STATE_QUEUED_NAME);
-    const struct json_field state_fields[] = {{.key = "state", .choices = state_names}, {0}};
-    if (json_check(query, filter_fields, err) == 0 &&
-        (text_is(state, STATE_QUEUED_NAME) || json_check(query, state_fields, err) == 0))
+    if (json_check(query, filter_fields, err) == 0)
         return 0;
     err->usage = true;
     return -1;
-}
-
-/* A whole record can name thousands of files. */
-static cJSON *brief(const cJSON *record)
-{
-    static const char *const kept[] = {"task_id", "state",      "reason",   "caste",   "worker",
-                                       "repo",    "ref",        "title",    "created", "finished",
-                                       "branch",  "risk_flags", "approval", "pending", "progress"};
-    cJSON *row = json_object();
-    for (size_t i = 0; i < LENGTH(kept); i++)
-        json_set(row, kept[i], json_copy(json_get(record, kept[i])));
-    auto_free char *summary = text_headline(json_text(record, "summary", ""), BRIEF_SUMMARY);
-    json_set_text(row, "summary", summary);
-    json_set_integer(row, "files", (int64_t)json_count(json_get(record, "changed_files")));
-    json_set_flag(row, "confirmed", json_flag(json_get(record, "reverify"), "confirmed"));
-    json_set_flag(row, "awaiting", record_awaits_decision(record));
-    return row;
 }
 
 static int list_runs(struct call *call, const char *key, bool awaiting, struct error *err)
@@ -54,19 +34,15 @@ static int list_runs(struct call *call, const char *key, bool awaiting, struct e
                                       .words = json_text(query, "q", NULL),
                                       .before = json_text(query, "before", NULL),
                                       .awaiting = awaiting};
-    auto_json cJSON *records = runs_search(&call->server->store, &filter, limit + 1, err);
-    if (!records)
+    auto_records struct records records = {0};
+    if (runs_search(&call->server->store, &filter, limit + 1, &records, err) < 0)
         return -1;
     auto_json cJSON *page = json_object();
     cJSON *rows = json_set(page, key, json_list());
-    json_set_text(page, "next", NULL);
-    json_each (record, records) {
-        json_append(rows, brief(record));
-        if (--limit == 0) {
-            json_set_text(page, "next", record->next ? json_text(record, "task_id", "") : NULL);
-            break;
-        }
-    }
+    bool more = records.count > (size_t)limit;
+    json_set_text(page, "next", more ? records.items[limit - 1].task_id : NULL);
+    for (size_t i = 0; i < records.count - more; i++)
+        json_append(rows, record_export(&records.items[i], AUDIENCE_LISTING).json);
     return reply_json(&call->reply, 200, page);
 }
 
@@ -104,5 +80,5 @@ int api_list_ledger(struct call *call, struct error *err)
 int api_show_run(struct call *call, struct error *err)
 {
     (void)err;
-    return reply_json(&call->reply, 200, call->run);
+    return reply_record(&call->reply, 200, call->run);
 }

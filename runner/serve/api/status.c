@@ -3,9 +3,8 @@
 #include "common/clock.h"
 #include "common/version.h"
 #include "runner/serve/routes.h"
-#include "runner/store/queue.h"
 #include "runner/store/runs.h"
-#include "runner/supervisor/plan.h"
+#include "runner/supervisor/plan/route.h"
 #include "workers/registry.h"
 
 static cJSON *describe_load(const struct server *server, struct error *err)
@@ -14,14 +13,15 @@ static cJSON *describe_load(const struct server *server, struct error *err)
     if (!counts)
         return NULL;
     cJSON *status = json_object(), *states = json_set(status, "runs", json_object());
-    json_set_integer(states, STATE_QUEUED_NAME, json_integer(counts, STATE_QUEUED_NAME, 0));
+    json_set_integer(states, state_names[STATE_QUEUED],
+                     json_integer(counts, state_names[STATE_QUEUED], 0));
     for (const char *const *name = state_names + STATE_DISPATCHED; *name; name++)
         json_set_integer(states, *name, json_integer(counts, *name, 0));
     json_set_integer(status, "awaiting", json_integer(counts, "awaiting", 0));
-    json_set_integer(status, "queued", json_integer(counts, STATE_QUEUED_NAME, 0));
-    json_set_integer(status, "queue_limit", server->settings->queue);
+    json_set_integer(status, "queued", json_integer(counts, state_names[STATE_QUEUED], 0));
+    json_set_integer(status, "queue_limit", server->options->queue);
     json_set_integer(status, "running", (int64_t)server->slots.count);
-    json_set_integer(status, "jobs", server->settings->jobs);
+    json_set_integer(status, "jobs", server->options->jobs);
     json_set_flag(status, "draining", server->draining);
     return status;
 }
@@ -72,11 +72,11 @@ static cJSON *add_member(cJSON *list, const char *name, const char *summary)
 
 int api_workers(struct call *call, struct error *err)
 {
-    const struct ceiling *ceiling = &call->server->settings->ceiling;
-    const struct request request = {.worker = ceiling->worker,
-                                    .worker_command = ceiling->worker_command};
+    const struct settings *ceiling = &call->server->options->ceiling;
+    const struct worker_choice choice = {.name = ceiling->worker,
+                                         .command = ceiling->worker_command};
     cleanup(route_free) struct route usual = {0};
-    if (route_choose(&usual, caste_named(DEFAULT_CASTE), &request, &ceiling->grants, err) < 0) {
+    if (route_choose(&usual, caste_named(DEFAULT_CASTE), choice, &ceiling->grants, err) < 0) {
         call->reply.status = 500;
         return -1;
     }
@@ -85,10 +85,10 @@ int api_workers(struct call *call, struct error *err)
     cJSON *list = json_set(json, "workers", json_list());
     for (const struct worker *worker = workers; worker->name; worker++) {
         auto_error struct error refusal = {0};
-        const char *chosen;
+        const struct settings asked = {.worker = (char *)worker->name};
         if (!worker->internal)
             json_set_flag(add_member(list, worker->name, worker->summary), "allowed",
-                          ceiling_choose_worker(ceiling, worker->name, &chosen, &refusal) == 0);
+                          ceiling_check_choices(ceiling, &asked, &refusal) == 0);
     }
     list = json_set(json, "castes", json_list());
     for (const struct caste *caste = castes; caste->name; caste++)

@@ -2,53 +2,40 @@
 #include <inttypes.h>
 #include <string.h>
 
-#include "common/clock.h"
 #include "common/id.h"
 #include "runner/order/order.h"
 #include "runner/serve/routes.h"
 #include "runner/store/queue.h"
 #include "runner/store/runs.h"
-#include "runner/supervisor/run.h"
 
 #define LONGEST_KEY 255
 
 /* It has every member that a record has, so that whatever shows a run can show this one. */
-static cJSON *queued_record(const struct store *store, const cJSON *source, const char *title)
+static struct record *queued_record(const struct store *store, const char *repo,
+                                    const struct settings *settings)
 {
-    static const char *const copied[] = {"caste", "worker", "repo", "template"};
-    static const char *const unknown[] = {"trace_id",       "subdirectory", "url",
-                                          "repository",     "base",         "diff_base",
-                                          "execution_mode", "provider",     "continues"};
     auto_free char *id = id_new();
-    auto_free char *now = clock_text(clock_wall_ms());
     auto_free char *evidence = runs_evidence_path(store, id);
-    cJSON *record = json_object();
-    json_set_text(record, "task_id", id);
-    json_set_text(record, "state", STATE_QUEUED_NAME);
-    json_set_text(record, "summary", "");
-    json_set_text(record, "title", title);
-    for (size_t i = 0; i < LENGTH(copied); i++)
-        json_set_text(record, copied[i], json_text(source, copied[i], NULL));
-    json_set_text(record, "ref", json_text(source, "ref", "HEAD"));
-    for (size_t i = 0; i < LENGTH(unknown); i++)
-        json_set_text(record, unknown[i], NULL);
-    json_set_text(record, "resume_of", json_text(source, "task_id", NULL));
-    json_set_text(record, "evidence", evidence);
-    json_set_text(record, "created", now);
-    record_add_blanks(record);
+    struct record *record = record_new(id, evidence);
+    record->state = STATE_QUEUED;
+    record->repo = copy_text(repo);
+    record->caste = copy_text(settings->caste);
+    record->worker = copy_or_null(settings->worker);
+    record->template = copy_or_null(settings->template);
+    record->ref = copy_text(settings->ref ? settings->ref : "HEAD");
     return record;
 }
 
-static int accepted(struct call *call, const cJSON *record)
+static int accepted(struct call *call, const struct record *record)
 {
-    auto_free char *location = format("/api/runs/%s", json_text(record, "task_id", ""));
+    auto_free char *location = format("/api/runs/%s", record->task_id);
     reply_header(&call->reply, "Location", location);
-    return reply_json(&call->reply, 202, record);
+    return reply_record(&call->reply, 202, record);
 }
 
 static int accepted_before(struct call *call, const char *id, struct error *err)
 {
-    auto_json cJSON *record = runs_find(&call->server->store, id, err);
+    auto_record struct record *record = runs_find(&call->server->store, id, err);
     reply_header(&call->reply, "Idempotent-Replayed", "true");
     return record ? accepted(call, record) : -1;
 }
@@ -59,7 +46,7 @@ static int check_room(struct call *call, struct error *err)
     int64_t length = queue_length(&server->store, err);
     if (length < 0)
         return -1;
-    if (!server->draining && length < server->settings->queue)
+    if (!server->draining && length < server->options->queue)
         return 0;
     reply_header(&call->reply, "Retry-After", "1");
     if (server->draining)
@@ -69,11 +56,11 @@ static int check_room(struct call *call, struct error *err)
 }
 
 /* The run is on disk before the client hears of it. `key` may be NULL. */
-static int enqueue(struct call *call, const cJSON *record, const cJSON *body, const char *key,
-                   const char *fingerprint, struct error *err)
+static int enqueue(struct call *call, const struct record *record, const cJSON *body,
+                   const char *key, const char *fingerprint, struct error *err)
 {
     const struct store *store = &call->server->store;
-    const char *id = json_text(record, "task_id", "");
+    const char *id = record->task_id;
     if (check_room(call, err) < 0)
         return -1;
     if (store_begin(store, err) < 0 || queue_add(store, record, body, err) < 0 ||
@@ -140,11 +127,12 @@ int api_submit(struct call *call, struct error *err)
     int replayed = key ? replay(call, key, fingerprint.hex, err) : 0;
     if (replayed != 0)
         return replayed < 0 ? -1 : 0;
-    auto_json cJSON *ticket = order_check(order, &server->settings->ceiling, &server->store, err);
-    if (!ticket)
+    auto_ticket struct ticket ticket = {0};
+    if (order_check(order, &server->options->ceiling, &server->store, &ticket, err) < 0)
         return -1;
-    auto_free char *title = text_headline(json_text(ticket, "instructions", ""), TITLE_LENGTH);
-    auto_json cJSON *record = queued_record(&server->store, ticket, title);
+    auto_record struct record *record =
+        queued_record(&server->store, ticket.repo, &ticket.settings);
+    record_set_title(record, ticket.instructions);
     auto_json cJSON *body = json_object();
     json_set(body, "order", take(order));
     return enqueue(call, record, body, key, fingerprint.hex, err);
@@ -153,19 +141,25 @@ int api_submit(struct call *call, struct error *err)
 int api_queue_resumption(struct call *call, const char *actor, struct error *err)
 {
     const struct server *server = call->server;
-    const cJSON *pending = call->run;
-    if (record_state(pending) == STATE_SUPERSEDED)
-        return accepted_before(call, json_text(pending, "superseded_by", ""), err);
+    const struct record *pending = call->run;
+    if (pending->state == STATE_SUPERSEDED)
+        return accepted_before(call, pending->superseded_by, err);
     auto_json cJSON *earlier = NULL;
-    int found =
-        queue_find_resumption(&server->store, json_text(pending, "task_id", ""), &earlier, err);
+    int found = queue_find_resumption(&server->store, pending->task_id, &earlier, err);
     if (found != 0)
         return found < 0 ? -1 : accepted_before(call, json_text(earlier, "id", ""), err);
-    auto_json cJSON *ticket = order_resume(pending, actor, &server->settings->ceiling,
-                                           &server->settings->approvable, &server->store, err);
-    if (!ticket)
+    if (order_check_resumption(pending, &server->options->ceiling, &server->options->approvable,
+                               &server->store, err) < 0)
         return -1;
-    auto_json cJSON *record =
-        queued_record(&server->store, pending, json_text(pending, "title", ""));
-    return enqueue(call, record, ticket, NULL, NULL, err);
+    const struct settings same = {.caste = pending->caste,
+                                  .worker = pending->worker,
+                                  .ref = pending->ref,
+                                  .template = pending->template};
+    auto_record struct record *record = queued_record(&server->store, pending->repo, &same);
+    record->title = copy_text(pending->title);
+    record->resume_of = copy_text(pending->task_id);
+    auto_json cJSON *body = json_object();
+    json_set_text(body, "resume", pending->task_id);
+    json_set_text(body, "actor", actor);
+    return enqueue(call, record, body, NULL, NULL, err);
 }

@@ -5,28 +5,25 @@
 #include "common/path.h"
 #include "common/places.h"
 #include "common/words.h"
-#include "runner/supervisor/run.h"
+#include "runner/supervisor/setup/setup.h"
 
 static const char *const installed[] = {"node_modules", ".venv", "venv"};
 
-void setup_advise(struct run *run)
+void setup_advise(struct site *site)
 {
-    const struct plan *plan = run->plan;
-    const char *reason = json_text(run->record, "reason", NULL);
-    bool pin_failed = text_is(reason, "reverify_failed") || text_is(reason, "pin_unavailable") ||
-                      (plan->caste->runs_pin && text_is(reason, "worker_reported"));
-    if (!pin_failed || plan->project.setup.command || plan->carried.count)
+    const struct plan *plan = site->plan;
+    if (plan->settings.setup.command || plan->carried.count)
         return;
     auto_free char *skep = places_invocation();
     auto_free char *repo = words_quote(plan->repository.name);
     for (size_t i = 0; i < LENGTH(installed); i++) {
         auto_free char *path = path_join(plan->repository.subdirectory, installed[i]);
         auto_free char *in_checkout = path_join(plan->repository.path, path);
-        auto_free char *in_snapshot = path_join(run->snapshot.files, path);
+        auto_free char *in_snapshot = path_join(site->snapshot.files, path);
         if (file_exists(AT_FDCWD, in_checkout) && !file_exists(AT_FDCWD, in_snapshot))
-            run_note(run,
-                     "the job lacks the checkout's %s; offer it with --carry %s, or install its "
-                     "own: %s project setup %s --setup-command CMD",
-                     installed[i], installed[i], skep, repo);
+            record_note(site->record,
+                        "the job lacks the checkout's %s; offer it with --carry %s, or install its "
+                        "own: %s project setup %s --setup-command CMD",
+                        installed[i], installed[i], skep, repo);
     }
 }

@@ -5,7 +5,7 @@
 
 #include "common/file.h"
 #include "common/path.h"
-#include "runner/supervisor/setup/setup.h"
+#include "runner/supervisor/setup/parts.h"
 
 /* What a package manager may start, or build for, whatever the command names. */
 static const char *const toolchain[] = {"node", "python", "python3", "ruby", "php",
@@ -51,39 +51,39 @@ static void add_toolchain(struct buffer *key, const struct plan *plan)
 }
 
 /* The value of a --setup-env variable is left out, so that a job without it finds the layer. */
-static void add_settings(struct buffer *key, const struct run *run)
+static void add_settings(struct buffer *key, const struct site *site)
 {
-    const struct plan *plan = run->plan;
-    const struct setup *setup = &plan->project.setup;
-    buffer_format(key, "1 %u:%u", run->snapshot.owner.host_uid, run->snapshot.owner.host_gid);
+    const struct plan *plan = site->plan;
+    const struct setup *setup = &plan->settings.setup;
+    buffer_format(key, "1 %u:%u", site->snapshot.owner.host_uid, site->snapshot.owner.host_gid);
     add(key, "project", plan->repository.identity);
     add(key, "command", setup->command);
     add(key, "trusted", setup->trusted_ref);
     add_list(key, "network", &setup->network);
-    add_list(key, "resolve", &plan->project.grants.resolve);
+    add_list(key, "resolve", &plan->project.settings.grants.resolve);
     add_list(key, "secret", &setup->env);
-    add_list(key, "ro", &plan->grants.ro);
-    add_list(key, "project-ro", &plan->project.grants.ro);
-    add_list(key, "hide", &plan->grants.hide);
+    add_list(key, "ro", &plan->settings.grants.ro);
+    add_list(key, "project-ro", &plan->project.settings.grants.ro);
+    add_list(key, "hide", &plan->settings.grants.hide);
     add_list(key, "hidden", &plan->hidden);
-    if (plan->grants.allow_nested || plan->project.grants.allow_nested)
+    if (plan->settings.grants.allow_nested || plan->project.settings.grants.allow_nested)
         add(key, "nested", NULL);
-    strings_each (name, &plan->project.grants.env_allow) {
+    strings_each (name, &plan->project.settings.grants.env_allow) {
         add(key, "variable", name);
         add(key, "value", getenv(name));
     }
 }
 
-int setup_key(const struct run *run, const git_oid *tree, struct key *key, struct error *err)
+int setup_key(const struct site *site, const git_oid *tree, struct key *key, struct error *err)
 {
-    const struct plan *plan = run->plan;
-    const struct input_rules rules = {&plan->project.setup.inputs, &plan->setup_paths,
+    const struct plan *plan = site->plan;
+    const struct input_rules rules = {&plan->settings.setup.inputs, &plan->setup_paths,
                                       plan->repository.subdirectory};
     cleanup(setup_inputs_free) struct setup_inputs inputs = {0};
     auto_buffer struct buffer text = {0};
-    if (tree_setup_inputs(change_objects(run), tree, &rules, &inputs, err) < 0)
+    if (tree_setup_inputs(site_objects(site), tree, &rules, &inputs, err) < 0)
         return -1;
-    add_settings(&text, run);
+    add_settings(&text, site);
     add_toolchain(&text, plan);
     buffer_add(&text, inputs.identity.data, inputs.identity.length);
     key->terms = digest_bytes(text.data, text.length);

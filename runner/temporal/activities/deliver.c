@@ -5,8 +5,7 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "common/utf8.h"
-#include "runner/store/runs.h"
-#include "runner/supervisor/evidence.h"
+#include "runner/supervisor/stage/evidence.h"
 #include "runner/temporal/activities/activities.h"
 
 #define LONGEST_TEXT (4 * KIB)
@@ -46,27 +45,30 @@ void result_shorten(cJSON *result)
         json_set_strings(result, "truncated", &cut);
 }
 
-int deliver_evidence(const struct assignment *assignment, const char *name, const cJSON *record,
-                     cJSON *result, struct error *err)
+enum audience deliver_audience(const struct assignment *assignment)
+{
+    return assignment->bucket ? AUDIENCE_BUCKET : AUDIENCE_WORKFLOW;
+}
+
+int deliver_evidence(const struct assignment *assignment, const char *name,
+                     const struct record *record, cJSON *result, struct error *err)
 {
     const struct bucket *bucket = assignment->bucket;
-    const char *folder = json_text(record, "evidence", "");
+    const char *folder = record->evidence;
     /* Attempts on two machines must not mix their files. */
-    auto_free char *prefix = format("runs/%s/%s", name, json_text(record, "task_id", ""));
+    auto_free char *prefix = format("runs/%s/%s", name, record->task_id);
     auto_free char *place = bucket ? path_join(bucket->name, prefix) : copy_text(folder);
     auto_free char *patch = path_join(place, EVIDENCE_PATCH);
     auto_strings struct strings names = {0};
-    auto_strings struct strings flags = {0};
+    auto_export struct exported shown = record_export(record, deliver_audience(assignment));
     json_set_text(result, "worker", assignment->worker);
     json_set_text(result, "evidence", place);
-    /* All else that the job wrote is masked, but a patch stays exact. */
-    json_strings(record, "risk_flags", &flags);
-    bool withheld = bucket && strings_has(&flags, "secret_leak");
-    json_set_text(result, "patch", json_get(record, "patch") && !withheld ? patch : NULL);
+    json_set_text(result, "patch", shown.patch ? patch : NULL);
     if (bucket && directory_list(AT_FDCWD, folder, SIZE_MAX, &names) < 0)
         return error_errno(err, "cannot list %s", folder);
     strings_each (entry, &names) {
-        if (!text_is(entry, EVIDENCE_OBJECTS) && !(withheld && text_is(entry, EVIDENCE_PATCH)) &&
+        if (!text_is(entry, EVIDENCE_OBJECTS) &&
+            !(shown.withheld && text_is(entry, EVIDENCE_PATCH)) &&
             bucket_upload(bucket, folder, prefix, entry, err) < 0)
             return -1;
     }
@@ -80,22 +82,21 @@ static cJSON *outcome_of(const cJSON *result)
     return outcome;
 }
 
-cJSON *deliver_outcome(const struct assignment *assignment, const char *name, const cJSON *record,
-                       cJSON *result, struct error *err)
+cJSON *deliver_outcome(const struct assignment *assignment, const char *name,
+                       const struct record *record, cJSON *result, struct error *err)
 {
     auto_free char *key = format(STORED_RESULT, assignment->activity->name);
     auto_buffer struct buffer text = {0};
-    const char *reason = json_text(record, "reason", "");
     result_shorten(result);
     if (deliver_evidence(assignment, name, record, result, err) < 0)
         return NULL;
-    if (text_is(reason, "cancelled")) {
+    if (record->reason == REASON_CANCELLED) {
         cJSON *outcome = outcome_of(result);
         json_set_flag(outcome, "cancelled", true);
         return outcome;
     }
     if (record_was_interrupted(record))
-        return outcome_failure(reason, true, json_text(record, "summary", ""), result);
+        return outcome_failure(reason_name(record->reason), true, record->summary, result);
     json_print(&text, result, true);
     if (assignment->bucket && bucket_put(assignment->bucket, key, &text, err) < 0)
         return NULL;

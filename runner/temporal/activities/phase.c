@@ -4,9 +4,9 @@
 #include <fnmatch.h>
 #include <strings.h>
 
-#include "runner/order/order.h"
+#include "runner/order/ceiling.h"
 #include "runner/store/runs.h"
-#include "runner/supervisor/source.h"
+#include "runner/supervisor/plan/repository.h"
 #include "runner/temporal/activities/activities.h"
 #include "runner/workspace/delivery/upstream.h"
 
@@ -21,8 +21,6 @@ static const struct json_field fields[] = {
     {"skill_version", JSON_STRING, .optional = true},
     {"run_id", JSON_STRING, .optional = true},
     {"allow_risk", JSON_BOOLEAN, .optional = true},
-    {"model", JSON_STRING, .optional = true},
-    TERMS_FIELDS,
     {0},
 };
 
@@ -30,7 +28,7 @@ static const struct json_field fields[] = {
 static int check_branch(const struct assignment *assignment, const char *repo, const char *branch,
                         struct error *err)
 {
-    const struct strings *patterns = &assignment->charter->branches;
+    const struct strings *patterns = &assignment->allowed->branches;
     strings_each (pattern, patterns) {
         if (fnmatch(pattern, branch, 0) == 0)
             return 0;
@@ -51,11 +49,11 @@ static int check_branch(const struct assignment *assignment, const char *repo, c
 static int check(const struct assignment *assignment, const cJSON *order, struct project *project,
                  struct error *err)
 {
-    if (order_check_fields(order, fields, err) < 0)
+    if (request_check(order, fields, IN_PHASE_REQUEST, err) < 0)
         return -1;
     if (!revision_is_id(json_text(order, "start_sha", "")))
         return error_usage(err, "start_sha must be a commit's whole id");
-    if (json_flag(order, "allow_risk") && !assignment->charter->allow_risk)
+    if (json_flag(order, "allow_risk") && !assignment->allowed->allow_risk)
         return error_forbidden(err, "allow_risk needs the operator's --allow-risk");
     if (ceiling_find_project(assignment->store, json_text(order, "repo", ""), project, err) < 0)
         return -1;
@@ -77,7 +75,7 @@ static void point_to_telemetry(const struct bucket *bucket, cJSON *result)
 static cJSON *conclude(const struct assignment *assignment, const char *name, cJSON *result,
                        struct error *err)
 {
-    auto_json cJSON *record = NULL;
+    auto_record struct record *record = NULL;
     const char *reason = json_text(result, "reason", NULL);
     if (runs_named(assignment->store, name, &record, err) < 0 ||
         (record && !text_is(reason, "telemetry_failed") &&
@@ -98,35 +96,32 @@ static cJSON *conclude(const struct assignment *assignment, const char *name, cJ
 
 cJSON *activity_phase(const struct assignment *assignment, struct error *err)
 {
-    const struct ceiling *ceiling = &assignment->charter->ceiling;
+    const struct settings *ceiling = &assignment->allowed->ceiling;
     auto_json cJSON *order = json_copy(assignment->activity->input);
     auto_json cJSON *given = cJSON_DetachItemFromObjectCaseSensitive(order, "input");
     cleanup(project_free) struct project project = {0};
-    cleanup(terms_free) struct terms terms = {0};
-    const char *model;
+    auto_settings struct settings job = settings_new();
     if (check(assignment, order, &project, err) < 0 ||
-        ceiling_choose_model(ceiling, json_text(order, "model", NULL), &model, err) < 0 ||
-        terms_settle(&terms, ceiling, assignment->store, &project, order, true, err) < 0)
+        ceiling_admit(&job, ceiling, assignment->store, &project, order, IN_PHASE_REQUEST, err) < 0)
         return NULL;
+    if (!job.model)
+        job.model = copy_or_null(ceiling->model);
     auto_buffer struct buffer input = {0};
     if (cJSON_IsString(given))
         buffer_add_text(&input, given->valuestring);
     else if (given && !cJSON_IsNull(given))
         json_print(&input, given, true);
-    const struct request request = {.repo = project.path,
-                                    .ref = json_text(order, "start_sha", ""),
-                                    .model = model,
-                                    .grants = terms.grants,
-                                    .budget = terms.budget,
-                                    .progress = assignment->progress};
-    const struct phase phase = {.request = &request,
+    const struct phase phase = {.repo = project.path,
+                                .start = json_text(order, "start_sha", ""),
+                                .settings = &job,
+                                .progress = assignment->progress,
                                 .skill = json_text(order, "skill", ""),
                                 .branch = json_text(order, "branch", ""),
                                 .input = &input,
                                 .actor = assignment->worker,
                                 .run_id = json_text(order, "run_id", assignment->activity->name),
                                 .skill_version = json_text(order, "skill_version", NULL),
-                                .bucket = assignment->charter->bucket,
+                                .bucket = assignment->allowed->bucket,
                                 .allow_risk = json_flag(order, "allow_risk"),
                                 .restarts = true};
     auto_json cJSON *result = phase_run(assignment->store, &phase, err);

@@ -64,7 +64,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     auto_input struct input input = input_split(bytes, length);
     auto_error struct error err = {0};
     const struct agent *agent = agent_named(input.text[0]);
-    const struct task task = {.task_id = "t", .trace_id = "r", .budget = BUDGET_DEFAULT};
+    const struct task task = {.task_id = "t", .trace_id = "r", .budget = {900, 16, 100, 64}};
     cleanup(work_free) struct work work = {0};
     if (!agent)
         return 0;

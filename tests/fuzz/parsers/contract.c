@@ -1,6 +1,6 @@
 /* The worker contract: a task, an event and a result. */
 #include "common/contract/message.h"
-#include "runner/supervisor/events.h"
+#include "runner/record/narrate.h"
 #include "tests/fuzz/input.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)

@@ -28,7 +28,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     const char *glob = input.text[0];
     assert(!glob_matches(glob, path) || glob_can_match(glob));
     assert(strpbrk(glob, GLOB_SPECIAL) || glob_matches(glob, path) == text_is(glob, path));
-    if (accepted(landing_pattern_check(glob, &err) == 0, &err))
+    if (accepted(landing_pattern_check("artifact", glob, &err) == 0, &err))
         landing_pattern_matches(glob, path);
     return 0;
 }

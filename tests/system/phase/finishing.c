@@ -195,3 +195,10 @@ Test(phase_finish, half_a_verdict_does_not_hide_why_the_phase_failed)
     sh_ok("truncate -s 5 state/runs/*/validation.json");
     expect_phase_failure(phase(""), "invalid_reply", "not JSON");
 }
+
+Test(phase_finish, a_budget_of_0_is_taken_as_it_is_by_a_run)
+{
+    model_script(GOOD_REPLY);
+    expect_phase_failure(phase("--budget-max-provider-calls 0"), "provider_budget",
+                         "the budget of 0 provider calls");
+}

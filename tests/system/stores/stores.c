@@ -57,10 +57,10 @@ static void expect_whole(const char *fixture)
     const cJSON *resumed = parsed(sh_ok("skep review $pending --approve --json"));
     expect_text(field(resumed, "changed_files"), "[\"b.txt\",\"d.txt\"]");
     expect_text(field(resumed, "reverify.commands.0"), "test -s a.txt");
-    const cJSON *sequel =
+    const cJSON *continued =
         parsed(sh_ok("skep run --continue $waiting --json "
                      "'{\"steps\": [{\"op\": \"delete\", \"path\": \"dir/new\"}]}'"));
-    expect_text(field(sequel, "changed_files"), "[\"b.txt\"]");
+    expect_text(field(continued, "changed_files"), "[\"b.txt\"]");
 }
 
 Test(stores, format_6_opens_whole)

@@ -51,7 +51,7 @@ void drive_write_task(const struct drive *drive)
     task.approved_commands = approved;
     task.resume_of = drive->resumed ? EARLIER_ID : NULL;
     task.resume_checkpoint = (cJSON *)drive->checkpoint;
-    task.budget = BUDGET_DEFAULT;
+    task.budget = (struct budget){900, 16, 100, 64};
     if (drive->wall_clock_seconds)
         task.budget.wall_clock_seconds = drive->wall_clock_seconds;
     if (drive->max_iterations)

@@ -35,7 +35,7 @@ Test(landing_patterns, cross_folders_only_with_two_stars)
 static bool accepted(const char *pattern)
 {
     auto_error struct error err = {0};
-    return landing_pattern_check(pattern, &err) == 0 || !err.usage;
+    return landing_pattern_check("artifact", pattern, &err) == 0 || !err.usage;
 }
 
 Test(landing_patterns, are_refused_if_they_cannot_match_what_they_seem_to)

@@ -11,7 +11,8 @@ static const char *fault_in(const char *text)
     auto_error struct error err = {0};
     cr_assert(edit_plan_recognise(text), "%s", text);
     if (edit_plan_parse(text, &plan, &err) == 0 &&
-        steps_check(&plan.steps, &BUDGET_DEFAULT, &err) == 0)
+        steps_check(&plan.steps, &(struct budget){.max_iterations = 16, .max_actions = 100},
+                    &err) == 0)
         return "none";
     cr_assert(err.usage);
     return scratch_text("%s", err.cause);

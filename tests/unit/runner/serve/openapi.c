@@ -62,15 +62,13 @@ Test(openapi, has_each_route_with_its_parameters_and_no_other)
     expect_text(sorted(&described), sorted(&served));
 }
 
-static void expect_choices(const cJSON *described, const char *const *choices, const char *also)
+static void expect_choices(const cJSON *described, const char *const *choices)
 {
     auto_strings struct strings theirs = {0};
     auto_strings struct strings ours = {0};
     json_strings(described, "enum", &theirs);
     for (; choices && *choices; choices++)
         strings_add(&ours, *choices);
-    if (also)
-        strings_add(&ours, also);
     expect_text(sorted(&theirs), sorted(&ours));
 }
 
@@ -89,7 +87,7 @@ static void expect_fields(const cJSON *described, const struct json_field *field
         cr_assert_not_null(member, "%s is not described", row->key);
         expect_text(json_text(follow(member), "type", ""), types[row->kind]);
         cr_assert_eq(strings_has(&required, row->key), !row->optional, "%s", row->key);
-        expect_choices(follow(member), row->choices, NULL);
+        expect_choices(follow(member), row->choices);
         if (row->fields)
             expect_fields(member, row->fields);
     }
@@ -98,7 +96,9 @@ static void expect_fields(const cJSON *described, const struct json_field *field
 
 Test(openapi, has_each_field_of_a_request_and_each_state)
 {
-    expect_fields(schema("Order"), order_fields);
+    cleanup(request_fields_free) struct request_fields order =
+        request_fields_of(order_fields, IN_RUN_REQUEST);
+    expect_fields(schema("Order"), order.items);
     expect_fields(schema("Decision"), decision_fields);
-    expect_choices(schema("State"), state_names, "queued");
+    expect_choices(schema("State"), state_names);
 }

@@ -1,0 +1,199 @@
+/* Every setting, in the order of the help. To add one, add its member to struct settings, its row
+ * here, and its entry in the manual. */
+#include "policy/hosts.h"
+#include "policy/landing.h"
+#include "policy/settings.h"
+
+static int check_patterns(const struct setting *setting, struct strings *list, struct error *err)
+{
+    strings_each (pattern, list) {
+        if (landing_pattern_check(setting->name, pattern, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+static int check_hosts(const struct setting *setting, struct strings *list, struct error *err)
+{
+    auto_strings struct strings typed = *list;
+    *list = (struct strings){0};
+    strings_each (text, &typed) {
+        if (hosts_parse(text, list, err) < 0)
+            return error_context(err, "in --%s", setting->name);
+    }
+    return 0;
+}
+
+#define FIELD(member) FIELD_AS(#member, member)
+#define FIELD_AS(json, member) .offset = offsetof(struct settings, member), .key = (json)
+
+#define JOBS (IN_RUN | IN_SPAWN | IN_PHASE)
+#define REQUESTS (IN_RUN_REQUEST | IN_SPAWN_REQUEST | IN_PHASE_REQUEST)
+#define GRANT (JOBS | IN_PROJECT | IN_SAVED | IN_GRANTS)
+#define SANDBOX_GRANT (GRANT | IN_EXEC | IN_CEILING)
+
+#define OPERATORS_PROGRAM "only the operator chooses the program that does a job"
+#define OPERATORS_VERDICT "only the operator decides what verified means"
+#define OPERATORS_PATHS "only the operator names the host's paths"
+#define OPERATORS_NAMES "only the operator decides where names lead and what is secret"
+
+/* clang-format off */
+const struct setting settings_table[] = {
+    /* The job. */
+    {"caste", SETTING_TEXT, FIELD(caste), .in = IN_RUN | IN_TEMPLATE | IN_RUN_REQUEST,
+     "NAME", "the kind of job (skep castes); coding by default",
+     .choices = contract_worker_kinds, .completes = VALUE_CASTE},
+    {"worker", SETTING_TEXT, FIELD(worker),
+     .in = IN_RUN | IN_TEMPLATE | IN_CEILING | IN_RUN_REQUEST | IN_SAVED,
+     "NAME", "a built-in worker (skep workers)", .completes = VALUE_WORKER,
+     .ceiling = CEILING_LISTS, .others = offsetof(struct settings, allowed_workers)},
+    {"worker-cmd", SETTING_TEXT, FIELD(worker_command), .in = IN_RUN | IN_CEILING | IN_SAVED,
+     "CMD", "a program that speaks the worker contract", .completes = VALUE_FILE,
+     .reserved = OPERATORS_PROGRAM},
+    {"allow-worker", SETTING_LIST, FIELD(allowed_workers), .in = IN_CEILING,
+     "NAME", "a request may choose this worker instead", .completes = VALUE_WORKER},
+    {"model", SETTING_TEXT, FIELD(model), .in = JOBS | IN_EXEC | IN_CEILING | REQUESTS,
+     "NAME", "the model, for a job that calls one",
+     .ceiling = CEILING_LISTS, .others = offsetof(struct settings, allowed_models)},
+    {"allow-model", SETTING_LIST, FIELD(allowed_models), .in = IN_CEILING,
+     "NAME", "a request may choose this model instead"},
+    {"broker", SETTING_TEXT, FIELD(broker), .in = IN_RUN | IN_SPAWN | IN_EXEC | IN_CEILING,
+     "KIND", "let a command of your own call anthropic, openai or ollama, without the key",
+     .completes = VALUE_PROVIDER, .reserved = OPERATORS_PROGRAM},
+    {"planning-protocol", SETTING_TEXT, FIELD(planning_protocol), .in = IN_RUN | IN_SAVED,
+     "NAME", "plan or react, for --worker ollama", .choices = CHOICES("plan", "react")},
+
+    /* What it works on. */
+    {"ref", SETTING_TEXT, FIELD(ref), .in = IN_RUN | IN_SPAWN | IN_RUN_REQUEST | IN_SPAWN_REQUEST,
+     "REF", "the commit to start from; HEAD by default", .revision = true},
+    {"diff-base", SETTING_TEXT, FIELD(diff_base), .in = IN_RUN | IN_RUN_REQUEST | IN_SAVED,
+     "REF", "for the verifier or reviewer: the diff from the merge base with REF",
+     .castes = CHOICES("verifier", "reviewer"), .revision = true},
+    {"review-of", SETTING_TEXT, FIELD(review_of), .in = IN_RUN | IN_RUN_REQUEST | IN_SAVED,
+     "ID", "for the reviewer: that run's change",
+     .castes = CHOICES("reviewer"), .completes = VALUE_RUN},
+    {"advisories", SETTING_TEXT, FIELD(advisories), .in = IN_RUN | IN_SAVED,
+     "PATH", "for audit: an OSV file, folder or export",
+     .castes = CHOICES("audit"), .completes = VALUE_FILE, .reserved = OPERATORS_PATHS},
+    {"inbox", SETTING_TEXT, FIELD(inbox), .in = IN_RUN,
+     "FILE", "for the curator: the notes to read",
+     .castes = CHOICES("curator"), .completes = VALUE_FILE, .reserved = OPERATORS_PATHS},
+    {"execution-mode", SETTING_TEXT, FIELD(execution_mode), .in = JOBS | IN_RUN_REQUEST,
+     "MODE", "sandbox (an overlay) or workspace (a plain copy)",
+     .choices = CHOICES("sandbox", "workspace")},
+
+    /* The verdict. */
+    {"verify", SETTING_TEXT, FIELD(verify), .in = JOBS | IN_SAVED,
+     "CMD", "the pin for this run, in place of the project's", .completes = VALUE_FILE,
+     .reserved = OPERATORS_VERDICT},
+    {"verify-command", SETTING_TEXT, FIELD_AS("verify_command", verify), .in = IN_PROJECT,
+     "CMD", "the pin: what \"verified\" means; '' removes it", .completes = VALUE_FILE,
+     .reserved = OPERATORS_VERDICT},
+    {"verify-timeout", SETTING_DURATION, FIELD(verify_timeout_ms),
+     .in = JOBS | IN_PROJECT | IN_SAVED,
+     "SECONDS", "the time limit of re-verification", .usual = 900000, .omitted = true,
+     .reserved = OPERATORS_VERDICT},
+    {"fail-on-risk", SETTING_FLAG, FIELD(fail_on_risk),
+     .in = IN_RUN | IN_SPAWN | IN_RUN_REQUEST | IN_SAVED,
+     .help = "fail the run if it has any risk flag"},
+    {"artifact", SETTING_LIST, FIELD(artifacts),
+     .in = IN_RUN | IN_SPAWN | IN_RUN_REQUEST | IN_SAVED,
+     "GLOB", "keep the matching files that the job makes", .check = check_patterns,
+     .merge = LISTS_STRONGER_ONLY},
+
+    /* Dependencies. */
+    {"setup-command", SETTING_TEXT, FIELD(setup.command), .in = IN_PROJECT,
+     "CMD", "installs dependencies, once, for every job; '' removes it", .completes = VALUE_FILE,
+     .reserved = OPERATORS_VERDICT},
+    {"lock-command", SETTING_TEXT, FIELD(setup.lock_command), .in = IN_PROJECT,
+     "CMD", "regenerates lock files after an audit bumps a pin", .completes = VALUE_FILE},
+    {"trusted-ref", SETTING_TEXT, FIELD(setup.trusted_ref), .in = IN_PROJECT,
+     "REF", "whose set-up is shared; the default branch by default"},
+    {"setup-timeout", SETTING_DURATION, FIELD(setup.timeout_ms), .in = IN_PROJECT,
+     "SECONDS", "the set-up's time limit", .usual = 1800000},
+    {"setup-network", SETTING_LIST, FIELD(setup.network), .in = IN_PROJECT,
+     "HOST[:PORT]", "what the set-up may reach, such as @npm", .check = check_hosts,
+     .completes = VALUE_HOST},
+    {"setup-env", SETTING_LIST, FIELD(setup.env), .in = IN_PROJECT,
+     "NAME", "a secret variable that it gets on the trusted ref only"},
+    {"setup-input", SETTING_LIST, FIELD(setup.inputs), .in = IN_PROJECT,
+     "PATTERN", "further files whose change makes it run again", .check = check_patterns},
+    {"carry", SETTING_LIST, FIELD(grants.carry), .in = GRANT,
+     "PATH", "offer an ignored directory of the checkout, copy-on-write",
+     .completes = VALUE_DIRECTORY, .reserved = OPERATORS_PATHS},
+
+    /* Grants. */
+    {"ro", SETTING_LIST, FIELD(grants.ro), .in = SANDBOX_GRANT,
+     "PATH", "let the job read a path", .completes = VALUE_FILE, .widens = true,
+     .ceiling = CEILING_GIVES, .reserved = OPERATORS_PATHS},
+    {"hide", SETTING_LIST, FIELD(grants.hide), .in = SANDBOX_GRANT | IN_SUBPROJECT,
+     "PATH", "keep a path from the job", .completes = VALUE_FILE,
+     .ceiling = CEILING_GIVES, .reserved = OPERATORS_PATHS},
+    {"secret-env", SETTING_LIST, FIELD(grants.secret_env), .in = GRANT | IN_CEILING,
+     "NAME", "pass on a variable, and mask its value in what is stored", .widens = true,
+     .ceiling = CEILING_GIVES, .reserved = OPERATORS_NAMES},
+    {"env-allow", SETTING_LIST, FIELD(grants.env_allow), .in = SANDBOX_GRANT | REQUESTS,
+     "NAME", "pass on an environment variable", .widens = true, .ceiling = CEILING_VARIABLES},
+    {"network", SETTING_LIST, FIELD(grants.network), .in = SANDBOX_GRANT | IN_TEMPLATE | REQUESTS,
+     "HOST[:PORT]", "let the job reach a host, *.SUFFIX or @PRESET", .completes = VALUE_HOST,
+     .widens = true, .ceiling = CEILING_HOSTS},
+    {"resolve", SETTING_LIST, FIELD(grants.resolve), .in = SANDBOX_GRANT | IN_TEMPLATE,
+     "NAME=ADDRESS", "where a granted name leads", .merge = LISTS_STRONGER_FIRST,
+     .ceiling = CEILING_GIVES, .reserved = OPERATORS_NAMES},
+    {"allow-nested", SETTING_FLAG, FIELD(grants.allow_nested), .in = SANDBOX_GRANT | REQUESTS,
+     .help = "let the job make namespaces, as browsers and sandboxes do", .widens = true,
+     .ceiling = CEILING_GRANTS},
+    {"strict", SETTING_FLAG, FIELD(grants.strict), .in = SANDBOX_GRANT | IN_SUBPROJECT | REQUESTS,
+     .help = "fail if anything is denied", .ceiling = CEILING_GIVES},
+    {"shell-allow", SETTING_LIST, FIELD(shell_allow),
+     .in = IN_RUN | IN_SPAWN | IN_TEMPLATE | IN_RUN_REQUEST,
+     "PREFIX", "commands that start otherwise need approval", .widens = true},
+    {"minimal", SETTING_FLAG, FIELD(minimal), .in = IN_RUN | IN_SPAWN | IN_SAVED,
+     .help = "start with no grants, not even the project's"},
+    {"template", SETTING_TEXT, FIELD(template), .in = IN_RUN | IN_SPAWN | IN_RUN_REQUEST,
+     "NAME", "take a template's grants, and for run its instructions if you give none",
+     .completes = VALUE_TEMPLATE},
+    {"no-template", SETTING_FLAG, FIELD(no_template), .in = IN_RUN,
+     .help = "offer and apply no template"},
+    {"auto-template", SETTING_FLAG, FIELD(auto_template), .in = IN_PROJECT,
+     .help = "apply the one template that matches, without asking"},
+
+    /* Limits and budgets. */
+    {"memory", SETTING_SIZE, FIELD_AS("grants.memory", grants.limits.memory),
+     .in = SANDBOX_GRANT | IN_SUBPROJECT | REQUESTS,
+     "SIZE", "end the job if it uses more memory", .ceiling = CEILING_LOWERS},
+    {"pids", SETTING_COUNT, FIELD_AS("grants.pids", grants.limits.pids),
+     .in = SANDBOX_GRANT | IN_SUBPROJECT | REQUESTS,
+     "N", "or more processes and threads", .ceiling = CEILING_LOWERS},
+    {"disk", SETTING_SIZE, FIELD_AS("grants.disk", grants.limits.disk),
+     .in = SANDBOX_GRANT | IN_SUBPROJECT | REQUESTS,
+     "SIZE", "or more workspace and scratch space", .ceiling = CEILING_LOWERS},
+    {"budget-wall-clock", SETTING_SECONDS, FIELD(budget.wall_clock_seconds),
+     .in = JOBS | IN_CEILING | REQUESTS,
+     "SECONDS", "the worker's time limit", .usual = 900, .ceiling = CEILING_LOWERS},
+    {"budget-max-iterations", SETTING_COUNT, FIELD(budget.max_iterations),
+     .in = IN_RUN | IN_CEILING | REQUESTS,
+     "N", "the most rounds of planning", .usual = 16, .ceiling = CEILING_LOWERS},
+    {"budget-max-actions", SETTING_COUNT, FIELD(budget.max_actions),
+     .in = IN_RUN | IN_CEILING | REQUESTS,
+     "N", "the most steps and commands", .usual = 100, .ceiling = CEILING_LOWERS},
+    {"budget-max-provider-calls", SETTING_COUNT, FIELD(budget.max_provider_calls),
+     .in = JOBS | IN_CEILING | REQUESTS,
+     "N", "the most calls to a model", .zero_allowed = true, .usual = 64,
+     .ceiling = CEILING_LOWERS},
+    {"budget-max-provider-calls", SETTING_COUNT, FIELD(budget.max_provider_calls), .in = IN_EXEC,
+     "N", "the broker forwards no more", .zero_allowed = true},
+
+    /* Approval. */
+    {"auto-approve", SETTING_FLAG, FIELD(auto_approve), .in = IN_RUN | IN_RUN_REQUEST,
+     .help = "land it if it is confirmed, unflagged and only bumps dependencies",
+     .ceiling = CEILING_PERMITS},
+    {"allow-auto-approve", SETTING_FLAG, FIELD(auto_approve), .in = IN_CEILING,
+     .help = "a request may ask for --auto-approve"},
+    {"auto-approve-path", SETTING_LIST, FIELD(auto_approve_paths), .in = IN_PROJECT,
+     "PATTERN", "what run --auto-approve may also land", .check = check_patterns},
+    {"no-ask", SETTING_FLAG, FIELD(no_ask), .in = IN_RUN | IN_RUN_REQUEST,
+     .help = "fail rather than wait for an approval"},
+    {0},
+};
+/* clang-format on */

@@ -1,0 +1,250 @@
+#include "runner/record/outcome.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#include "common/clock.h"
+#include "common/contract/inputs.h"
+#include "common/contract/provider.h"
+#include "runner/record/shapes.h"
+
+#define LONGEST_SUMMARY (16 * KIB)
+
+static void add_finding(struct record *record, enum state state, enum reason reason,
+                        const char *text)
+{
+    char *summary = record_mask(record, text);
+    if (strlen(summary) > LONGEST_SUMMARY)
+        replace_text(&summary, format("%.*s...", (int)LONGEST_SUMMARY, summary));
+    *array_add(&record->live.findings) = (struct finding){state, reason, summary};
+}
+
+void outcome_find(struct record *record, enum reason reason, const char *pattern, ...)
+{
+    auto_free char *summary = FORMAT_ARGUMENTS(pattern);
+    add_finding(record, reason_state(reason), reason, summary);
+}
+
+void outcome_find_error(struct record *record, enum reason reason, struct error *err)
+{
+    auto_free char *text = error_text(err);
+    add_finding(record, reason_state(reason), reason, text);
+    error_clear(err);
+}
+
+static bool was_cancelled(const struct record *record)
+{
+    array_each (finding, &record->live.findings) {
+        if (finding->reason == REASON_CANCELLED)
+            return true;
+    }
+    return false;
+}
+
+void outcome_find_cancelled(struct record *record)
+{
+    if (!was_cancelled(record))
+        outcome_find(record, REASON_CANCELLED, "the run was cancelled");
+}
+
+void outcome_find_reported(struct record *record, enum state state, const char *summary)
+{
+    enum reason reason = state == STATE_COMPLETED          ? REASON_NONE
+                         : state == STATE_PENDING_APPROVAL ? REASON_WORKER_ASKED
+                                                           : REASON_WORKER_REPORTED;
+    add_finding(record, state, reason, summary);
+}
+
+/* A request for approval is no fault, so it gives way to one. */
+static bool is_fault(enum state state)
+{
+    return state != STATE_COMPLETED && state != STATE_PENDING_APPROVAL;
+}
+
+const struct finding *outcome_standing(const struct record *record)
+{
+    const struct finding *standing = NULL;
+    array_each (finding, &record->live.findings) {
+        if (!standing || !is_fault(standing->state))
+            standing = finding;
+    }
+    return standing;
+}
+
+static bool spent_its_calls(const struct record *record)
+{
+    return record_denial(record, "limit", PROVIDER_CALLS_LIMIT) && !was_cancelled(record);
+}
+
+enum state outcome_so_far(const struct record *record)
+{
+    const struct finding *standing = outcome_standing(record);
+    return spent_its_calls(record) ? STATE_FAILED : standing ? standing->state : STATE_RUNNING;
+}
+
+/* Takes over `summary`. */
+static void rule(struct run_outcome *outcome, enum reason reason, char *summary)
+{
+    outcome->state = reason_state(reason);
+    outcome->reason = reason;
+    if (summary)
+        replace_text(&outcome->summary, summary);
+}
+
+static struct run_outcome weigh_findings(const struct record *record)
+{
+    const struct finding *standing = outcome_standing(record);
+    struct run_outcome outcome = {0};
+    if (!standing) {
+        rule(&outcome, REASON_SUPERVISOR_ERROR, copy_text("no step said how the run went"));
+        return outcome;
+    }
+    outcome.state = standing->state;
+    outcome.reason = standing->reason;
+    outcome.summary = copy_text(standing->summary);
+    array_each (finding, &record->live.findings) {
+        if (finding > standing)
+            strings_add(&outcome.notes, finding->summary);
+    }
+    return outcome;
+}
+
+/* Whatever the worker made of the refusal, this is why the run ended. */
+static void weigh_budget(struct run_outcome *outcome, const struct record *record, int64_t most)
+{
+    if (!spent_its_calls(record))
+        return;
+    if (outcome->state != STATE_COMPLETED)
+        strings_add(&outcome->notes, outcome->summary);
+    rule(outcome, REASON_PROVIDER_BUDGET,
+         format("the budget of %" PRId64
+                " provider call%s is spent; --budget-max-provider-calls sets it",
+                most, plural((size_t)most)));
+}
+
+/* Without a pin, commands that could not run say nothing against the change. */
+static void weigh_verification(struct run_outcome *outcome, const struct reverification *ours)
+{
+    if (outcome->state != STATE_COMPLETED)
+        return;
+    auto_free char *commands = strings_join(&ours->commands, "; ");
+    auto_free char *brief = text_headline(commands, BRIEF_COMMAND);
+    if (ours->outcome == OUTCOME_FAILED)
+        rule(outcome, REASON_REVERIFY_FAILED,
+             format("re-verification failed: %s: %s", brief, ours->details));
+    else if (ours->outcome == OUTCOME_UNAVAILABLE && ours->pinned)
+        rule(outcome, REASON_PIN_UNAVAILABLE,
+             format("the pin could not run: %s: %s", brief, ours->details));
+}
+
+static void weigh_denials(struct run_outcome *outcome, const struct denials *denials, bool strict)
+{
+    if (strict && denials->count && !is_fault(outcome->state))
+        rule(outcome, REASON_STRICT,
+             format("--strict fails the run, as the %s %s was denied", denials->items[0].kind,
+                    denials->items[0].target));
+}
+
+/* A worker that broke the contract, or a run that was stopped, is not cured by a grant. */
+static bool host_might_cure(const struct run_outcome *outcome, const struct record *record)
+{
+    return outcome->state == STATE_FAILED && reason_is(outcome->reason, CURABLE) &&
+           outcome->notes.count == 0 && record->live.question.wanted.network.count;
+}
+
+/* Commands are offered only if the worker stopped for them. */
+static struct allowance offered(const struct record *record, enum reason reason)
+{
+    struct allowance wanted = record->live.question.wanted;
+    if (reason == REASON_NETWORK_DENIED)
+        wanted.shell_commands = (struct strings){0};
+    return wanted;
+}
+
+static void weigh_questions(struct run_outcome *outcome, const struct record *record,
+                            const struct settings *settings)
+{
+    if (!settings->grants.strict && host_might_cure(outcome, record))
+        rule(outcome, REASON_NETWORK_DENIED, NULL);
+    if (outcome->state != STATE_PENDING_APPROVAL || !settings->no_ask)
+        return;
+    const struct allowance wanted = offered(record, outcome->reason);
+    auto_strings struct strings lines = {0};
+    allowance_describe(&wanted, &lines);
+    auto_free char *list = strings_join(&lines, "; ");
+    strings_adopt(&outcome->notes, format("--no-ask fails a run that needs approval%s%.2000s",
+                                          *list ? "; it needs: " : "", list));
+    rule(outcome, REASON_APPROVAL_NEEDED, NULL);
+}
+
+static void weigh_risks(struct run_outcome *outcome, const struct record *record, bool fail_on_risk)
+{
+    if (!fail_on_risk || !record->risks.count || outcome->state != STATE_COMPLETED)
+        return;
+    auto_strings struct strings flags = {0};
+    record_list_flags(record, &flags);
+    auto_free char *names = strings_join(&flags, ", ");
+    rule(outcome, REASON_RISK_FLAGGED,
+         record_risk(record, RISK_DO_NOT_SHIP)
+             ? format("--fail-on-risk fails the run for its verdict: %s", outcome->summary)
+             : format("--fail-on-risk fails the run for its flag%s: %s", plural(flags.count),
+                      names));
+}
+
+struct run_outcome outcome_decide(const struct record *record, const struct settings *settings)
+{
+    struct run_outcome outcome = weigh_findings(record);
+    weigh_budget(&outcome, record, settings->budget.max_provider_calls);
+    weigh_verification(&outcome, &record->reverify);
+    weigh_denials(&outcome, &record->denials, settings->grants.strict);
+    weigh_questions(&outcome, record, settings);
+    weigh_risks(&outcome, record, settings->fail_on_risk);
+    return outcome;
+}
+
+void outcome_free(struct run_outcome *outcome)
+{
+    free_at(&outcome->summary);
+    strings_free(&outcome->notes);
+}
+
+static struct pending *describe_wait(const struct record *record, enum reason reason)
+{
+    struct pending pending = record->live.question;
+    bool asked = reason != REASON_NETWORK_DENIED;
+    pending.wanted = offered(record, reason);
+    pending.action = !asked ? "network" : pending.action ? pending.action : "";
+    pending.reason = asked && pending.reason ? pending.reason : "";
+    pending.decision = asked ? pending.decision : NULL;
+    return shape_copy_new(&pending_shape, &pending);
+}
+
+void outcome_conclude(struct record *record, const struct settings *settings)
+{
+    cleanup(outcome_free) struct run_outcome outcome = outcome_decide(record, settings);
+    strings_each (note, &outcome.notes)
+        record_note(record, "%s", note);
+    record->state = outcome.state;
+    record->reason = outcome.reason;
+    replace_text(&record->summary, record_mask(record, outcome.summary));
+    replace_text(&record->finished, clock_text(clock_wall_ms()));
+    shape_free(&pending_shape, &record->pending);
+    if (outcome.state == STATE_PENDING_APPROVAL)
+        record->pending = describe_wait(record, outcome.reason);
+}
+
+void outcome_overrule(struct record *record, enum reason reason, const char *summary)
+{
+    record->state = reason_state(reason);
+    record->reason = reason;
+    if (summary)
+        replace_text(&record->summary, copy_text(summary));
+    if (!record->finished)
+        record->finished = clock_text(clock_wall_ms());
+}
+
+void outcome_supersede(struct record *record, const char *resumed_as)
+{
+    record->state = STATE_SUPERSEDED;
+    replace_text(&record->superseded_by, copy_text(resumed_as));
+}

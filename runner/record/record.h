@@ -1,0 +1,292 @@
+/* A run's record: the one account of it that the store keeps and every command shows.
+ * RUN RECORD in skep(1) explains each member. The struct owns them all, and a text is NULL where
+ * the JSON has null. */
+#pragma once
+
+#include <stdio.h>
+
+#include "common/shape.h"
+#include "policy/allowance.h"
+#include "runner/record/reason.h"
+
+#define RISK_SECRET_LEAK "secret_leak"
+/* How much of a command a message quotes. */
+#define BRIEF_COMMAND 120
+
+struct denial {
+    char *kind, *target, *hint;
+    int64_t count;
+};
+
+struct denials {
+    struct denial *items;
+    size_t count;
+};
+
+struct connection {
+    char *host, *error;
+    int64_t port, count, bytes_sent, bytes_received;
+};
+
+struct connections {
+    struct connection *items;
+    size_t count;
+};
+
+struct flagged_risk {
+    char *flag, *meaning;
+    int64_t count;
+    struct strings paths; /* the first of them */
+};
+
+struct artifact {
+    char *kind, *name, *path, *sha256, *unmasked_sha256;
+    int64_t size;
+};
+
+/* A set-up layer that the run used. */
+struct layer_use {
+    enum layer_purpose {
+        LAYER_FOR_BASE,
+        LAYER_FOR_PATCH
+    } purpose;
+    enum layer_scope {
+        LAYER_PRIVATE,
+        LAYER_SHARED
+    } scope;
+    bool built, network;
+    char *key;
+};
+
+struct usage {
+    struct figure wall_ms, cpu_ms, peak_rss_bytes, peak_memory_bytes;
+    struct figure provider_calls, input_tokens, output_tokens, cost_usd;
+};
+
+struct kept_limit {
+    int64_t limit;
+    char *mechanism;
+};
+
+struct kept_limits {
+    struct kept_limit memory, pids, disk;
+};
+
+struct provider_use {
+    char *kind, *endpoint, *model, *api_key_env, *api_key_file;
+};
+
+struct diff_base {
+    char *ref, *commit;
+};
+
+struct reviewed {
+    char *run;
+    struct strings files;
+};
+
+/* What the worker says of its own work. */
+struct claim {
+    enum outcome outcome;
+    char *details;
+};
+
+/* What we found. */
+struct reverification {
+    enum outcome outcome;
+    bool pinned, confirmed;
+    struct strings commands;
+    char *details;
+};
+
+/* A patch's set-up that waits for the network, and what the run that resumes it starts with. */
+struct held_setup {
+    char *command, *summary;
+    struct strings network, changed, replay;
+    struct denials denials;
+};
+
+/* What an approval would grant. */
+struct pending {
+    char *action, *reason;
+    char *decision; /* the worker's own JSON, which goes back to it unread */
+    struct allowance wanted;
+    struct strings also_remembered;
+    struct held_setup *setup;
+};
+
+enum verdict {
+    VERDICT_NONE,
+    VERDICT_APPROVED, /* its patch */
+    VERDICT_GRANTED,  /* what it waited for */
+    VERDICT_DENIED,
+};
+
+struct approval {
+    enum verdict verdict;
+    char *actor, *ts, *decided_by;
+    char *commit, *author, *message; /* only if it is approved */
+    bool forced, detached;
+    struct approval *replaces;
+};
+
+struct push {
+    char *remote, *branch, *commit, *actor, *ts;
+};
+
+struct step_report {
+    char *step, *ts;
+    struct figure percent;
+};
+
+struct spawn_reply {
+    char *status, *summary, *error;
+    struct strings artifact_paths;
+    bool lists_artifacts; /* it has that list, even if it is empty */
+    struct figure tests_passed, tests_failed;
+};
+
+struct spawn_labels {
+    char *run_id, *caller_role, *target_role, *task_id, *workspace_id, *project_id;
+    char *adapter, *model;
+    struct spawn_reply *reply;
+};
+
+/* What must be the same for two commands to mean the same phase. */
+struct phase_identity {
+    char *run_id, *skill, *repo, *start_sha, *branch, *input;
+};
+
+enum phase_step {
+    PHASE_NOT_STARTED,
+    PHASE_STARTED, /* the agent has */
+    PHASE_REPLIED, /* a good reply and its change are stored, by `agent_run` */
+};
+
+struct phase_progress {
+    struct phase_identity identity;
+    enum phase_step step;
+    char *agent_run, *summary;
+};
+
+/* Something that a step found, which bears on how the run ends: see outcome.h. */
+struct finding {
+    enum state state;
+    enum reason reason;
+    char *summary;
+};
+
+/* What a record has only while its run goes on. None of it is stored. */
+struct live {
+    const struct strings *secrets; /* borrowed; may be NULL */
+    FILE *progress;                /* NULL for silence */
+    struct {
+        struct finding *items;
+        size_t count;
+    } findings;
+    struct pending question;      /* what the run would wait for */
+    struct strings version_bumps; /* changed files that differ only in dependency versions */
+    bool blind;                   /* a sandbox could not record its denials */
+};
+
+struct record {
+    char *task_id, *trace_id, *caste, *worker, *title, *created, *finished;
+    char *repo, *repository, *subdirectory, *url, *ref, *base, *execution_mode;
+    struct diff_base *diff_base;
+    struct provider_use *provider;
+    char *continues, *resume_of, *superseded_by, *template, *learned_template;
+
+    /* Once a run has started, only outcome.c sets these to an end. */
+    enum state state;
+    enum reason reason;
+    char *summary;
+    struct pending *pending;
+
+    struct strings notes;
+    struct step_report *progress;
+    struct {
+        struct layer_use *items;
+        size_t count;
+    } setup;
+    struct reviewed *reviewed;
+
+    char *tree, *patch;
+    struct strings changed_files;
+    int64_t lines_added, lines_removed;
+    struct claim verification;
+    struct reverification reverify;
+    struct {
+        struct flagged_risk *items;
+        size_t count;
+    } risks;
+
+    struct denials denials;
+    struct connections connections;
+    struct {
+        struct artifact *items;
+        size_t count;
+    } artifacts;
+    struct kept_limits *limits;
+    struct usage usage;
+    char *evidence, *evidence_sha256, *objects_sha256;
+
+    struct approval *approval;
+    char *branch;
+    struct {
+        struct push *items;
+        size_t count;
+    } pushes;
+
+    struct spawn_labels *spawn;
+    bool canned;
+    struct phase_progress *phase;
+
+    struct live live;
+};
+
+/* Owns its items. */
+struct records {
+    struct record *items;
+    size_t count;
+};
+
+#define auto_record cleanup(record_free)
+#define auto_records cleanup(records_free)
+
+/* Of a run that has done nothing yet. */
+NEVER_NULL struct record *record_new(const char *task_id, const char *evidence);
+/* The first line of `instructions`, without the run's secrets. */
+void record_set_title(struct record *record, const char *instructions);
+void record_free(struct record **record);
+void records_free(struct records *records);
+
+/* Something that the operator should know. It is shown at once, and kept. */
+PRINTF(2, 3) void record_note(struct record *record, const char *pattern, ...);
+/* A note, if there are any `paths`, that they were left out. */
+void record_note_skipped(struct record *record, const struct strings *paths, const char *why);
+/* A line of live progress, which is not kept. */
+PRINTF(2, 3) void record_say(const struct record *record, const char *pattern, ...);
+/* A copy without the run's secrets, for the caller to free. */
+char *record_mask(const struct record *record, const char *text);
+
+void record_add_denial(struct record *record, const char *kind, const char *target, int64_t count,
+                       const char *hint);
+/* `path` may be NULL. */
+void record_add_risk(struct record *record, const char *flag, const char *path,
+                     const char *meaning);
+void record_add_leak(struct record *record, const char *path);
+/* A decision that is made now, for a record to own. */
+NEVER_NULL struct approval *approval_new(enum verdict verdict, const char *actor);
+
+/* Each gives NULL if there is none. */
+const struct denial *record_denial(const struct record *record, const char *kind,
+                                   const char *target);
+const struct flagged_risk *record_risk(const struct record *record, const char *flag);
+const struct artifact *record_artifact(const struct record *record, const char *name);
+
+void record_list_flags(const struct record *record, struct strings *flags);
+enum verdict record_verdict(const struct record *record);
+bool record_awaits_decision(const struct record *record);
+bool record_is_confirmed_by_pin(const struct record *record);
+/* Whether it was ended by something other than its job, so that another try could differ. */
+bool record_was_interrupted(const struct record *record);

@@ -1,0 +1,291 @@
+#include "runner/record/shapes.h"
+
+#define NAME_OF(value, ...)                                                                        \
+    ((size_t)(value) < LENGTH(((const char *[]){__VA_ARGS__}))                                     \
+         ? (const char *[]){__VA_ARGS__}[value]                                                    \
+         : NULL)
+
+const char *verdict_name(int verdict)
+{
+    return NAME_OF(verdict, NULL, "approved", "granted", "denied");
+}
+
+const char *layer_purpose_name(int purpose)
+{
+    return NAME_OF(purpose, "base", "patch");
+}
+
+const char *layer_scope_name(int scope)
+{
+    return NAME_OF(scope, "private", "shared");
+}
+
+static const char *phase_step_name(int step)
+{
+    return NAME_OF(step, NULL, "started", "replied");
+}
+
+static const char *state_name(int state)
+{
+    return state_names[state];
+}
+
+static const char *outcome_name(int outcome)
+{
+    return outcome_names[outcome];
+}
+
+static bool is_approved(const void *approval)
+{
+    return ((const struct approval *)approval)->verdict == VERDICT_APPROVED;
+}
+
+static bool lists_artifacts(const void *reply)
+{
+    return ((const struct spawn_reply *)reply)->lists_artifacts;
+}
+
+static bool has_patch(const void *record)
+{
+    return ((const struct record *)record)->patch;
+}
+
+static bool is_spawn(const void *record)
+{
+    return ((const struct record *)record)->spawn;
+}
+
+/* clang-format off */
+const struct shape denial_shape = SHAPE(denial,
+    {MEMBER(denial, kind, TEXT)},
+    {MEMBER(denial, target, TEXT), .masked = true},
+    {MEMBER(denial, count, INTEGER)},
+    {MEMBER(denial, hint, TEXT), .masked = true});
+
+const struct shape connection_shape = SHAPE(connection,
+    {MEMBER(connection, host, TEXT), .masked = true},
+    {MEMBER(connection, port, INTEGER)},
+    {MEMBER(connection, count, INTEGER)},
+    {MEMBER(connection, bytes_sent, INTEGER)},
+    {MEMBER(connection, bytes_received, INTEGER)},
+    {MEMBER(connection, error, TEXT), .masked = true});
+
+const struct shape risk_shape = SHAPE(flagged_risk,
+    {MEMBER(flagged_risk, flag, TEXT)},
+    {MEMBER(flagged_risk, meaning, TEXT)},
+    {MEMBER(flagged_risk, count, INTEGER)},
+    {MEMBER(flagged_risk, paths, STRINGS), .masked = true});
+
+const struct shape artifact_shape = SHAPE(artifact,
+    {MEMBER(artifact, kind, TEXT)},
+    {MEMBER(artifact, name, TEXT)},
+    {MEMBER(artifact, path, TEXT)},
+    {MEMBER(artifact, sha256, TEXT)},
+    {MEMBER(artifact, unmasked_sha256, TEXT), .optional = true},
+    {MEMBER(artifact, size, INTEGER)});
+
+static const struct shape layer_use_shape = SHAPE(layer_use,
+    {MEMBER_AS("for", layer_use, purpose, CHOICE), .name_of = layer_purpose_name},
+    {MEMBER(layer_use, scope, CHOICE), .name_of = layer_scope_name},
+    {MEMBER(layer_use, built, FLAG)},
+    {MEMBER(layer_use, network, FLAG)},
+    {MEMBER(layer_use, key, TEXT)});
+
+const struct shape usage_shape = SHAPE(usage,
+    {MEMBER(usage, wall_ms, FIGURE), .optional = true},
+    {MEMBER(usage, cpu_ms, FIGURE), .optional = true},
+    {MEMBER(usage, peak_rss_bytes, FIGURE), .optional = true},
+    {MEMBER(usage, peak_memory_bytes, FIGURE), .optional = true},
+    {MEMBER(usage, provider_calls, FIGURE), .optional = true},
+    {MEMBER(usage, input_tokens, FIGURE), .optional = true},
+    {MEMBER(usage, output_tokens, FIGURE), .optional = true},
+    {MEMBER(usage, cost_usd, FIGURE), .optional = true});
+
+static const struct shape kept_limit_shape = SHAPE(kept_limit,
+    {MEMBER(kept_limit, limit, INTEGER)},
+    {MEMBER(kept_limit, mechanism, TEXT)});
+
+const struct shape kept_limits_shape = SHAPE(kept_limits,
+    {MEMBER(kept_limits, memory, STRUCT), &kept_limit_shape},
+    {MEMBER(kept_limits, pids, STRUCT), &kept_limit_shape},
+    {MEMBER(kept_limits, disk, STRUCT), &kept_limit_shape});
+
+const struct shape provider_use_shape = SHAPE(provider_use,
+    {MEMBER(provider_use, kind, TEXT)},
+    {MEMBER(provider_use, endpoint, TEXT)},
+    {MEMBER(provider_use, model, TEXT)},
+    {MEMBER(provider_use, api_key_env, TEXT)},
+    {MEMBER(provider_use, api_key_file, TEXT)});
+
+static const struct shape diff_base_shape = SHAPE(diff_base,
+    {MEMBER(diff_base, ref, TEXT)},
+    {MEMBER(diff_base, commit, TEXT)});
+
+static const struct shape reviewed_shape = SHAPE(reviewed,
+    {MEMBER(reviewed, run, TEXT)},
+    {MEMBER(reviewed, files, STRINGS), .masked = true});
+
+static const struct shape claim_shape = SHAPE(claim,
+    {MEMBER(claim, outcome, CHOICE), .name_of = outcome_name},
+    {MEMBER(claim, details, TEXT), .masked = true});
+
+static const struct shape reverification_shape = SHAPE(reverification,
+    {MEMBER(reverification, outcome, CHOICE), .name_of = outcome_name},
+    {MEMBER(reverification, pinned, FLAG)},
+    {MEMBER(reverification, confirmed, FLAG)},
+    {MEMBER(reverification, commands, STRINGS)},
+    {MEMBER(reverification, details, TEXT), .masked = true});
+
+const struct shape held_setup_shape = SHAPE(held_setup,
+    {MEMBER(held_setup, command, TEXT)},
+    {MEMBER(held_setup, network, STRINGS)},
+    {MEMBER(held_setup, changed, STRINGS), .masked = true},
+    {MEMBER(held_setup, summary, TEXT)},
+    {MEMBER(held_setup, replay, STRINGS)},
+    {MEMBER(held_setup, denials, ARRAY), &denial_shape});
+
+const struct shape pending_shape = SHAPE(pending,
+    {MEMBER(pending, setup, POINTER), &held_setup_shape},
+    {MEMBER(pending, action, TEXT)},
+    {MEMBER(pending, reason, TEXT), .masked = true},
+    {MEMBER(pending, decision, OPAQUE)},
+    {MEMBER_AS("network", pending, wanted.network, STRINGS)},
+    {MEMBER_AS("resolve", pending, wanted.resolve, STRINGS)},
+    {MEMBER(pending, also_remembered, STRINGS)},
+    {MEMBER_AS("shell_commands", pending, wanted.shell_commands, COMMANDS)});
+
+const struct shape approval_shape = SHAPE(approval,
+    {MEMBER(approval, verdict, CHOICE), .name_of = verdict_name},
+    {MEMBER(approval, actor, TEXT)},
+    {MEMBER(approval, ts, TEXT)},
+    {MEMBER(approval, forced, FLAG)},
+    {MEMBER(approval, decided_by, TEXT)},
+    {MEMBER(approval, replaces, POINTER), &approval_shape, .optional = true},
+    {MEMBER(approval, detached, FLAG), .optional = true},
+    {MEMBER(approval, author, TEXT), .present = is_approved},
+    {MEMBER(approval, message, TEXT), .present = is_approved},
+    {MEMBER(approval, commit, TEXT), .optional = true});
+
+const struct shape push_shape = SHAPE(push,
+    {MEMBER(push, remote, TEXT)},
+    {MEMBER(push, branch, TEXT)},
+    {MEMBER(push, commit, TEXT)},
+    {MEMBER(push, actor, TEXT)},
+    {MEMBER(push, ts, TEXT)});
+
+static const struct shape step_report_shape = SHAPE(step_report,
+    {MEMBER(step_report, step, TEXT), .masked = true},
+    {MEMBER(step_report, percent, FIGURE)},
+    {MEMBER(step_report, ts, TEXT)});
+
+const struct shape spawn_reply_shape = SHAPE(spawn_reply,
+    {MEMBER(spawn_reply, status, TEXT)},
+    {MEMBER(spawn_reply, summary, TEXT), .optional = true, .masked = true},
+    {MEMBER(spawn_reply, artifact_paths, STRINGS), .present = lists_artifacts, .masked = true},
+    {MEMBER_AS("artifact_paths", spawn_reply, lists_artifacts, PRESENCE)},
+    {MEMBER(spawn_reply, tests_passed, FIGURE), .optional = true},
+    {MEMBER(spawn_reply, tests_failed, FIGURE), .optional = true},
+    {MEMBER(spawn_reply, error, TEXT), .optional = true, .masked = true});
+
+const struct shape spawn_labels_shape = SHAPE(spawn_labels,
+    {MEMBER(spawn_labels, run_id, TEXT)},
+    {MEMBER(spawn_labels, caller_role, TEXT)},
+    {MEMBER(spawn_labels, target_role, TEXT)},
+    {MEMBER(spawn_labels, task_id, TEXT)},
+    {MEMBER(spawn_labels, workspace_id, TEXT)},
+    {MEMBER(spawn_labels, project_id, TEXT)},
+    {MEMBER(spawn_labels, adapter, TEXT)},
+    {MEMBER(spawn_labels, model, TEXT)},
+    {MEMBER(spawn_labels, reply, POINTER), &spawn_reply_shape, .optional = true});
+
+const struct shape phase_identity_shape = SHAPE(phase_identity,
+    {MEMBER(phase_identity, run_id, TEXT)},
+    {MEMBER(phase_identity, skill, TEXT)},
+    {MEMBER(phase_identity, repo, TEXT)},
+    {MEMBER_AS("start-sha", phase_identity, start_sha, TEXT)},
+    {MEMBER(phase_identity, branch, TEXT)},
+    {MEMBER(phase_identity, input, TEXT)});
+
+const struct shape phase_progress_shape = SHAPE(phase_progress,
+    {MEMBER(phase_progress, identity, STRUCT), &phase_identity_shape},
+    {MEMBER(phase_progress, step, CHOICE), .name_of = phase_step_name, .optional = true},
+    {MEMBER(phase_progress, agent_run, TEXT), .optional = true},
+    {MEMBER(phase_progress, summary, TEXT), .optional = true});
+
+/* The store's queries read `state`, `tree`, `approval`, `caste`, `repo`, `title` and `summary`. */
+const struct shape record_shape = SHAPE(record,
+    {MEMBER(record, task_id, TEXT)},
+    {MEMBER(record, trace_id, TEXT)},
+    {MEMBER(record, caste, TEXT)},
+    {MEMBER(record, worker, TEXT)},
+    {MEMBER(record, state, CHOICE), .name_of = state_name},
+    {MEMBER(record, reason, CHOICE), .name_of = reason_name},
+    {MEMBER(record, summary, TEXT)},
+    {MEMBER(record, title, TEXT)},
+    {MEMBER(record, repo, TEXT)},
+    {MEMBER(record, subdirectory, TEXT)},
+    {MEMBER(record, url, TEXT)},
+    {MEMBER(record, repository, TEXT)},
+    {MEMBER(record, ref, TEXT)},
+    {MEMBER(record, base, TEXT)},
+    {MEMBER(record, diff_base, POINTER), &diff_base_shape},
+    {MEMBER(record, execution_mode, TEXT)},
+    {MEMBER(record, evidence, TEXT)},
+    {MEMBER(record, provider, POINTER), &provider_use_shape},
+    {MEMBER(record, continues, TEXT)},
+    {MEMBER(record, template, TEXT)},
+    {MEMBER(record, learned_template, TEXT), .optional = true},
+    {MEMBER(record, resume_of, TEXT)},
+    {MEMBER(record, superseded_by, TEXT)},
+    {MEMBER(record, created, TEXT)},
+    {MEMBER(record, finished, TEXT)},
+    {MEMBER(record, progress, POINTER), &step_report_shape, .optional = true},
+    {MEMBER(record, tree, TEXT)},
+    {MEMBER(record, patch, TEXT)},
+    {MEMBER(record, changed_files, STRINGS), .masked = true},
+    {MEMBER(record, lines_added, INTEGER), .present = has_patch},
+    {MEMBER(record, lines_removed, INTEGER), .present = has_patch},
+    {MEMBER(record, verification, STRUCT), &claim_shape},
+    {MEMBER(record, reverify, STRUCT), &reverification_shape},
+    {MEMBER(record, risks, ARRAY), &risk_shape},
+    {MEMBER(record, reviewed, POINTER), &reviewed_shape},
+    {MEMBER(record, setup, ARRAY), &layer_use_shape},
+    {MEMBER(record, artifacts, ARRAY), &artifact_shape},
+    {MEMBER(record, denials, ARRAY), &denial_shape},
+    {MEMBER(record, connections, ARRAY), &connection_shape},
+    {MEMBER(record, notes, STRINGS)},
+    {MEMBER(record, limits, POINTER), &kept_limits_shape},
+    {MEMBER(record, usage, STRUCT), &usage_shape},
+    {MEMBER(record, pending, POINTER), &pending_shape},
+    {MEMBER(record, approval, POINTER), &approval_shape},
+    {MEMBER(record, branch, TEXT)},
+    {MEMBER(record, pushes, ARRAY), &push_shape},
+    {MEMBER(record, canned, FLAG), .present = is_spawn},
+    {MEMBER(record, spawn, POINTER), &spawn_labels_shape, .optional = true},
+    {MEMBER(record, phase, POINTER), &phase_progress_shape, .optional = true},
+    {MEMBER(record, evidence_sha256, TEXT), .optional = true},
+    {MEMBER(record, objects_sha256, TEXT), .optional = true});
+/* clang-format on */
+
+/* Every record has these, so that no reader need ask. */
+struct record *record_import(const cJSON *json, struct error *err)
+{
+    static const struct json_field details[] = {{.key = "details"}, {0}};
+    static const struct json_field certain[] = {
+        {.key = "task_id"},
+        {.key = "caste"},
+        {.key = "state", .choices = state_names},
+        {.key = "summary"},
+        {.key = "title"},
+        {.key = "repo"},
+        {.key = "ref"},
+        {.key = "created"},
+        {"verification", JSON_OBJECT, .fields = details},
+        {"reverify", JSON_OBJECT, .fields = details},
+        {0},
+    };
+    if (json_check(json, certain, err) == 0)
+        return shape_read_new(&record_shape, json);
+    error_context(err, "a run's record is damaged");
+    return NULL;
+}

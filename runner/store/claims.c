@@ -1,0 +1,139 @@
+/* Which runs have a supervisor, and cleaning up after those whose supervisor died. */
+#include <errno.h>
+#include <fcntl.h>
+#include <sys/file.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "runner/record/outcome.h"
+#include "runner/store/ledger.h"
+#include "runner/store/runs.h"
+#include "runner/workspace/storage/cache.h"
+
+#define UNFINISHED "state IN ('created', 'dispatched', 'running')"
+#define CONTROL "control"
+
+char *runs_work_path(const struct store *store, const char *id)
+{
+    return format("%s/work/%s", store->path, id);
+}
+
+static char *control_path(const struct store *store, const char *id)
+{
+    return format("%s/work/%s/" CONTROL, store->path, id);
+}
+
+/* The folder is locked until the FIFO is open, so that no sweep takes it for an abandoned one. An
+ * id that was given out in advance may find the FIFO of an earlier try. */
+int runs_claim(const struct store *store, const char *id, struct error *err)
+{
+    auto_free char *work = runs_work_path(store, id);
+    auto_close int folder = cache_hold(work, err);
+    if (folder < 0)
+        return -1;
+    int fd = mkfifoat(folder, CONTROL, 0600) < 0 && (errno != EEXIST || runs_is_alive(store, id))
+                 ? -1
+                 : openat(folder, CONTROL, O_RDWR | O_NONBLOCK | O_CLOEXEC);
+    return fd < 0 ? error_errno(err, "cannot create %s/" CONTROL, work) : fd;
+}
+
+/* This fails when no one is reading. */
+static int open_control(const struct store *store, const char *id)
+{
+    auto_free char *control = control_path(store, id);
+    return open(control, O_WRONLY | O_NONBLOCK | O_CLOEXEC);
+}
+
+bool runs_is_alive(const struct store *store, const char *id)
+{
+    auto_close int fd = open_control(store, id);
+    return fd >= 0 || (errno != ENXIO && errno != ENOENT);
+}
+
+void runs_request_cancel(const struct store *store, const char *id)
+{
+    auto_close int fd = open_control(store, id);
+    write_all(fd, "c", 1);
+}
+
+void runs_drop_unstored(const struct store *store, const char *id)
+{
+    auto_error struct error unknown = {0};
+    auto_free char *evidence = runs_evidence_path(store, id);
+    auto_free char *task = path_join(evidence, "task.json");
+    /* The task is written after the row, so with one it is the database that has lost the run. */
+    if (!file_exists(AT_FDCWD, evidence) || file_exists(AT_FDCWD, task))
+        return;
+    auto_records struct records found = {0};
+    if (runs_select(store, "WHERE id = ?", VALUES(id), &found, &unknown) == 0 && found.count == 0)
+        tree_remove(AT_FDCWD, evidence);
+}
+
+/* Gives 1 if it removed the folder. That goes last, as it shows that the rest is still to do. */
+static int sweep_folder(const struct store *store, const char *id, struct error *err)
+{
+    auto_free char *work = runs_work_path(store, id);
+    auto_close int folder = runs_is_alive(store, id) ? -1 : directory_open(AT_FDCWD, work);
+    struct stat status;
+    if (folder < 0 || flock(folder, LOCK_EX | LOCK_NB) < 0 || fstat(folder, &status) < 0 ||
+        status.st_nlink == 0 || runs_is_alive(store, id))
+        return 0;
+    runs_drop_unstored(store, id);
+    cache_drop_unfinished(store->path);
+    return tree_remove(AT_FDCWD, work) < 0 ? error_errno(err, "cannot remove %s", work) : 1;
+}
+
+int runs_sweep_work(const struct store *store, int *removed, struct error *err)
+{
+    auto_free char *folder = runs_work_path(store, "");
+    auto_strings struct strings ids = {0};
+    if (directory_list(AT_FDCWD, folder, SIZE_MAX, &ids) < 0 && errno != ENOENT)
+        return error_errno(err, "cannot list %s", folder);
+    bool failed = false;
+    strings_each (id, &ids) {
+        int swept = sweep_folder(store, id, err);
+        *removed += swept > 0;
+        failed |= swept < 0;
+    }
+    return failed ? -1 : 0;
+}
+
+/* Within a transaction. Its supervisor may have finished it properly since, and then that stands.
+ */
+static int end_if_unfinished(const struct store *store, const char *id, struct error *err)
+{
+    auto_records struct records lost = {0};
+    if (runs_select(store, "WHERE id = ? AND " UNFINISHED, VALUES(id), &lost, err) < 0)
+        return -1;
+    array_each (record, &lost) {
+        outcome_overrule(
+            record, REASON_SUPERVISOR_LOST,
+            "skep was killed, its disk was full or the machine stopped during this run");
+        if (runs_save(store, record, err) < 0 || ledger_append_ending(store, record, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+int runs_reap(const struct store *store, struct error *err)
+{
+    /* First, as it makes room for the rest. What resists is for `skep gc` to complain of. */
+    auto_error struct error resists = {0};
+    auto_records struct records unfinished = {0};
+    int removed = 0;
+    runs_sweep_work(store, &removed, &resists);
+    if (runs_select(store, "WHERE " UNFINISHED, NULL, &unfinished, err) < 0)
+        return -1;
+    array_each (record, &unfinished) {
+        if (runs_is_alive(store, record->task_id))
+            continue;
+        if (store_begin(store, err) < 0 || end_if_unfinished(store, record->task_id, err) < 0 ||
+            store_commit(store, err) < 0) {
+            store_roll_back(store);
+            return -1;
+        }
+    }
+    return removed;
+}

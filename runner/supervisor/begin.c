@@ -1,0 +1,191 @@
+/* The start of a run: all that comes before its first step. If any of it fails, there is no run. */
+#include <stdlib.h>
+
+#include "common/id.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "runner/record/shapes.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/resume.h"
+#include "runner/supervisor/run.h"
+#include "runner/supervisor/saved.h"
+#include "runner/supervisor/steps/change.h"
+#include "runner/supervisor/steps/memory.h"
+
+static void describe_origin(struct record *record, const struct plan *plan)
+{
+    const struct repository *repository = &plan->repository;
+    const struct settings *settings = &plan->settings;
+    const struct source *source = &plan->request->source;
+    record->repo = copy_text(repository->name);
+    record->subdirectory = *repository->subdirectory ? copy_text(repository->subdirectory) : NULL;
+    record->url = copy_or_null(repository->url);
+    record->repository = copy_text(repository->common);
+    record->ref = copy_text(settings->ref ? settings->ref : "HEAD");
+    record->base = copy_text(git_id_text(&plan->commit).hex);
+    if (settings->diff_base) {
+        record->diff_base = allocate(1, sizeof(*record->diff_base));
+        *record->diff_base = (struct diff_base){copy_text(settings->diff_base),
+                                                copy_text(git_id_text(&plan->merge_base).hex)};
+    }
+    if (source->kind == SOURCE_RESUMED)
+        record->resume_of = copy_text(source->earlier->task_id);
+    else if (source->earlier)
+        record->continues = copy_text(source->earlier->task_id);
+    record->trace_id = record->resume_of ? copy_or_null(source->earlier->trace_id) : id_new();
+}
+
+static void describe_job(struct record *record, const struct plan *plan)
+{
+    const struct request *request = plan->request;
+    const struct spawn_brief *spawn = request->spawn;
+    auto_json cJSON *provider = provider_to_json(&plan->provider);
+    record->caste = copy_text(plan->caste->name);
+    record->worker = copy_or_null(plan->route.name);
+    record->provider = shape_read_new(&provider_use_shape, provider);
+    record->template = copy_or_null(plan->template);
+    record->execution_mode =
+        copy_text(plan->settings.execution_mode ? plan->settings.execution_mode : "sandbox");
+    allowance_describe(&plan->asked, &record->live.question.also_remembered);
+    record_set_title(record, request->instructions);
+    if (request->skill)
+        record->phase = shape_copy_new(&phase_progress_shape, &request->skill->progress);
+    if (spawn) {
+        record->spawn = shape_copy_new(&spawn_labels_shape, &spawn->labels);
+        record->canned = spawn->canned;
+        replace_text(&record->title,
+                     format("%s: task %s", spawn->labels.target_role, spawn->labels.task_id));
+    }
+}
+
+static struct record *describe_run(const struct store *store, const struct plan *plan)
+{
+    const struct request *request = plan->request;
+    auto_free char *id = request->task_id ? copy_text(request->task_id) : id_new();
+    auto_free char *evidence = runs_evidence_path(store, id);
+    struct record *record = record_new(id, evidence);
+    record->live.secrets = &plan->secrets;
+    record->live.progress = request->progress;
+    describe_origin(record, plan);
+    describe_job(record, plan);
+    return record;
+}
+
+static void write_task(struct task *task, const struct record *record, const struct plan *plan)
+{
+    const struct settings *settings = &plan->settings;
+    *task = (struct task){
+        .task_id = copy_text(record->task_id),
+        .trace_id = copy_or_null(record->trace_id),
+        .worker_kind = copy_text(record->caste),
+        .workspace = copy_text(JOB_WORKSPACE),
+        .working_directory = copy_or_null(record->subdirectory),
+        .instructions = copy_text(plan->request->instructions),
+        .verify_command = copy_or_null(settings->verify),
+        .planning_protocol = copy_or_null(settings->planning_protocol),
+        .budget = settings->budget,
+        .shell_limited = plan->allowance.shell_limited,
+    };
+    strings_add_all(&task->env_allowlist, &settings->grants.env_allow);
+    strings_add_all(&task->network, &plan->allowance.network);
+    strings_add_all(&task->shell_allowlist, &plan->allowance.shell_allow);
+    strings_add_all(&task->approved_commands, &plan->allowance.shell_commands);
+}
+
+static int acquire_snapshot(struct site *site, struct error *err)
+{
+    const struct plan *plan = site->plan;
+    struct snapshot *snapshot = &site->snapshot;
+    bool from_merge_base = plan->caste->reads == READS_DIFF && plan->settings.diff_base;
+    snapshot->repository = &plan->repository;
+    snapshot->inspector = site->reading.inspector;
+    snapshot->commit = from_merge_base ? plan->merge_base : plan->commit;
+    site->tree = snapshot->tree = from_merge_base ? plan->merge_base_tree : plan->tree;
+    strings_add_all(&snapshot->hidden, &plan->hidden);
+    if (job_identity(&snapshot->owner, err) < 0)
+        return -1;
+    return snapshot_acquire(snapshot, site->state, err);
+}
+
+/* A partial clone may have the commit's trees only once the snapshot has fetched them. */
+static int check_subdirectory(const struct site *site, struct error *err)
+{
+    const struct plan *plan = site->plan;
+    if (!*plan->repository.subdirectory)
+        return 0;
+    if (path_within_any(plan->repository.subdirectory, &plan->hidden)) {
+        error_usage(err, "%s is hidden, so no job can work there", plan->repository.name);
+        return error_fix(err, "see --hide, here and in the projects of the directories above it");
+    }
+    return tree_check_subdirectory(site_objects(site), &plan->repository, &plan->commit,
+                                   &plan->tree, err);
+}
+
+static int open_site(struct site *site, const struct store *store, struct error *err)
+{
+    const char *id = site->record->task_id;
+    struct cancellation *cancellation = &site->cancellation;
+    /* The claim comes first. A row without one is a run whose supervisor died, and a dead one tells
+     * the next command to look for what was left half made. */
+    if ((cancellation->control = runs_claim(store, id, err)) < 0)
+        return -1;
+    site->work = runs_work_path(store, id);
+    site->overlay = text_is(site->record->execution_mode, "sandbox");
+    if (acquire_snapshot(site, err) < 0 || check_subdirectory(site, err) < 0 ||
+        change_inherit(site, site->plan->request->source.earlier, err) < 0 ||
+        cancellation_catch_signals(cancellation, err) < 0)
+        return -1;
+    site->reading.inspector->cancellations[0] = cancellation->signals;
+    site->reading.inspector->cancellations[1] = cancellation->control;
+    return evidence_open(&site->evidence, site->record->evidence, &site->plan->secrets, err);
+}
+
+/* A run appears together with its name, or with the end of the one that it resumes. */
+static int enter_store(const struct store *store, struct record *record,
+                       const struct request *request, struct error *err)
+{
+    record->state = STATE_DISPATCHED;
+    if (!record->resume_of && !request->name)
+        return runs_save(store, record, err);
+    if (store_begin(store, err) == 0 &&
+        (request->name ? runs_name(store, request->name, record->task_id, request->replaces, err)
+                       : resume_supersede(store, record, &request->source.resumption, err)) == 0 &&
+        runs_save(store, record, err) == 0 && store_commit(store, err) == 0)
+        return 0;
+    store_roll_back(store);
+    return -1;
+}
+
+static void announce(const struct site *site)
+{
+    const struct plan *plan = site->plan;
+    struct record *record = site->record;
+    record_say(record, "skep: run %s: %s%s%s on %s at %.12s", record->task_id, record->caste,
+               record->worker ? "/" : "", record->worker ? record->worker : "", record->repo,
+               record->base);
+    strings_each (note, &plan->notes)
+        record_note(record, "%s", note);
+    strings_each (note, &site->snapshot.notes)
+        record_note(record, "%s", note);
+    strings_each (name, &plan->given.grants.env_allow) {
+        if (!getenv(name) && !text_ends(name, "_CMD"))
+            record_note(record, "%s is not set%s, so the job lacks it", name,
+                        record->resume_of ? " where the run was resumed" : "");
+    }
+}
+
+int run_begin(struct run *run, struct error *err)
+{
+    struct site *site = &run->site;
+    const struct plan *plan = site->plan;
+    struct task *task = &run->briefing.task;
+    site->record = describe_run(run->store, plan);
+    write_task(task, site->record, plan);
+    if (open_site(site, run->store, err) < 0 || memory_supply(site, run->store, task, err) < 0 ||
+        resume_fill_task(task, &plan->request->source, &site->reading, err) < 0 ||
+        saved_write(&site->evidence, plan, err) < 0 ||
+        enter_store(run->store, site->record, plan->request, err) < 0)
+        return -1;
+    announce(site);
+    return 0;
+}

@@ -1,0 +1,86 @@
+/* `skep run --continue`: a new run from an earlier one's edits. */
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+#include "common/file.h"
+#include "common/id.h"
+#include "common/path.h"
+#include "common/utf8.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/pipeline.h"
+#include "runner/supervisor/saved.h"
+#include "runner/supervisor/stage/evidence.h"
+#include "workers/registry.h"
+
+/* These keep the whole within one argument, which is how the shell worker passes it. */
+#define OUTPUT_TAIL (16 * KIB)
+#define LONGEST_EARLIER_TASK (48 * KIB)
+
+static char *read_tail(const struct record *record, const char *name)
+{
+    auto_free char *path = path_join(record->evidence, name);
+    auto_close int fd = open(path, O_RDONLY | O_CLOEXEC);
+    auto_buffer struct buffer text = {0};
+    bool cut = lseek(fd, -(off_t)OUTPUT_TAIL, SEEK_END) > 0;
+    read_all(fd, OUTPUT_TAIL, &text);
+    auto_free char *tail = utf8_repair(buffer_text(&text), text.length);
+    return format("%s%s", cut ? "[its start is left out]\n" : "", tail);
+}
+
+static char *compose(const struct record *earlier, const char *task, const char *more)
+{
+    auto_free char *output = read_tail(earlier, EVIDENCE_VERIFY);
+    struct buffer text = {0};
+    buffer_format(&text,
+                  "%s\n\n## The earlier run\n\nThis continues an earlier run, whose edits are "
+                  "already in the workspace. Its task was:\n\n%.*s%s\n\nIt ended as %s: %s\n",
+                  more, (int)LONGEST_EARLIER_TASK, task,
+                  strlen(task) > LONGEST_EARLIER_TASK ? "\n[the rest is left out]" : "",
+                  state_names[earlier->state], earlier->summary);
+    if (earlier->verification.outcome == OUTCOME_FAILED)
+        buffer_format(&text, "\nIts own check failed: %s\n", earlier->verification.details);
+    if (earlier->reverify.commands.count)
+        buffer_format(&text, "\nVerification (%s), with this output:\n\n%s\n",
+                      outcome_names[earlier->reverify.outcome], output);
+    auto_free char *joined = buffer_take(&text);
+    return utf8_repair(joined, strlen(joined));
+}
+
+static int check_continuable(const struct record *earlier, const struct settings *given,
+                             struct error *err)
+{
+    const char *id = id_short(earlier->task_id);
+    const struct caste *caste = caste_named(earlier->caste);
+    if (!state_is_final(earlier->state))
+        return error_usage(err, "run %s is still going; wait for it, or: skep cancel %s", id, id);
+    if (!caste || !caste_lands_patch(caste))
+        return error_usage(err, "run %s is a %s job, which has no edits to continue from", id,
+                           earlier->caste);
+    if (given->ref || given->template || given->minimal ||
+        (given->caste && !text_is(given->caste, caste->name)))
+        return error_usage(
+            err, "--continue keeps the earlier run's base, caste and grants, so it takes no "
+                 "--ref, --caste, --template or --minimal");
+    return 0;
+}
+
+struct record *pipeline_continue(const struct store *store, struct request *request, const char *id,
+                                 struct error *err)
+{
+    const struct settings *settings = &request->settings;
+    auto_record struct record *earlier = runs_find(store, id, err);
+    cleanup(task_free) struct task task = {0};
+    if (!earlier || check_continuable(earlier, settings, err) < 0 ||
+        saved_load(request, SOURCE_CONTINUED, earlier, &task, err) < 0)
+        return NULL;
+    /* The local worker's instructions are a diff or a plan, with no room for prose. */
+    bool prose = settings->worker_command ||
+                 !text_is(settings->worker ? settings->worker : DEFAULT_WORKER, DEFAULT_WORKER);
+    auto_free char *instructions = prose && !text_is_blank(request->instructions)
+                                       ? compose(earlier, task.instructions, request->instructions)
+                                       : copy_text(request->instructions);
+    struct request whole = *request;
+    whole.instructions = instructions;
+    return pipeline_run(store, &whole, err);
+}

@@ -1,0 +1,93 @@
+#include "runner/supervisor/delivery/automatic.h"
+
+#include "policy/landing.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/delivery/delivery.h"
+
+#define VERSIONS_RULE "dependency-versions"
+
+static char *find_obstacle(const struct record *record)
+{
+    if (record->state != STATE_COMPLETED || !record->tree)
+        return copy_text("it did not complete with a patch");
+    if (!record_is_confirmed_by_pin(record))
+        return copy_text("no pin has confirmed it");
+    if (record->risks.count)
+        return format("it has the risk flag %s", record->risks.items[0].flag);
+    if (record->live.blind)
+        return copy_text("its denials could not be recorded");
+    return record->denials.count ? copy_text("something was denied") : NULL;
+}
+
+static const char *first_match(const struct strings *patterns, const char *path)
+{
+    strings_each (pattern, patterns) {
+        if (landing_pattern_matches(pattern, path))
+            return pattern;
+    }
+    return NULL;
+}
+
+/* Appends the rules that cover the changed files, or gives the obstacle. */
+static char *cover_files(const struct record *record, const struct strings *patterns,
+                         struct strings *rules)
+{
+    size_t bumped = 0;
+    strings_each (path, &record->changed_files) {
+        const char *pattern = first_match(patterns, path);
+        if (!pattern && !strings_has(&record->live.version_bumps, path))
+            return format("%s is neither a change of dependency versions alone, nor in the "
+                          "project's --auto-approve-path",
+                          path);
+        auto_free char *rule = pattern ? format("path:%s", pattern) : copy_text(VERSIONS_RULE);
+        strings_add_once(rules, rule);
+        bumped += !pattern;
+    }
+    return bumped > AUTO_APPROVE_MOST_FILES
+               ? format("it changes more than %d manifests and lock files", AUTO_APPROVE_MOST_FILES)
+               : NULL;
+}
+
+char *automatic_rule(struct record *record, const struct settings *settings)
+{
+    if (!settings->auto_approve)
+        return NULL;
+    auto_strings struct strings rules = {0};
+    auto_free char *obstacle = find_obstacle(record);
+    if (obstacle || (obstacle = cover_files(record, &settings->auto_approve_paths, &rules))) {
+        record_note(record, "--auto-approve leaves this run to you: %s", obstacle);
+        return NULL;
+    }
+    auto_free char *list = strings_join(&rules, ",");
+    return format("auto-approve:%s", list);
+}
+
+/* The run is finished in the store, so the record there may be newer than ours. */
+static struct record *note_refusal(const struct store *store, const struct record *ours,
+                                   const struct error *refusal, struct error *err)
+{
+    auto_free char *why = error_text(refusal);
+    auto_free char *masked = record_mask(ours, why);
+    auto_record struct record *stored =
+        store_begin(store, err) < 0 ? NULL : runs_find(store, ours->task_id, err);
+    if (stored && !stored->branch) {
+        stored->live.progress = ours->live.progress;
+        record_note(stored, "--auto-approve could not land this run: %s", masked);
+    }
+    if (stored && runs_save(store, stored, err) == 0 && store_commit(store, err) == 0)
+        return take(stored);
+    store_roll_back(store);
+    return NULL;
+}
+
+struct record *automatic_deliver(const struct store *store, const struct record *record,
+                                 const char *rule, struct error *err)
+{
+    struct delivery delivery = {TO_BRANCH, .actor = "skep", .decided_by = rule};
+    auto_error struct error refusal = {0};
+    struct record *landed = deliver(store, record->task_id, &delivery, &refusal);
+    if (landed)
+        return landed;
+    /* The branch may have been made all the same. */
+    return delivery_recover(store, err) < 0 ? NULL : note_refusal(store, record, &refusal, err);
+}

@@ -1,0 +1,55 @@
+/* What a run must be for its tree to go anywhere. */
+#include "common/id.h"
+#include "common/places.h"
+#include "runner/supervisor/delivery/parts.h"
+
+int delivery_check_finished(const struct record *record, struct error *err)
+{
+    if (state_is_final(record->state))
+        return 0;
+    auto_free char *skep = places_invocation();
+    error_set(err, "run %s is still going", id_short(record->task_id));
+    return error_fix(err, "follow it: %s logs %s --follow", skep, id_short(record->task_id));
+}
+
+int delivery_check_landable(const struct record *record, bool force, struct error *err)
+{
+    const char *id = id_short(record->task_id), *state = state_names[record->state];
+    auto_free char *summary = text_headline(record->summary, 300);
+    if (record->state == STATE_PENDING_APPROVAL || record->state == STATE_SUPERSEDED)
+        return error_set(err, "run %s is %s, so it is the resumed run that can land", id, state);
+    if (record->diff_base)
+        return error_set(err, "run %s only checked a commit, so it has nothing to land", id);
+    if (!record->tree)
+        return error_set(err, "run %s has no patch to land", id);
+    if (record_verdict(record) == VERDICT_DENIED)
+        error_set(err, "run %s was denied by %s", id, record->approval->actor);
+    else if (record->state != STATE_COMPLETED)
+        error_set(err, "run %s ended as %s: %s", id, state, summary);
+    else
+        return 0;
+    if (force) {
+        error_clear(err);
+        return 1;
+    }
+    auto_free char *skep = places_invocation();
+    return error_fix(err, "to land it anyway, on the record: %s review %s --approve --force", skep,
+                     id);
+}
+
+/* Where it is pushed, these would run with a CI's rights. */
+int delivery_check_risks(const struct record *record, struct error *err)
+{
+    static const char *const grave[] = {"ci_config", "hooks", RISK_SECRET_LEAK, NULL};
+    array_each (risk, &record->risks) {
+        if (!text_among(risk->flag, grave))
+            continue;
+        error_set(err, "nothing is pushed, as %s %s (%s)",
+                  risk->paths.count ? risk->paths.items[0] : "the change", risk->meaning,
+                  risk->flag);
+        return error_fix(err,
+                         "see it with skep review %s; to push it, repeat this with --allow-risk",
+                         id_short(record->task_id));
+    }
+    return 0;
+}

@@ -1,0 +1,40 @@
+/* Delivery: where an approved tree goes. `skep review`, the server, --auto-approve and a phase all
+ * come through `deliver`, and so pass the same checks. Each function that gives a record gives it
+ * to the caller to free. */
+#pragma once
+
+#include "runner/record/record.h"
+#include "runner/store/store.h"
+
+enum destination {
+    TO_BRANCH,   /* a new branch in the repository, skep/ID by default */
+    TO_REMOTE,   /* that, and then a new branch of one of its remotes */
+    TO_UPSTREAM, /* a branch of its upstream, which may move forward; none is made here */
+};
+
+/* It borrows its pointers. */
+struct delivery {
+    enum destination to;
+    const char *remote; /* for TO_REMOTE */
+    const char *actor;
+    const char *decided_by; /* the rule, if no person decided */
+    /* Where one is NULL, an earlier landing's stands, or else the default. */
+    const char *branch;
+    const char *message;
+    const char *author;
+    bool force;
+
+    bool repeated; /* set if it had been decided so before, and nothing changed */
+};
+
+/* A push that fails leaves the approval as it is, and repeating the call pushes the same commit. */
+struct record *deliver(const struct store *store, const char *id, struct delivery *delivery,
+                       struct error *err);
+/* Only `actor` is read. */
+struct record *delivery_deny(const struct store *store, const char *id, struct delivery *delivery,
+                             struct error *err);
+/* Finishes or forgets each landing that was interrupted. */
+int delivery_recover(const struct store *store, struct error *err);
+
+/* checks.c: refuses the flags that must not leave the machine with no person looking. */
+int delivery_check_risks(const struct record *record, struct error *err);

@@ -1,0 +1,16 @@
+/* What the files of a delivery share. */
+#pragma once
+
+#include "runner/supervisor/delivery/delivery.h"
+
+/* checks.c */
+int delivery_check_finished(const struct record *record, struct error *err);
+/* Gives 1 if the run may land only because it is forced. */
+int delivery_check_landable(const struct record *record, bool force, struct error *err);
+
+/* message.c: for the commit of an approval. The caller frees it. */
+char *delivery_message(const struct record *record, const struct approval *approval);
+
+/* push.c: pushes a landed run's commit, and gives the record that says so. */
+struct record *delivery_push(const struct store *store, const struct record *landed,
+                             const struct delivery *delivery, struct error *err);

@@ -1,0 +1,104 @@
+/* Deciding whether a run gets a broker, to which provider, and which values are secrets. */
+#include <stdlib.h>
+#include <string.h>
+
+#include "common/mask.h"
+#include "runner/supervisor/plan/plan.h"
+
+/* Masking "1" or "true" would ruin a log, and hide nothing. */
+#define SHORTEST_NAMED_SECRET 4
+#define SHORTEST_GUESSED_SECRET 8
+
+static int choose_provider(struct plan *plan, const struct store *store, struct error *err)
+{
+    const char *api = plan->route.api, *kind = plan->settings.broker, *model = plan->settings.model;
+    bool any = text_is(api, ANY_API);
+    if (kind && !plan->caste->calls_model)
+        return error_usage(err, "the %s caste calls no model, so it refuses --broker",
+                           plan->caste->name);
+    if (kind && api && !any && !text_is(kind, api))
+        return error_usage(err, "the %s worker speaks only to an %s provider; leave out --broker",
+                           plan->route.name, api);
+    if (!kind && !api && model) {
+        error_usage(err, "--model is for a job that calls a model");
+        return error_fix(err,
+                         "choose such a worker (skep workers), or give yours one with --broker");
+    }
+    if ((!kind && !api) || (plan->route.own_program && plan_reviews_nothing(plan)))
+        return 0;
+    /* The same endpoint as before: the code and the key must not go elsewhere unasked. */
+    const struct source *source = &plan->request->source;
+    const struct provider_use *before = source->inherited.worker ? source->earlier->provider : NULL;
+    if (before && text_is(kind, before->kind))
+        plan->provider = (struct provider){
+            api_of_kind(kind), copy_text(before->endpoint), copy_or_null(before->model),
+            copy_or_null(before->api_key_env), copy_or_null(before->api_key_file)};
+    else if (provider_choose(&plan->provider, kind ? kind : any ? NULL : api, store->path, err) < 0)
+        return -1;
+    if (model)
+        replace_text(&plan->provider.model, copy_text(model));
+    if (any && !plan->provider.model) {
+        error_usage(err, "the %s %s needs a model's name",
+                    plan->route.name ? plan->route.name : plan->caste->name,
+                    plan->route.name ? "worker" : "caste");
+        return error_fix(err, "pass --model NAME, or save one with skep provider set");
+    }
+    return 0;
+}
+
+static int find_secrets(struct plan *plan, struct error *err)
+{
+    struct grants *all[] = {&plan->settings.grants, &plan->project.settings.grants};
+    for (size_t i = 0; i < LENGTH(all); i++) {
+        strings_each (name, &all[i]->env_allow) {
+            const char *value = getenv(name);
+            bool named = strings_has(&all[i]->secret_env, name);
+            size_t length = value ? strlen(value) : 0;
+            if (named && length && length < SHORTEST_NAMED_SECRET)
+                return error_usage(
+                    err, "--secret-env %s has a value too short to mask; use --env-allow", name);
+            if (length && (named || (length >= SHORTEST_GUESSED_SECRET && name_looks_secret(name))))
+                secrets_add(&plan->secrets, value);
+        }
+    }
+    strings_each (name, &plan->settings.setup.env) {
+        const char *value = getenv(name);
+        if (value && strlen(value) >= (name_looks_secret(name) ? SHORTEST_NAMED_SECRET
+                                                               : SHORTEST_GUESSED_SECRET))
+            secrets_add(&plan->secrets, value);
+    }
+    if (!plan->provider.api)
+        return 0;
+    /* The key never enters, but the repository may hold a copy. */
+    auto_free char *key = provider_read_key(&plan->provider, err);
+    if (key && strlen(key) >= SHORTEST_REAL_KEY)
+        secrets_add(&plan->secrets, key);
+    return key ? 0 : -1;
+}
+
+/* From verification too, which runs the patch's code. */
+static int withhold_key(struct plan *plan, struct error *err)
+{
+    auto_strings struct strings withheld = {0};
+    if (provider_withhold(&plan->provider, &plan->settings.grants.env_allow, &withheld, err) < 0 ||
+        provider_withhold(&plan->provider, &plan->project.settings.grants.env_allow, &withheld,
+                          err) < 0 ||
+        provider_withhold(&plan->provider, &plan->settings.setup.env, &withheld, err) < 0)
+        return -1;
+    strings_each (name, &withheld)
+        strings_adopt(&plan->notes,
+                      format("the value of %s is withheld: no job gets the provider's key", name));
+    return 0;
+}
+
+int plan_model(struct plan *plan, const struct store *store, struct error *err)
+{
+    const char *protocol = plan->settings.planning_protocol;
+    if (protocol && plan->route.own_program &&
+        !(plan->route.name && text_is(plan->route.api, ANY_API)))
+        return error_usage(err,
+                           "--planning-protocol is for --worker ollama, or a worker of your own");
+    return choose_provider(plan, store, err) < 0 || withhold_key(plan, err) < 0
+               ? -1
+               : find_secrets(plan, err);
+}

@@ -1,0 +1,118 @@
+#include "runner/supervisor/plan/project.h"
+
+#include <string.h>
+
+#include "common/path.h"
+#include "runner/supervisor/plan/carry.h"
+#include "sandbox/job.h"
+
+int project_check_grants(struct grants *grants, const struct repository *repository,
+                         struct error *err)
+{
+    for (size_t i = 0, given = grants->hide.count; i < given; i++) {
+        const char *path = grants->hide.items[i];
+        auto_free char *tidy = path_tidy(path);
+        if (*tidy && *tidy != '/' && !path_within(tidy, ".."))
+            strings_adopt(&grants->hide, path_join(repository->path, tidy));
+        auto_free char *inside = path_join(repository->name, tidy);
+        if (*tidy && *tidy != '/' && *repository->subdirectory)
+            strings_adopt(&grants->hide, path_tidy(inside));
+    }
+    if (carry_check(&grants->carry, repository, err) < 0 || grants_check(grants, err) < 0)
+        return -1;
+    strings_sort(&grants->hide);
+    return 0;
+}
+
+static int settle_trusted_ref(const struct repository *repository, struct setup *setup,
+                              struct error *err)
+{
+    const char *name = setup->trusted_ref;
+    if (strstr(name, "HEAD") == name || text_ends(name, "_HEAD") || *name == '@') {
+        error_usage(err, "--trusted-ref %s would trust whatever is checked out or fetched", name);
+        return error_fix(err, "name a branch that only reviewed changes reach");
+    }
+    replace_text(&setup->trusted_ref, repository_trusted_name(repository, name, err));
+    return setup->trusted_ref ? 0 : -1;
+}
+
+static int check_variables(const struct settings *settings, struct error *err)
+{
+    strings_each (name, &settings->setup.env) {
+        if (!*name || name[strcspn(name, "=, ")] || text_is(name, "HOME")) {
+            /* What follows an equals sign may be a secret, so it is not repeated. */
+            error_usage(err, "--setup-env takes the name of one variable, other than HOME");
+            return error_fix(err, "export it where you start runs, and pass only its name");
+        }
+        if (strings_has(&settings->grants.env_allow, name)) {
+            error_usage(err, "%s cannot be both for the trusted set-up only and for every job",
+                        name);
+            return error_fix(err,
+                             "keep --setup-env or --env-allow; --reset forgets earlier settings");
+        }
+    }
+    return 0;
+}
+
+/* A text that is given as '' removes the project's. */
+static void drop_blanks(struct settings *settings)
+{
+    settings_each (row, IN_PROJECT) {
+        char **text = setting_member(row, settings);
+        if (row->type == SETTING_TEXT && text_is_blank(*text))
+            free_at(text);
+    }
+}
+
+int project_update(const struct store *store, const struct repository *repository,
+                   struct settings *given, bool reset, struct project *project, struct error *err)
+{
+    if (settings_check(given, NULL, err) < 0 ||
+        project_check_grants(&given->grants, repository, err) < 0 ||
+        (!text_is_blank(given->setup.trusted_ref) &&
+         settle_trusted_ref(repository, &given->setup, err) < 0) ||
+        store_begin(store, err) < 0 || projects_load(store, repository->identity, project, err) < 0)
+        return -1;
+    if (reset)
+        project_free(project);
+    if (!project->path)
+        project->path = copy_text(repository->name);
+    settings_update(&project->settings, given, IN_PROJECT);
+    drop_blanks(&project->settings);
+    if (check_variables(&project->settings, err) < 0 ||
+        projects_save(store, repository->identity, project, err) < 0)
+        return -1;
+    return store_commit(store, err);
+}
+
+static void note_top(struct strings *tops, const struct project *project, const char *directory)
+{
+    if (project->path)
+        strings_adopt(tops, repository_top_of(project->path, directory));
+}
+
+int project_load_whole(const struct store *store, const struct repository *repository,
+                       struct project *project, struct strings *tops, struct strings *notes,
+                       struct error *err)
+{
+    struct settings *own = &project->settings;
+    auto_free char *directory = copy_text(repository->subdirectory);
+    if (projects_load(store, repository->identity, project, err) < 0)
+        return -1;
+    strings_add(tops, repository->path);
+    note_top(tops, project, directory);
+    while (*directory) {
+        replace_text(&directory, path_parent(directory));
+        auto_free char *identity = repository_identity_of(repository, directory);
+        cleanup(project_free) struct project above = {0};
+        if (projects_load(store, identity, &above, err) < 0)
+            return -1;
+        note_top(tops, &above, directory);
+        if (above.settings.setup.command && !own->setup.command && !own->grants.carry.count)
+            strings_adopt(notes, format("%s is a project of its own, so it lacks the set-up of %s; "
+                                        "give it one: project setup --setup-command CMD",
+                                        repository->subdirectory, above.path));
+        settings_fill(own, &above.settings, IN_SUBPROJECT);
+    }
+    return 0;
+}

@@ -1,0 +1,91 @@
+/* A request for one run: settings and a source, which is what every way in builds. */
+#pragma once
+
+#include <stdio.h>
+
+#include "castes/registry.h"
+#include "policy/settings.h"
+#include "runner/record/record.h"
+#include "runner/store/templates.h"
+
+enum source_kind {
+    SOURCE_COMMIT,    /* of `repo` */
+    SOURCE_CONTINUED, /* an earlier run's edits, with new instructions */
+    SOURCE_RESUMED,   /* those of a pending run, which an approval grants what it waits for */
+    SOURCE_RETRIED,   /* those of a run that was interrupted after its worker had finished */
+};
+
+/* What a run has from the one that it continues or resumes, beside its settings. */
+struct inheritance {
+    struct allowance asked; /* by that run's flags and template */
+    struct strings carry;   /* from the top */
+    bool worker;            /* the worker is that run's too */
+};
+
+/* The approval of a pending run. */
+struct resumption {
+    const char *actor;
+    bool remember;
+    struct allowance granted;    /* by this approval and those before it in the chain */
+    struct allowance remembered; /* the part of that to keep if the run succeeds */
+};
+
+/* Where a run starts. It borrows its pointers, and owns its lists. */
+struct source {
+    enum source_kind kind;
+    const char *repo;
+    bool any_url;                 /* `repo` may be a URL that is not registered */
+    const struct record *earlier; /* NULL for SOURCE_COMMIT */
+    struct inheritance inherited;
+    struct resumption resumption;
+};
+
+/* If only the patch's set-up waited: what its run held back. Else NULL. */
+const struct held_setup *source_held_setup(const struct source *source);
+/* Whether the earlier run's work stands as it is, so that no worker runs. */
+bool source_is_adopted(const struct source *source);
+
+/* What the steps of a spawn need. It borrows its pointers. */
+struct spawn_brief {
+    struct spawn_labels labels;
+    const char *agent; /* the name of the known program that its command starts with, or NULL */
+    bool canned;
+};
+
+/* And those of a phase. */
+struct skill_brief {
+    struct phase_progress progress;
+    const struct buffer *input; /* UTF-8 */
+};
+
+/* Start from request_new. It owns its settings and its command, and borrows other pointers. */
+struct request {
+    struct settings settings;
+    struct source source;
+    const char *instructions; /* UTF-8 */
+
+    /* Each of these may be NULL. */
+    char *adapter_command; /* in place of the adapter's variable */
+    /* Picks one of the templates that match, or none. Without it, they are only mentioned. */
+    const struct template *(*choose_template)(const struct templates *matches);
+    FILE *progress;
+    const char *task_id;  /* one that the caller has already handed out */
+    const char *name;     /* the caller's own id for the run: see retry.h */
+    const char *replaces; /* the run that has that name now */
+
+    const struct caste *caste; /* one that no setting can name, with its brief */
+    const struct spawn_brief *spawn;
+    const struct skill_brief *skill;
+};
+
+#define auto_request cleanup(request_free)
+
+/* With a copy of `settings`, unless that is NULL. */
+struct request request_new(const struct settings *settings);
+void request_free(struct request *request);
+
+/* Has a template supply the caste, the worker and the instructions, where those are left out, and
+ * fills in the parameters. Its grants are the plan's business. Gives the instructions, which the
+ * caller frees. */
+char *template_follow(const struct template *template, const struct strings *parameters,
+                      const char *instructions, struct settings *settings, struct error *err);

@@ -1,0 +1,82 @@
+#include "runner/supervisor/saved.h"
+
+#include "common/mask.h"
+#include "common/words.h"
+
+/* All that was resolved when the run was planned, so that another directory or environment at the
+ * time of the approval changes nothing. It holds the names of variables, never their values. */
+int saved_write(struct evidence *evidence, const struct plan *plan, struct error *err)
+{
+    const struct route *route = &plan->route;
+    const struct resumption *resumption = &plan->request->source.resumption;
+    auto_free char *command = route->own_program ? NULL : words_join(route->argv.items);
+    auto_free char *adapter =
+        route->adapter_command ? mask_text(&plan->secrets, route->adapter_command) : NULL;
+    auto_settings struct settings saved = settings_new();
+    settings_fill(&saved, &plan->given, IN_SAVED);
+    replace_text(&saved.worker, copy_or_null(route->own_program ? route->name : NULL));
+    replace_text(&saved.worker_command, command ? mask_text(&plan->secrets, command) : NULL);
+    replace_text(&saved.verify, copy_text(plan->settings.verify ? plan->settings.verify : ""));
+    saved.verify_timeout_ms = plan->settings.verify_timeout_ms;
+
+    auto_json cJSON *json = json_object();
+    settings_to_json(&saved, IN_SAVED, json);
+    json_set_text(json, "adapter_command", adapter);
+    allowance_to_json(&plan->asked, json_set(json, "asked", json_object()));
+    allowance_to_json(&resumption->granted, json_set(json, "granted", json_object()));
+    allowance_to_json(&resumption->remembered, json_set(json, "remembered", json_object()));
+    auto_free char *packed = json_pack(json);
+    auto_buffer struct buffer text = {0};
+    buffer_add_text(&text, packed);
+    return evidence_put(evidence, EVIDENCE_REQUEST, &text, err);
+}
+
+/* A worker comes with its protocol and its provider, so all are inherited or none is. */
+static void choose_worker(struct request *request, struct settings *saved, const cJSON *json)
+{
+    const struct provider_use *provider = request->source.earlier->provider;
+    if (request->settings.worker || request->settings.worker_command) {
+        free_at(&saved->worker);
+        free_at(&saved->worker_command);
+        free_at(&saved->planning_protocol);
+        return;
+    }
+    request->source.inherited.worker = true;
+    request->adapter_command = json_copy_text(json, "adapter_command");
+    saved->broker = copy_or_null(provider ? provider->kind : NULL);
+    saved->model = copy_or_null(provider ? provider->model : NULL);
+}
+
+static void inherit(struct request *request, const cJSON *json)
+{
+    struct source *source = &request->source;
+    auto_settings struct settings saved = settings_new();
+    settings_from_json(&saved, IN_SAVED, json);
+    saved.caste = copy_text(source->earlier->caste);
+    saved.ref = copy_or_null(source->earlier->base);
+    saved.execution_mode = copy_or_null(source->earlier->execution_mode);
+    /* A run that had no pin is continued with the one that the project has now. */
+    if (source->kind == SOURCE_CONTINUED && text_is_blank(saved.verify))
+        free_at(&saved.verify);
+    choose_worker(request, &saved, json);
+    strings_add_all(&source->inherited.carry, &saved.grants.carry);
+    strings_free(&saved.grants.carry);
+    settings_fill(&request->settings, &saved, ANYWHERE);
+    allowance_from_json(json_get(json, "asked"), &source->inherited.asked);
+    if (source->kind != SOURCE_RESUMED)
+        return;
+    allowance_from_json(json_get(json, "granted"), &source->resumption.granted);
+    allowance_from_json(json_get(json, "remembered"), &source->resumption.remembered);
+}
+
+int saved_load(struct request *request, enum source_kind kind, const struct record *earlier,
+               struct task *task, struct error *err)
+{
+    auto_json cJSON *task_json = evidence_read_json(earlier, EVIDENCE_TASK, err);
+    auto_json cJSON *json = task_json ? evidence_read_json(earlier, EVIDENCE_REQUEST, err) : NULL;
+    if (!json || task_from_json(task_json, task, err) < 0)
+        return -1;
+    request->source = (struct source){kind, earlier->repo, .earlier = earlier};
+    inherit(request, json);
+    return 0;
+}

@@ -1,0 +1,24 @@
+/* Noticing that a run should stop: `skep cancel`, or a signal. The struct owns its descriptors. */
+#pragma once
+
+#include <signal.h>
+
+#include "common/error.h"
+
+struct cancellation {
+    int control; /* readable after `skep cancel` */
+    int signals; /* readable after a signal that should end the run */
+    sigset_t blocked_before;
+    bool seen;
+};
+
+#define CANCELLATION_NONE ((struct cancellation){.control = -1, .signals = -1})
+
+/* From here on, a signal cancels the run and leaves a record, rather than killing us. */
+int cancellation_catch_signals(struct cancellation *cancellation, struct error *err);
+/* Looks without waiting, and says whether one has come. */
+bool cancellation_came(struct cancellation *cancellation);
+/* While a job runs: takes one that is waiting, and gives the signal that the job should get; or 0.
+ */
+int cancellation_take(struct cancellation *cancellation);
+void cancellation_close(struct cancellation *cancellation);

@@ -1,0 +1,9 @@
+/* Running one job to its end, and keeping what it prints. */
+#pragma once
+
+#include "runner/supervisor/stage/stage.h"
+
+/* Writes the masked output to `log`, and sets the tail and last line of the stage's end. Gives the
+ * sandbox's report, which the caller frees. */
+cJSON *output_follow(struct site *site, struct stage *stage, const struct job *job, int log,
+                     struct error *err);

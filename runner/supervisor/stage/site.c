@@ -1,0 +1,41 @@
+#include "runner/supervisor/stage/site.h"
+
+#include "runner/record/outcome.h"
+
+struct objects site_objects(const struct site *site)
+{
+    return objects_of(&site->snapshot, site->tree_objects);
+}
+
+bool site_has_change(const struct site *site)
+{
+    return !git_oid_equal(&site->tree, &site->snapshot.tree);
+}
+
+bool site_is_cancelled(struct site *site)
+{
+    if (cancellation_came(&site->cancellation))
+        outcome_find_cancelled(site->record);
+    return site->cancellation.seen;
+}
+
+void site_fail(struct site *site, enum reason reason, struct error *err)
+{
+    if (site_is_cancelled(site))
+        error_clear(err);
+    else
+        outcome_find_error(site->record, inspector_failed(err) ? REASON_INSPECTOR_FAILED : reason,
+                           err);
+}
+
+void site_close(struct site *site)
+{
+    snapshot_release(&site->snapshot);
+    cancellation_close(&site->cancellation);
+    evidence_close(&site->evidence);
+    record_free(&site->record);
+    free_at(&site->work);
+    free_at(&site->tree_objects);
+    free_at(&site->layer);
+    close_at(&site->layer_lock);
+}

@@ -1,0 +1,44 @@
+/* The site of a run: where its stages run, on which tree, and where what they leave is kept.
+ * Start from SITE_NONE. It borrows its first three members, and owns the rest. */
+#pragma once
+
+#include "runner/readers/reading.h"
+#include "runner/supervisor/plan/plan.h"
+#include "runner/supervisor/stage/cancellation.h"
+#include "runner/supervisor/stage/evidence.h"
+#include "runner/workspace/change/trees.h"
+#include "runner/workspace/job/workspace.h"
+
+struct site {
+    const char *state; /* the state directory */
+    const struct plan *plan;
+    struct reading reading; /* the inspector, and the secrets to mask in what it reads */
+
+    struct record *record;
+    struct evidence evidence;
+    struct cancellation cancellation;
+
+    char *work; /* the folder for workspaces */
+    bool overlay;
+    struct snapshot snapshot;
+    git_oid tree;       /* what the next stage is shown: the snapshot's, until there is a change */
+    char *tree_objects; /* the directory with what `tree` has that the snapshot lacks, or NULL */
+    char *layer;        /* the set-up layer that its jobs get, or NULL */
+    int layer_lock;     /* keeps a shared one in the cache */
+};
+
+#define SITE_NONE                                                                                  \
+    ((struct site){.evidence = EVIDENCE_NONE,                                                      \
+                   .cancellation = CANCELLATION_NONE,                                              \
+                   .snapshot = {.lock = -1},                                                       \
+                   .layer_lock = -1})
+
+/* The snapshot's objects, and those of the site's tree. */
+struct objects site_objects(const struct site *site);
+bool site_has_change(const struct site *site);
+/* Whether the run has been cancelled, which is then among its findings. */
+bool site_is_cancelled(struct site *site);
+/* Adds an error to the findings, and clears it. A cancellation or a fault of the inspector's is the
+ * real cause, and so takes the place of `reason`. */
+void site_fail(struct site *site, enum reason reason, struct error *err);
+void site_close(struct site *site);

@@ -1,0 +1,134 @@
+#include "runner/supervisor/stage/stage.h"
+
+#include <fcntl.h>
+#include <sys/stat.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "runner/supervisor/stage/output.h"
+#include "runner/supervisor/stage/report.h"
+#include "runner/workspace/storage/copy.h"
+
+int stage_show_tree(const struct site *site, const char *folder, struct workspace *workspace,
+                    struct error *err)
+{
+    if (workspace_create(workspace, &site->snapshot, folder, site->overlay, err) < 0)
+        return -1;
+    return !site_has_change(site)
+               ? 0
+               : workspace_show_tree(workspace, site->tree_objects, &site->tree, err);
+}
+
+int stage_make_out(const struct site *site, const char *path, struct error *err)
+{
+    int folder = mkdir(path, 0700) < 0 || give_to_job(&site->snapshot.owner, AT_FDCWD, path) < 0
+                     ? -1
+                     : directory_open(AT_FDCWD, path);
+    return folder < 0 ? error_errno(err, "cannot prepare %s", path) : folder;
+}
+
+static int add_dependencies(const struct site *site, struct workspace *workspace, struct job *job,
+                            struct error *err)
+{
+    if (site->layer && workspace_add_layer(workspace, site->layer, job, err) < 0)
+        return -1;
+    /* What is verified is the tree, so nothing may cover files that a patch put there. */
+    auto_strings struct strings carried = {0};
+    bool changed = site_has_change(site);
+    strings_each (path, &site->plan->carried) {
+        struct tree_stop stop = {0};
+        if (changed && tree_follow(site_objects(site), &site->tree, path, &stop, err) < 0)
+            return -1;
+        if (!stop.mode || path[stop.length])
+            strings_add(&carried, path);
+    }
+    return workspace_carry(workspace, &carried, job, err);
+}
+
+/* In a new HOME, even `npm test` looks for a newer npm. That denial would fail --strict, stop
+ * automatic landing, and have a failed run ask for the registry. */
+static void quieten_npm(const struct site *site, struct job *job)
+{
+    const char *const directories[] = {"", site->plan->repository.subdirectory};
+    for (size_t i = 0; i < LENGTH(directories); i++) {
+        auto_free char *manifest =
+            format("%s/%s/package.json", site->snapshot.files, directories[i]);
+        if (file_exists(AT_FDCWD, manifest))
+            strings_add_once(&job->environment, "npm_config_update_notifier=false");
+    }
+}
+
+static cJSON *attempt(struct site *site, struct stage *stage, struct workspace *workspace, int log,
+                      struct error *err)
+{
+    const struct plan *plan = site->plan;
+    auto_free char *folder = path_join(site->work, stage->name);
+    if ((stage->make_workspace ? stage->make_workspace(stage->context, workspace, err)
+                               : stage_show_tree(site, folder, workspace, err)) < 0)
+        return NULL;
+    cleanup(job_free) struct job job = {.state_directory = copy_text(site->state)};
+    strings_add_all(&job.grants.ro, &plan->settings.grants.ro);
+    strings_add_all(&job.grants.hide, &plan->settings.grants.hide);
+    job.grants.limits = plan->settings.grants.limits;
+    job.grants.allow_nested = plan->settings.grants.allow_nested;
+    workspace_attach(workspace, &job);
+    if (!stage->make_workspace && add_dependencies(site, workspace, &job, err) < 0)
+        return NULL;
+    if (stage->read_only && workspace_freeze(workspace, &job, err) < 0)
+        return NULL;
+    replace_text(&job.directory, path_join(JOB_WORKSPACE, plan->repository.subdirectory));
+    quieten_npm(site, &job);
+    stage->describe(stage->context, &job);
+    return output_follow(site, stage, &job, log, err);
+}
+
+int stage_failure(const struct stage *stage, struct error *why)
+{
+    const struct stage_end *end = &stage->end;
+    if (report_error(end->report, why) < 0)
+        return -1;
+    if (end->excess)
+        return error_set(why, "%s", end->excess);
+    if (end->exit_code == 0)
+        return 0;
+    error_set(why, "exit status %d%s%s", end->exit_code, *end->last_line ? ": " : "",
+              end->last_line);
+    auto_free char *advice = job_advice_for_output(end->report, end->tail);
+    if (advice)
+        error_fix(why, "%s", advice);
+    else if (end->exit_code == EXIT_NOT_FOUND || end->exit_code == EXIT_CANNOT_RUN)
+        error_fix(why, "a program outside the system directories needs --ro PATH");
+    return -1;
+}
+
+int stage_run(struct site *site, struct stage *stage, struct workspace *workspace,
+              struct error *err)
+{
+    auto_close int log = evidence_create(&site->evidence, stage->log, err);
+    if (log < 0)
+        return -1;
+    auto_json cJSON *report = attempt(site, stage, workspace, log, err);
+    if (site->overlay && report_failed_at(report, "overlay")) {
+        record_note(site->record, "using a plain copy of the repository, which is slower: %s",
+                    json_text(json_get(report, "error"), "cause", ""));
+        site->overlay = false;
+        replace_text(&site->record->execution_mode, copy_text("workspace"));
+        json_free(&report);
+        workspace_destroy(workspace);
+        report = attempt(site, stage, workspace, log, err);
+    }
+    if (!report || evidence_finish(&site->evidence, stage->log, log, err) < 0)
+        return -1;
+    report_take(site, stage, take(report));
+    return 0;
+}
+
+void stage_free(struct stage *stage)
+{
+    free_at(&stage->end.excess);
+    error_clear(&stage->end.error);
+    free_at(&stage->end.tail);
+    free_at(&stage->end.last_line);
+    json_free(&stage->end.report);
+}

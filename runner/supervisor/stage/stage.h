@@ -1,0 +1,54 @@
+/* A stage: one sandboxed command on one tree, such as the worker, watched from start to end.
+ * It keeps the output, obeys cancellation, and puts denials, usage and policy in the record. */
+#pragma once
+
+#include "runner/supervisor/stage/site.h"
+
+/* How a stage ended. It owns its members. */
+struct stage_end {
+    int exit_code;
+    bool timed_out;
+    char *excess;       /* the hint of the limit that ended it, or NULL */
+    struct error error; /* why its command never started */
+    bool bad_command;   /* only the command was at fault for that */
+    bool denied_host;   /* it was refused one */
+    int64_t disk_limit; /* that it ran under; 0 for none */
+    char *tail;         /* of the output */
+    char *last_line;
+    cJSON *report; /* the sandbox's own, for the advice in sandbox/job.h */
+};
+
+/* It borrows all but `end`. */
+struct stage {
+    const char *name; /* its key in the policy */
+    const char *log;  /* its file in the evidence */
+    /* Adds the command and its environment to a job that already has the run's paths. */
+    void (*describe)(void *context, struct job *job);
+    /* Called often while the job runs; returning false ends the job. May be NULL. */
+    bool (*watch)(void *context);
+    /* NULL for a workspace that shows the site's tree, with its dependencies. */
+    int (*make_workspace)(void *context, struct workspace *workspace, struct error *err);
+    void *context;
+    const char *offline; /* why no network could be granted to it; NULL if one could */
+    bool read_only;      /* the job can write only its bookkeeping in the workspace */
+    bool sets_up; /* its hosts are the project's --setup-network, which no approval adds to */
+
+    struct stage_end end;
+};
+
+#define auto_stage cleanup(stage_free)
+#define auto_workspace cleanup(workspace_destroy)
+
+/* Makes `workspace` and runs the job in it. Where an overlay is refused, it and the rest of the run
+ * use a plain directory. It fails only if it cannot tell how the job ended. */
+int stage_run(struct site *site, struct stage *stage, struct workspace *workspace,
+              struct error *err);
+/* After that: says why its command failed, and returns -1; or returns 0 if it did not. */
+int stage_failure(const struct stage *stage, struct error *why);
+void stage_free(struct stage *stage);
+
+/* Makes a workspace in `folder` that shows the site's tree. */
+int stage_show_tree(const struct site *site, const char *folder, struct workspace *workspace,
+                    struct error *err);
+/* Makes and opens a folder for a job to leave files in. */
+int stage_make_out(const struct site *site, const char *path, struct error *err);

@@ -1,0 +1,130 @@
+#include "runner/supervisor/steps/change.h"
+
+#include <fcntl.h>
+
+#include "common/file.h"
+#include "common/path.h"
+#include "runner/workspace/change/capture.h"
+#include "runner/workspace/change/patch.h"
+#include "runner/workspace/storage/copy.h"
+#include "runner/workspace/storage/lfs.h"
+
+int change_inherit(struct site *site, const struct record *earlier, struct error *err)
+{
+    if (!earlier || !earlier->tree)
+        return 0;
+    if (git_oid_fromstr(&site->tree, earlier->tree) < 0)
+        return error_git(err, "the earlier run's record is damaged");
+    replace_text(&site->tree_objects, path_join(earlier->evidence, EVIDENCE_OBJECTS));
+    return 0;
+}
+
+/* Inherited edits are captured again like any others, so the run holds all of its own change. */
+static int capture(struct site *site, const struct workspace *workspace, const char *directory,
+                   git_oid *tree, struct error *err)
+{
+    auto_strings struct strings skipped = {0};
+    site->tree = site->snapshot.tree;
+    if (mkdir(directory, 0755) < 0)
+        return error_errno(err, "cannot create %s", directory);
+    replace_text(&site->tree_objects, copy_text(directory));
+    if (capture_tree(workspace, directory, tree, &skipped, err) < 0)
+        return -1;
+    record_note_skipped(site->record, &skipped, "git stores no FIFO or socket");
+    return 0;
+}
+
+int change_advance(struct site *site, const struct workspace *workspace, struct error *err)
+{
+    auto_free char *directory = format("%s-objects", workspace->folder);
+    git_oid tree;
+    if (workspace_check_git(workspace, err) < 0 ||
+        capture(site, workspace, directory, &tree, err) < 0)
+        return -1;
+    site->tree = tree;
+    return 0;
+}
+
+static void record_risks(struct site *site, const struct risks *risks)
+{
+    array_each (risk, risks)
+        record_add_risk(site->record, risk->kind->name, risk->path, risk->kind->meaning);
+}
+
+/* The patch itself is never masked: it has to be exactly the change. */
+int change_describe(struct site *site, struct objects objects, const git_oid *old,
+                    const git_oid *new, struct error *err)
+{
+    struct record *record = site->record;
+    cleanup(patch_summary_free) struct patch_summary summary = {0};
+    auto_close int fd = evidence_create(&site->evidence, EVIDENCE_PATCH, err);
+    const struct patch_request request = {
+        old,
+        new,
+        fd,
+        .pin = {site->plan->settings.verify, site->plan->repository.subdirectory},
+        .secrets = &site->plan->secrets,
+        .judges_versions = site->plan->settings.auto_approve};
+    if (fd < 0 || patch_write(objects, &request, &summary, err) < 0 ||
+        evidence_finish(&site->evidence, EVIDENCE_PATCH, fd, err) < 0)
+        return -1;
+    array_each (file, &summary.files) {
+        if (file->holds_secret)
+            record_add_leak(site->record, file->path);
+        if (file->only_bumps_versions)
+            strings_add(&record->live.version_bumps, file->path);
+    }
+    record->patch = path_join(site->evidence.path, EVIDENCE_PATCH);
+    strings_add_all(&record->changed_files, &summary.changed);
+    record->lines_added = summary.added;
+    record->lines_removed = summary.removed;
+    record_risks(site, &summary.risks);
+    if (file_exists(site->evidence.folder, EVIDENCE_OBJECTS "/" LFS_STORE))
+        record_note(site->record,
+                    "the patch has only pointers to the new Git LFS content in %s/" EVIDENCE_OBJECTS
+                    "/" LFS_STORE ", which approval adds to the repository",
+                    site->evidence.path);
+    return 0;
+}
+
+/* The very tree that was approved, rather than a second capture of it. */
+int change_adopt(struct site *site, struct error *err)
+{
+    auto_close int theirs = directory_open(AT_FDCWD, site->tree_objects);
+    auto_close int ours = -1;
+    if (theirs < 0 || mkdirat(site->evidence.folder, EVIDENCE_OBJECTS, 0755) < 0 ||
+        (ours = directory_open(site->evidence.folder, EVIDENCE_OBJECTS)) < 0 ||
+        copy_directory(&(struct identity){0}, theirs, ours) < 0)
+        return error_errno(err, "cannot copy %s", site->tree_objects);
+    replace_text(&site->tree_objects, path_join(site->evidence.path, EVIDENCE_OBJECTS));
+    if (change_describe(site, site_objects(site), &site->snapshot.tree, &site->tree, err) < 0)
+        return -1;
+    site->record->tree = copy_text(git_id_text(&site->tree).hex);
+    return 0;
+}
+
+void change_capture(struct site *site, const struct workspace *workspace,
+                    const struct strings *claimed)
+{
+    auto_error struct error err = {0};
+    const git_oid *base = &site->snapshot.tree;
+    git_oid tree;
+    auto_free char *directory = path_join(site->evidence.path, EVIDENCE_OBJECTS);
+    if (capture(site, workspace, directory, &tree, &err) < 0 ||
+        (!git_oid_equal(&tree, base) &&
+         change_describe(site, site_objects(site), base, &tree, &err) < 0)) {
+        error_context(&err, "cannot capture the change");
+        /* Even in a run that was cancelled, this says why there is no patch. */
+        if (site_is_cancelled(site))
+            record_note(site->record, "%s", err.cause);
+        site_fail(site, REASON_CAPTURE_FAILED, &err);
+        return;
+    }
+    site->tree = tree;
+    if (site_has_change(site))
+        site->record->tree = copy_text(git_id_text(&tree).hex);
+    cleanup(risks_free) struct risks risks = {0};
+    if (claimed)
+        risks_compare_claim(&risks, claimed, &site->record->changed_files);
+    record_risks(site, &risks);
+}

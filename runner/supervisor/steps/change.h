@@ -1,0 +1,18 @@
+/* The change that a run made, as we compute it: its tree, its patch and its risk flags. */
+#pragma once
+
+#include "runner/supervisor/stage/site.h"
+
+/* Makes the site start from another run's edits, if that is not NULL and has any. */
+int change_inherit(struct site *site, const struct record *earlier, struct error *err);
+/* Makes the next stage start from what a workspace holds. */
+int change_advance(struct site *site, const struct workspace *workspace, struct error *err);
+
+/* Takes what the worker left as the run's change. `claimed` is what it says it changed, or NULL. */
+void change_capture(struct site *site, const struct workspace *workspace,
+                    const struct strings *claimed);
+/* Takes the inherited edits as the run's change. */
+int change_adopt(struct site *site, struct error *err);
+/* Records the patch between two trees, with its files and risk flags. */
+int change_describe(struct site *site, struct objects objects, const git_oid *old,
+                    const git_oid *new, struct error *err);

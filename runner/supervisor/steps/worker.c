@@ -1,0 +1,259 @@
+#include "runner/supervisor/steps/worker.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+
+#include "common/clock.h"
+#include "common/contract/message.h"
+#include "common/file.h"
+#include "common/path.h"
+#include "common/places.h"
+#include "runner/record/outcome.h"
+#include "runner/store/runs.h"
+#include "runner/supervisor/steps/audit.h"
+#include "runner/supervisor/steps/events.h"
+#include "runner/supervisor/steps/result.h"
+
+#define JOB_TASK JOB_ROOT "/task.json"
+
+/* Looking for uncommitted changes in a large checkout takes longer than a short run. */
+#define LARGE_CHECKOUT_DELAY_MS 300
+
+struct dispatch {
+    struct site *site;
+    const struct store *store;
+    const struct briefing *briefing;
+    struct work *work;
+    struct events events;
+    struct error fault; /* of the event log */
+    bool heartbeat_lost;
+    int64_t dirty_check_due; /* 0 once it is done */
+};
+
+static void grant(const struct plan *plan, struct job *job)
+{
+    auto_json cJSON *provider = provider_to_json(&plan->provider);
+    provider_from_json(provider, &job->provider);
+    strings_add_all(&job->grants.ro, &plan->installations);
+    strings_add_all(&job->grants.env_allow, &plan->settings.grants.env_allow);
+    strings_add_all(&job->grants.network, &plan->allowance.network);
+    strings_add_all(&job->grants.resolve, &plan->allowance.resolve);
+    job->most_calls = plan->settings.budget.max_provider_calls;
+    job->timeout_ms = plan->settings.budget.wall_clock_seconds * 1000;
+}
+
+static void describe_job(void *context, struct job *job)
+{
+    static const char *const arguments[] = {"--headless", "--task-file", JOB_TASK, "--out",
+                                            JOB_OUT "/" EVIDENCE_RESULT};
+    struct dispatch *dispatch = context;
+    const struct site *site = dispatch->site;
+    const struct route *route = &site->plan->route;
+    strings_add_all(&job->argv, &route->argv);
+    for (size_t i = 0; i < LENGTH(arguments); i++)
+        strings_add(&job->argv, arguments[i]);
+    strings_add_all(&job->environment, &route->environment);
+    strings_add_all(&job->environment, &dispatch->briefing->environment);
+    replace_text(&job->directory, copy_text(JOB_WORKSPACE));
+    grant(site->plan, job);
+
+    auto_free char *task = path_join(site->evidence.path, EVIDENCE_TASK);
+    job_attach(job, task, JOB_TASK);
+    evidence_attach_inputs(&site->evidence, job);
+    audit_attach(site->plan, job);
+    job_attach(job, dispatch->work->out, JOB_OUT)->writable = true;
+    if (route->own_program)
+        job_attach(job, route->own_program, route->argv.items[0])->borrowed = true;
+    if (dispatch->briefing->front)
+        job_attach(job, dispatch->briefing->front, JOB_ROOT "/bin/skep")->borrowed = true;
+    /* Making a plain copy of a large repository is no silence of the worker's. */
+    dispatch->events.last_arrival_ms = clock_steady_ms();
+}
+
+static void note_uncommitted(struct dispatch *dispatch, bool look)
+{
+    const struct plan *plan = dispatch->site->plan;
+    int dirty = look ? repository_is_dirty(&plan->repository) : -1;
+    dispatch->dirty_check_due = 0;
+    if (dirty)
+        record_note(dispatch->site->record, "%s left out: the job starts from the commit %.12s",
+                    dirty > 0 ? "the checkout has uncommitted changes, which are"
+                              : "any uncommitted changes in the checkout are",
+                    git_id_text(&plan->commit).hex);
+}
+
+static int take_events(struct dispatch *dispatch)
+{
+    if (events_poll(&dispatch->events, dispatch->work->workspace.files, &dispatch->fault) < 0)
+        return -1;
+    /* For `skep status`. The next save has it too, so a failure here loses nothing. */
+    auto_error struct error unsaved = {0};
+    if (dispatch->events.progressed)
+        runs_save(dispatch->store, dispatch->site->record, &unsaved);
+    dispatch->events.progressed = false;
+    return 0;
+}
+
+static bool watch_worker(void *context)
+{
+    struct dispatch *dispatch = context;
+    if (dispatch->dirty_check_due && clock_steady_ms() >= dispatch->dirty_check_due)
+        note_uncommitted(dispatch, true);
+    if (take_events(dispatch) < 0)
+        return false;
+    dispatch->heartbeat_lost =
+        clock_steady_ms() - dispatch->events.last_arrival_ms > HEARTBEAT_LOST_MS;
+    return !dispatch->heartbeat_lost;
+}
+
+static int prepare(struct dispatch *dispatch, struct error *err)
+{
+    struct site *site = dispatch->site;
+    const struct plan *plan = site->plan;
+    if (events_open(&dispatch->events, site->reading, &dispatch->briefing->task, site->record,
+                    &site->evidence, err) < 0)
+        return -1;
+    dispatch->work->out = path_join(site->work, "out");
+    auto_close int out = stage_make_out(site, dispatch->work->out, err);
+    if (out < 0)
+        return -1;
+    if (fchmodat(site->evidence.folder, EVIDENCE_TASK, 0644, 0) < 0)
+        return error_errno(err, "cannot show the task to the job");
+    bool small = repository_is_small(&plan->repository);
+    if (!plan->given.ref && !plan->given.review_of)
+        dispatch->dirty_check_due = clock_steady_ms() + (small ? 0 : LARGE_CHECKOUT_DELAY_MS);
+    site->record->state = STATE_RUNNING;
+    return runs_save(dispatch->store, site->record, err);
+}
+
+/* Adds a finding if the worker did not get to end the run itself. */
+static bool find_interruption(struct dispatch *dispatch, struct stage_end *end)
+{
+    struct site *site = dispatch->site;
+    struct record *record = site->record;
+    if (site->cancellation.seen) {
+        outcome_find_cancelled(record);
+    } else if (end->error.cause) {
+        auto_free char *why = error_text(&end->error);
+        outcome_find(record, end->bad_command ? REASON_WORKER_NOT_STARTED : REASON_SANDBOX_FAILED,
+                     "%s", why);
+    } else if (end->excess) {
+        outcome_find(record, REASON_LIMIT_EXCEEDED, "%s", end->excess);
+    } else if (dispatch->fault.cause) {
+        bool skew = dispatch->fault.number == EPROTONOSUPPORT;
+        site_fail(site, skew ? REASON_VERSION_SKEW : REASON_INVALID_EVENTS, &dispatch->fault);
+    } else if (dispatch->heartbeat_lost) {
+        outcome_find(record, REASON_HEARTBEAT_LOST,
+                     "the worker sent no event for %d s; a program that does not speak the worker "
+                     "contract runs with --worker shell",
+                     HEARTBEAT_LOST_MS / 1000);
+    } else if (end->timed_out) {
+        outcome_find(record, REASON_WALL_CLOCK_EXCEEDED,
+                     "the wall clock of %" PRId64 " s is spent; --budget-wall-clock sets it",
+                     site->plan->settings.budget.wall_clock_seconds);
+        record_add_denial(record, "limit", "wall_clock", 1, "--budget-wall-clock SECONDS");
+    } else if (!dispatch->events.terminated && !dispatch->events.rejected.seq) {
+        outcome_find(record, REASON_NO_TERMINAL_EVENT,
+                     "the worker exited with status %d and no terminal event%s%s", end->exit_code,
+                     *end->last_line ? "; its last output: " : "", end->last_line);
+    } else {
+        return false;
+    }
+    return true;
+}
+
+static void find_rejection(struct record *record, const struct worker_event *event)
+{
+    const char *why = event->rejection, *range = event->supported_range;
+    outcome_find(record, REASON_WORKER_REJECTED, "%s%s%s%s",
+                 why ? why : "the worker rejected the task", range ? " (it supports contract " : "",
+                 range ? range : "", range ? ", and skep speaks " CONTRACT_VERSION ")" : "");
+}
+
+static int judge(struct dispatch *dispatch, struct stage_end *end, struct error *err)
+{
+    struct site *site = dispatch->site;
+    struct events *events = &dispatch->events;
+    if (!dispatch->fault.cause)
+        take_events(dispatch);
+    if (find_interruption(dispatch, end))
+        return events_synthesize(events, outcome_standing(site->record), end->exit_code, err);
+
+    strings_add_all(&dispatch->work->replay, &events->verified.verify_commands);
+    auto_close int out = open(dispatch->work->out, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    if (events->rejected.seq && !file_exists(out, EVIDENCE_RESULT))
+        find_rejection(site->record, &events->rejected);
+    else
+        result_take(site, &events->reader, out, end->exit_code, dispatch->work);
+    return 0;
+}
+
+/* A worker cannot see what the operator has, and so cannot name the grant that it lacks. */
+static void note_hidden_command(struct site *site, const struct stage_end *end)
+{
+    struct record *record = site->record;
+    const struct finding *standing = outcome_standing(record);
+    bool failed = standing->state == STATE_FAILED || standing->state == STATE_WORKER_CRASHED;
+    if (site->cancellation.seen || end->error.cause ||
+        !(failed || record->verification.outcome == OUTCOME_UNAVAILABLE))
+        return;
+    auto_free char *said = format("%s\n%s", end->tail, standing->summary);
+    auto_free char *advice = job_advice_for_output(end->report, said);
+    if (advice)
+        record_note(record, "%s", advice);
+}
+
+static int follow_worker(struct dispatch *dispatch, struct error *err)
+{
+    struct site *site = dispatch->site;
+    struct workspace *workspace = &dispatch->work->workspace;
+    const struct caste *caste = site->plan->caste;
+    auto_free char *offline =
+        caste->takes_network ? NULL : format("the %s caste never has a network", caste->name);
+    auto_stage struct stage stage = {.name = "worker",
+                                     .log = EVIDENCE_OUTPUT,
+                                     .describe = describe_job,
+                                     .watch = watch_worker,
+                                     .context = dispatch,
+                                     .offline = offline,
+                                     .read_only = dispatch->briefing->read_only};
+    int status = stage_run(site, &stage, workspace, err);
+    if (dispatch->dirty_check_due)
+        note_uncommitted(dispatch, repository_is_small(&site->plan->repository));
+    /* Without a report, some process of the job may still be writing. */
+    if (status < 0)
+        workspace_destroy(workspace);
+    if (status < 0 || judge(dispatch, &stage.end, err) < 0)
+        return -1;
+    note_hidden_command(site, &stage.end);
+    return events_finish(&dispatch->events, err);
+}
+
+void worker_run(struct site *site, const struct store *store, const struct briefing *briefing,
+                struct work *work)
+{
+    struct dispatch dispatch = {site, store, briefing, work, .events = {.log = -1, .copy = -1}};
+    auto_error struct error err = {0};
+    if (prepare(&dispatch, &err) < 0 || follow_worker(&dispatch, &err) < 0)
+        site_fail(site, REASON_SUPERVISOR_ERROR, &err);
+    events_free(&dispatch.events);
+    error_clear(&dispatch.fault);
+    if (work->workspace.files >= 0 && workspace_check_git(&work->workspace, &err) < 0)
+        site_fail(site, REASON_GIT_REPLACED, &err);
+}
+
+void briefing_free(struct briefing *briefing)
+{
+    task_free(&briefing->task);
+    strings_free(&briefing->environment);
+    free_at(&briefing->front);
+}
+
+void work_release(struct work *work)
+{
+    workspace_destroy(&work->workspace);
+    free_at(&work->out);
+    worker_result_free(&work->result);
+    strings_free(&work->replay);
+}
