@@ -1,0 +1,37 @@
+/* The tests that one check ran, by name. */
+#pragma once
+
+#include "common/text.h"
+
+/* In the order in which one outweighs another, where two tests share a name. */
+enum test_status {
+    TEST_PASSED,
+    TEST_SKIPPED, /* or expected to fail, or switched off */
+    TEST_FAILED,  /* or began and never ended */
+};
+
+/* It owns its members. */
+struct test {
+    char *name; /* the same in every run, and on every tree that has the test */
+    enum test_status status;
+    char *file;   /* that defines it, from the top of the repository; NULL if that is not known */
+    char *output; /* of a failure; else NULL */
+};
+
+/* A zeroed struct is empty. */
+struct tests {
+    struct test *items;
+    size_t count;
+};
+
+#define auto_tests cleanup(tests_free)
+
+/* Copies the texts. Call tests_settle after the last. */
+void tests_add(struct tests *tests, const char *name, enum test_status status, const char *file,
+               const char *output);
+/* Sorts them by name, and keeps one of each name. */
+void tests_settle(struct tests *tests);
+/* In settled tests; NULL if there is none. */
+const struct test *tests_find(const struct tests *tests, const char *name);
+size_t tests_count(const struct tests *tests, enum test_status status);
+void tests_free(struct tests *tests);
