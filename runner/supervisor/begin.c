@@ -101,6 +101,8 @@ static int acquire_snapshot(struct site *site, struct error *err)
     snapshot->inspector = site->reading.inspector;
     snapshot->commit = from_merge_base ? plan->merge_base : plan->commit;
     site->tree = snapshot->tree = from_merge_base ? plan->merge_base_tree : plan->tree;
+    site->base_commit = snapshot->commit;
+    site->base_tree = snapshot->tree;
     strings_add_all(&snapshot->hidden, &plan->hidden);
     if (job_identity(&snapshot->owner, err) < 0)
         return -1;

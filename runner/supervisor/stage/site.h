@@ -21,6 +21,9 @@ struct site {
     char *work; /* the folder for workspaces */
     bool overlay;
     struct snapshot snapshot;
+    /* What the change is judged against: the snapshot's own, unless that is the merge of a
+     * verifier's --diff-base. Then they are the tip of that ref. site_objects reads them. */
+    git_oid base_commit, base_tree;
     git_oid tree;       /* what the next stage is shown: the snapshot's, until there is a change */
     char *tree_objects; /* the directory with what `tree` has that the snapshot lacks, or NULL */
     char *layer;        /* the set-up layer that its jobs get, or NULL */
