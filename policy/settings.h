@@ -68,15 +68,16 @@ enum place {
     IN_TEMPLATE = 1 << 4,
     IN_PROJECT = 1 << 5, /* and so in the project's stored settings */
     IN_CEILING = 1 << 6, /* of `serve` and `temporal-worker` */
+    IN_RECHECK = 1 << 7,
     /* As a field of a request, over HTTP or Temporal. */
-    IN_RUN_REQUEST = 1 << 7,
-    IN_SPAWN_REQUEST = 1 << 8,
-    IN_PHASE_REQUEST = 1 << 9,
+    IN_RUN_REQUEST = 1 << 8,
+    IN_SPAWN_REQUEST = 1 << 9,
+    IN_PHASE_REQUEST = 1 << 10,
     /* Handed on. */
-    IN_SAVED = 1 << 10,      /* to a run that resumes or continues this one */
-    IN_SUBPROJECT = 1 << 11, /* from a project to those of the directories below it */
-    IN_GRANTS = 1 << 12,     /* to the sandbox: the members of `grants` */
-    ANYWHERE = (1 << 13) - 1,
+    IN_SAVED = 1 << 11,      /* to a run that resumes or continues this one */
+    IN_SUBPROJECT = 1 << 12, /* from a project to those of the directories below it */
+    IN_GRANTS = 1 << 13,     /* to the sandbox: the members of `grants` */
+    ANYWHERE = (1 << 14) - 1,
 };
 
 enum setting_type {
