@@ -10,6 +10,7 @@
 #include "runner/record/outcome.h"
 #include "runner/record/shapes.h"
 #include "runner/supervisor/setup/parts.h"
+#include "runner/workspace/job/layer.h"
 #include "runner/workspace/storage/cache.h"
 
 #define TURN_POLL_MS 50
@@ -23,7 +24,15 @@ static void use_layer(struct site *site, const struct build *build, const struct
         .built = built,
         .network = built && build->network && site->plan->settings.setup.network.count,
         .key = copy_text(key->terms.hex)};
-    replace_text(&site->layer, copy_text(build->layer));
+    /* Two builds may differ, even with one key. */
+    struct stat made = {0};
+    auto_free char *files = path_join(build->layer, LAYER_FILES);
+    stat(files, &made);
+    site_drop_layer(site);
+    site->layer.folder = copy_text(build->layer);
+    site->layer.identity =
+        format("%s %lld.%ld", build->layer, (long long)made.st_ctim.tv_sec, made.st_ctim.tv_nsec);
+    site->layer.tree = build->for_patch ? site->tree : site->snapshot.tree;
     strings_each (note, notes)
         record_note(site->record, "%s", note);
 }
@@ -161,16 +170,14 @@ static int use_shared(struct build build, const struct key *key, struct error *e
     if (built < 0)
         return -1;
     use_layer(site, &build, key, built, &held.notes);
-    close_at(&site->layer_lock);
-    site->layer_lock = take_fd(&held.entry);
+    site->layer.lock = take_fd(&held.entry);
     return 1;
 }
 
 static int build_private(struct build *build, const struct key *key, struct error *err)
 {
     auto_strings struct strings notes = {0};
-    auto_free char *folder =
-        path_join(build->site->work, build->for_patch ? "layer-patch" : "layer");
+    auto_free char *folder = format("%s/layer-%.12s", build->site->work, key->terms.hex);
     build->layer = folder;
     int status = setup_build(build, &notes, err);
     if (status == 0)
@@ -258,9 +265,9 @@ static bool build_for_patch(struct build *build, const struct key *key,
     auto_error struct error err = {0};
     cleanup(held_setup_free) struct held_setup *held = hold_back(site, inputs, replay);
     /* An approval skips the base's set-up, whose caches hold what only its token could fetch. */
-    if (is_approved(site) && !site->layer && !setup_for_base(site))
+    if (is_approved(site) && !site->layer.folder && !setup_for_base(site))
         return false;
-    build->seed = site->layer;
+    build->seed = site->layer.folder;
     build->network = is_approved(site) || plan_audits_alone(site->plan) ||
                      !site->plan->settings.setup.network.count;
     int only_bumps = build->network
@@ -286,25 +293,43 @@ static bool build_for_patch(struct build *build, const struct key *key,
                : give_up(site, &err);
 }
 
-bool setup_for_patch(struct site *site, const struct strings *replay)
+static void add_differing(struct strings *paths, const struct key *one, const struct key *other)
+{
+    strings_each (entry, &one->entries) {
+        if (!strings_has_sorted(&other->entries, entry))
+            strings_add_once(paths, strchr(entry, ' ') + 1);
+    }
+}
+
+bool setup_for_tree(struct site *site, const struct strings *replay)
 {
     auto_error struct error err = {0};
     auto_strings struct strings inputs = {0};
     cleanup(key_free) struct key base = {0};
     cleanup(key_free) struct key key = {0};
-    if (!has_setup(site) || !site_has_change(site))
+    if (!has_setup(site) || (site->layer.folder && git_oid_equal(&site->layer.tree, &site->tree)))
         return true;
     if (setup_key(site, &site->snapshot.tree, &base, &err) < 0 ||
         setup_key(site, &site->tree, &key, &err) < 0)
         return give_up(site, &err);
-    strings_each (path, &site->record->changed_files) {
-        if (strings_has_sorted(&base.inputs, path) || strings_has_sorted(&key.inputs, path))
-            strings_add(&inputs, path);
-    }
+    add_differing(&inputs, &base, &key);
+    add_differing(&inputs, &key, &base);
+    strings_sort(&inputs);
     if (!inputs.count)
-        return site->layer || setup_for_base(site);
+        return (site->layer.folder && git_oid_equal(&site->layer.tree, &site->snapshot.tree)) ||
+               setup_for_base(site);
     struct build build = {site, .for_patch = true};
     int shared = use_shared(build, &key, &err);
     return shared < 0 ? give_up(site, &err)
                       : shared > 0 || build_for_patch(&build, &key, &inputs, replay);
+}
+
+void setup_share(const struct site *from, struct site *to)
+{
+    site_drop_layer(to);
+    if (!from->layer.folder)
+        return;
+    to->layer.folder = copy_text(from->layer.folder);
+    to->layer.identity = copy_text(from->layer.identity);
+    to->layer.tree = from->layer.tree;
 }

@@ -85,14 +85,14 @@ int setup_key(const struct site *site, const git_oid *tree, struct key *key, str
         return -1;
     add_settings(&text, site);
     add_toolchain(&text, plan);
-    buffer_add(&text, inputs.identity.data, inputs.identity.length);
+    add_list(&text, "file", &inputs.entries);
     key->terms = digest_bytes(text.data, text.length);
     key->ignores = inputs.ignores;
-    strings_add_all(&key->inputs, &inputs.paths);
+    strings_add_all(&key->entries, &inputs.entries);
     return 0;
 }
 
 void key_free(struct key *key)
 {
-    strings_free(&key->inputs);
+    strings_free(&key->entries);
 }

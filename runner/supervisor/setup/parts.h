@@ -4,11 +4,11 @@
 #include "common/digest.h"
 #include "runner/supervisor/setup/setup.h"
 
-/* All that a layer for some tree depends on. It owns `inputs`. */
+/* All that a layer for some tree depends on. It owns `entries`. */
 struct key {
-    struct digest terms;   /* trees that agree in this may use the same layer */
-    struct digest ignores; /* its ignore files, which decide what a build on it keeps */
-    struct strings inputs; /* sorted; the tree need not have them all */
+    struct digest terms;    /* trees that agree in this may use the same layer */
+    struct digest ignores;  /* its ignore files, which decide what a build on it keeps */
+    struct strings entries; /* of struct setup_inputs */
 };
 
 /* key.c */

@@ -6,7 +6,10 @@
 /* choose.c: each gives the site the layer for a tree; or adds a finding, and returns false.
  * `replay` is held back for the run that resumes this one, if the set-up has to wait. */
 bool setup_for_base(struct site *site);
-bool setup_for_patch(struct site *site, const struct strings *replay);
+/* For `site->tree`, whatever that is. A layer that the site has, and that fits, is kept. */
+bool setup_for_tree(struct site *site, const struct strings *replay);
+/* Gives `to` the layer of `from`, which must outlive it and keep that layer meanwhile. */
+void setup_share(const struct site *from, struct site *to);
 
 /* advice.c: after a failed pin, notes the dependencies that only the checkout has. */
 void setup_advise(struct site *site);

@@ -28,6 +28,13 @@ void site_fail(struct site *site, enum reason reason, struct error *err)
                            err);
 }
 
+void site_drop_layer(struct site *site)
+{
+    free_at(&site->layer.folder);
+    free_at(&site->layer.identity);
+    close_at(&site->layer.lock);
+}
+
 void site_close(struct site *site)
 {
     snapshot_release(&site->snapshot);
@@ -36,6 +43,5 @@ void site_close(struct site *site)
     record_free(&site->record);
     free_at(&site->work);
     free_at(&site->tree_objects);
-    free_at(&site->layer);
-    close_at(&site->layer_lock);
+    site_drop_layer(site);
 }

@@ -9,6 +9,14 @@
 #include "runner/workspace/change/trees.h"
 #include "runner/workspace/job/workspace.h"
 
+/* The set-up layer that a site's jobs get. It owns its members. */
+struct site_layer {
+    char *folder;   /* NULL if there is none */
+    char *identity; /* equal for two runs only if their layers are interchangeable; or NULL */
+    git_oid tree;   /* the last that it was found to fit */
+    int lock;       /* keeps it in the cache */
+};
+
 struct site {
     const char *state; /* the state directory */
     const struct plan *plan;
@@ -26,15 +34,14 @@ struct site {
     git_oid base_commit, base_tree;
     git_oid tree;       /* what the next stage is shown: the snapshot's, until there is a change */
     char *tree_objects; /* the directory with what `tree` has that the snapshot lacks, or NULL */
-    char *layer;        /* the set-up layer that its jobs get, or NULL */
-    int layer_lock;     /* keeps a shared one in the cache */
+    struct site_layer layer;
 };
 
 #define SITE_NONE                                                                                  \
     ((struct site){.evidence = EVIDENCE_NONE,                                                      \
                    .cancellation = CANCELLATION_NONE,                                              \
                    .snapshot = {.lock = -1},                                                       \
-                   .layer_lock = -1})
+                   .layer = {.lock = -1}})
 
 /* The snapshot's objects, and those of the site's tree. */
 struct objects site_objects(const struct site *site);
@@ -44,4 +51,6 @@ bool site_is_cancelled(struct site *site);
 /* Adds an error to the findings, and clears it. A cancellation or a fault of the inspector's is the
  * real cause, and so takes the place of `reason`. */
 void site_fail(struct site *site, enum reason reason, struct error *err);
+/* Leaves the site with no layer. */
+void site_drop_layer(struct site *site);
 void site_close(struct site *site);

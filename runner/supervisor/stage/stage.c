@@ -31,7 +31,7 @@ int stage_make_out(const struct site *site, const char *path, struct error *err)
 static int add_dependencies(const struct site *site, struct workspace *workspace, struct job *job,
                             struct error *err)
 {
-    if (site->layer && workspace_add_layer(workspace, site->layer, job, err) < 0)
+    if (site->layer.folder && workspace_add_layer(workspace, site->layer.folder, job, err) < 0)
         return -1;
     /* What is verified is the tree, so nothing may cover files that a patch put there. */
     auto_strings struct strings carried = {0};

@@ -81,7 +81,7 @@ void verify(struct site *site, const struct work *work)
                        "the pin ran once, as the job itself");
     else if (commands->count == 0)
         record_unavailable(record, "there is no pin, and the worker recorded no command");
-    else if (!setup_for_patch(site, &work->replay))
+    else if (!setup_for_tree(site, &work->replay))
         record_unavailable(record, "the patch's dependencies are not set up");
     else
         run_commands(site, commands);

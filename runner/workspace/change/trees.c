@@ -97,19 +97,17 @@ int tree_setup_inputs(struct objects objects, const git_oid *tree, const struct 
     message_put_text(&request, rules->directory);
     if (inspect(&inspection, &request, &answer, err) < 0)
         return -1;
-    /* A link or an include may name anything, so these are only ever compared. */
-    message_take_strings(&answer, TREE_MOST_ENTRIES, &inputs->paths);
-    strings_sort(&inputs->paths);
+    message_take_strings(&answer, TREE_MOST_ENTRIES, &inputs->entries);
+    strings_each (entry, &inputs->entries)
+        message_require(&answer, strchr(entry, ' '));
+    strings_sort(&inputs->entries);
     size_t length;
     const char *bytes = message_take_bytes(&answer, &length);
-    buffer_add(&inputs->identity, bytes, length);
-    bytes = message_take_bytes(&answer, &length);
     inputs->ignores = digest_bytes(bytes, length);
     return message_finish(&answer, err);
 }
 
 void setup_inputs_free(struct setup_inputs *inputs)
 {
-    strings_free(&inputs->paths);
-    buffer_free(&inputs->identity);
+    strings_free(&inputs->entries);
 }

@@ -41,8 +41,7 @@ struct input_rules {
 
 /* The files of a tree that decide what a set-up installs, and what is kept of it. */
 struct setup_inputs {
-    struct strings paths;   /* sorted; the tree need not have them all */
-    struct buffer identity; /* differs between trees whose inputs do */
+    struct strings entries; /* sorted; each is a file's mode and id, a space and its path */
     struct digest ignores;  /* of its ignore files */
 };
 

@@ -108,13 +108,13 @@ static int find_inputs(struct survey *survey, const struct strings *named)
     return status;
 }
 
-static void add_files(struct buffer *key, const git_tree *top, const struct strings *paths)
+static void add_files(struct strings *entries, const git_tree *top, const struct strings *paths)
 {
     strings_each (path, paths) {
         auto_git(tree_entry) *entry = NULL;
         if (git_tree_entry_bypath(&entry, top, path) == 0 && git_mode(entry) != GIT_FILEMODE_TREE)
-            buffer_format(key, "%o %s %s%c", git_mode(entry),
-                          git_id_text(git_tree_entry_id(entry)).hex, path, '\0');
+            strings_adopt(entries, format("%o:%s %s", git_mode(entry),
+                                          git_id_text(git_tree_entry_id(entry)).hex, path));
     }
 }
 
@@ -134,15 +134,14 @@ int operation_setup_inputs(struct operation_call *call, struct error *err)
         objects_open_tree(&objects, &top, &directories, &id, err) < 0)
         return -1;
     auto_strings struct strings inputs = {0};
-    auto_buffer struct buffer identity = {0};
+    auto_strings struct strings entries = {0};
     auto_buffer struct buffer ignores = {0};
     struct survey survey = {&patterns, objects, top, &inputs, .ignores = &ignores};
     if (find_inputs(&survey, &named) < 0)
         return error_git(err, "cannot read the tree %s", git_id_text(&id).hex);
-    buffer_format(&identity, "directory %o ", git_mode_at(top, directory));
-    add_files(&identity, top, &inputs);
-    message_put_strings(&call->answer, &inputs);
-    message_put_bytes(&call->answer, identity.data, identity.length);
+    strings_adopt(&entries, format("%o %s", git_mode_at(top, directory), directory));
+    add_files(&entries, top, &inputs);
+    message_put_strings(&call->answer, &entries);
     message_put_bytes(&call->answer, ignores.data, ignores.length);
     return 0;
 }
