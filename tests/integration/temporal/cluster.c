@@ -42,7 +42,13 @@ void job_start(const char *type, const char *members, const char *options)
 
 const cJSON *job_await(void)
 {
-    return parsed(sh(TEMPORAL "activity result -a job -o json").out);
+    /* A job that failed has a result too. A server under load may say only that it is busy. */
+    struct ran ran =
+        sh("for try in $(seq 20); do\n"
+           "  " TEMPORAL "activity result -a job -o json | grep . && break; sleep 0.1\n"
+           "done");
+    cr_assert_str_not_empty(ran.out, "no result: %s", ran.err);
+    return parsed(ran.out);
 }
 
 const cJSON *job_do(const char *type, const char *members)
