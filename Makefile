@@ -49,11 +49,12 @@ INSPECTOR_LIBS := -lgit2 -lnettle -lsodium -lyaml -lpcre2-8 -lz -lm $(SANDBOX_LI
 WORKER_LIBS := -lsodium -lcjson
 WEB_LIBS := -lcurl -lgumbo -lm
 
-.PHONY: all objects tests fuzzers clean print-flags
+.PHONY: all generated objects tests fuzzers clean print-flags
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
 all: $(PROGRAMS)
+generated: $(BUILD)/generated/filters.inc $(BUILD)/generated/wire.pb-c.c
 objects: $(call objects,$(filter-out %/generate.c,$(call sources,$(FOLDERS))))
 tests: $(PROGRAMS) $(TEST_PROGRAMS)
 
@@ -91,9 +92,6 @@ $(LIBEXEC)/skep-worker-web: LIBS := $(WEB_LIBS) $(WORKER_LIBS)
 $(LIBEXEC)/skep-worker-web: $(call objects,castes/main_web.c) \
 	$(call archives,castes workers policy common)
 
-# UNIT and SYSTEM narrow a test program to some of its files, for quick builds.
-UNIT ?= tests/unit
-SYSTEM ?= tests/system
 SUPPORT := $(call objects,$(wildcard tests/support/*.c))
 # The files of a folder of tests that have no test themselves, as an archive.
 helpers = $(patsubst %,$(BUILD)/obj/%-helpers.a,$(1))
@@ -101,8 +99,8 @@ UNIT_NEEDS := $(SUPPORT) $(call helpers,unit) $(call archives,$(FOLDERS))
 SYSTEM_NEEDS := $(SUPPORT) $(call helpers,system) $(call archives,common)
 # scripts/test-integration installs the programs that these tests run.
 INTEGRATION_NEEDS := $(call helpers,integration) $(SYSTEM_NEEDS)
-$(BUILD)/tests/unit: $(call library,$(UNIT)) $(UNIT_NEEDS)
-$(BUILD)/tests/system: $(call library,$(SYSTEM)) $(SYSTEM_NEEDS)
+$(BUILD)/tests/unit: $(call library,tests/unit) $(UNIT_NEEDS)
+$(BUILD)/tests/system: $(call library,tests/system) $(SYSTEM_NEEDS)
 $(BUILD)/tests/integration: $(call library,tests/integration) $(INTEGRATION_NEEDS)
 # Nothing refers to the section that lists the tests: collected, they would pass by running none.
 define link_tests
