@@ -45,7 +45,7 @@ TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe 
 SANDBOX_LIBS := -l:libcap.a -l:libnl-3.a -lcjson
 RUNNER_LIBS := -lgit2 -lnettle -lsqlite3 -lsodium -lcjson -lz
 REMOTE_LIBS := -lcurl -lprotobuf-c -lzip -lz -lm
-INSPECTOR_LIBS := -lgit2 -lnettle -lsodium -lyaml -lpcre2-8 -lz -lm $(SANDBOX_LIBS)
+INSPECTOR_LIBS := -lgit2 -lnettle -lsodium -lyaml -lexpat -lpcre2-8 -lz -lm $(SANDBOX_LIBS)
 WORKER_LIBS := -lsodium -lcjson
 WEB_LIBS := -lcurl -lgumbo -lm
 
