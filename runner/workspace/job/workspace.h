@@ -52,9 +52,7 @@ void workspace_describe_with_objects(const struct workspace *workspace,
 /* Mounts it as the job's working directory. */
 void workspace_attach(const struct workspace *workspace, struct job *job);
 
-/* dependencies.c, after workspace_attach: puts a set-up layer beneath the workspace and the job's
- * HOME.
- */
+/* dependencies.c, after workspace_attach: puts a set-up layer beneath the workspace and HOME. */
 int workspace_add_layer(struct workspace *workspace, const char *layer, struct job *job,
                         struct error *err);
 /* dependencies.c: offers directories of the user's checkout at the same paths, copy-on-write. */
