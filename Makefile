@@ -37,7 +37,11 @@ FOLDERS := runner castes workers sandbox policy common
 LIBEXEC := $(BUILD)/libexec/skep
 PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner \
 	$(LIBEXEC)/skep-gate $(LIBEXEC)/skep-worker $(LIBEXEC)/skep-worker-web $(LIBEXEC)/skep-remote \
-	$(LIBEXEC)/skep-server $(LIBEXEC)/skep-inspector $(LIBEXEC)/skep-worker-audit
+	$(LIBEXEC)/skep-server $(LIBEXEC)/skep-inspector $(LIBEXEC)/skep-worker-audit \
+	$(LIBEXEC)/observers/skep-observe
+# What runs inside a project's test runners. Jobs get the whole folder.
+OBSERVERS := $(patsubst runner/observe/%,$(LIBEXEC)/%,$(sort \
+	$(shell find runner/observe/observers -name __pycache__ -prune -o -type f -print)))
 TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe \
 	$(BUILD)/tests/hostile-inspector
 
@@ -53,10 +57,10 @@ WEB_LIBS := -lcurl -lgumbo -lm
 .DELETE_ON_ERROR:
 .SECONDEXPANSION:
 
-all: $(PROGRAMS)
+all: $(PROGRAMS) $(OBSERVERS)
 generated: $(BUILD)/generated/filters.inc $(BUILD)/generated/wire.pb-c.c
 objects: $(call objects,$(filter-out %/generate.c,$(call sources,$(FOLDERS))))
-tests: $(PROGRAMS) $(TEST_PROGRAMS)
+tests: all $(TEST_PROGRAMS)
 
 # The front only execs another program, so it skips the dynamic loader.
 $(BUILD)/bin/skep: private PIE := $(if $(SANITIZE),-pie,-static-pie)
@@ -80,6 +84,11 @@ $(call objects,runner/serve/assets.c): docs/openapi.json $(wildcard runner/serve
 
 $(LIBEXEC)/skep-inspector: LIBS := $(INSPECTOR_LIBS)
 $(LIBEXEC)/skep-inspector: $(call objects,runner/main_inspector.c) $(call archives,$(FOLDERS))
+
+$(LIBEXEC)/observers/skep-observe: $(call objects,runner/main_observe.c) \
+	$(call library,runner/observe/launcher) $(call archives,common) | $(OBSERVERS)
+$(OBSERVERS): $(LIBEXEC)/%: runner/observe/%
+	@install -D -m $$(test -x $< && echo 755 || echo 644) $< $@
 
 $(LIBEXEC)/skep-worker: LIBS := $(WORKER_LIBS)
 $(LIBEXEC)/skep-worker: $(call objects,castes/main.c) $(call archives,castes workers policy common)

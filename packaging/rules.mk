@@ -9,7 +9,7 @@ install uninstall: export PREFIX := $(PREFIX)
 install uninstall: export DESTDIR := $(DESTDIR)
 
 install: all
-	@packaging/prefix install $(BUILD) $(PROGRAMS)
+	@packaging/prefix install $(BUILD) $(PROGRAMS) $(OBSERVERS)
 
 uninstall:
 	@packaging/prefix uninstall
@@ -17,4 +17,4 @@ uninstall:
 deb: export STATIC_LIBRARIES = libc.a \
 	$(sort $(patsubst -l:%,%,$(filter -l:%.a,$(foreach name,$(filter %_LIBS,$(.VARIABLES)),$($(name))))))
 deb: all
-	@packaging/deb/build $(BUILD) $(PROGRAMS)
+	@packaging/deb/build $(BUILD) $(PROGRAMS) $(OBSERVERS)

@@ -45,6 +45,7 @@ struct settings {
     char *ref, *diff_base, *review_of, *advisories, *inbox;
     char *verify; /* the pin; blank for none */
     int64_t verify_timeout_ms;
+    struct strings test_reports; /* patterns of the files in which the pin reports its tests */
     char *execution_mode;
     struct setup setup;
     struct grants grants;

@@ -2,6 +2,7 @@
 #include <stdlib.h>
 
 #include "runner/inspector/operation.h"
+#include "runner/observe/inspected/operations.h"
 #include "runner/readers/inspected/operations.h"
 #include "runner/workspace/git/git.h"
 #include "runner/workspace/inspected/operations.h"
@@ -30,6 +31,7 @@ static const struct operation operations[] = {
     {"read_responses", operation_read_responses},
     {"read_package", operation_read_package},
     {"read_script", operation_read_script},
+    {"read_tests", operation_read_tests},
     {0},
 };
 

@@ -47,7 +47,7 @@ class Deb(unittest.TestCase):
 
     def test_every_library_that_is_linked_or_loaded_is_there(self):
         self.install()
-        for program in (self.root.path / "usr/libexec/skep").iterdir():
+        for program in (self.root.path / "usr/libexec/skep").glob("skep-*"):
             linked = self.root.as_user("ldd", f"/usr/libexec/skep/{program.name}").stdout
             self.assertNotIn("not found", linked)
         self.assertIn("xn--bcher-kva.example", self.root.as_user(

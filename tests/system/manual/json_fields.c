@@ -270,7 +270,8 @@ Test(manual_json, project)
     auto_strings struct strings seen = {0};
     see(&seen, "skep project show repo --json");
     see(&seen, "skep project setup repo --verify-command true --verify-timeout 9 --ro tools "
-               "--setup-command true --network site.test --memory 1g --auto-template --json");
+               "--setup-command true --network site.test --memory 1g --auto-template "
+               "--test-report junit.xml --json");
     see(&seen, "skep project list --json");
     expect_section(&seen, "project", NULL);
 }

@@ -1,0 +1,62 @@
+/* skep-observe: starts a job's command with the observers of tests switched on.
+ *
+ *   skep-observe [PLACE...] -- COMMAND...   each PLACE may hold Python's virtual environments
+ *   skep-observe --shim SHIM ARGUMENT...    as the #! line of a shim has it */
+#include <errno.h>
+#include <stdlib.h>
+#include <unistd.h>
+
+#include "common/error.h"
+#include "common/path.h"
+#include "runner/observe/launcher/launcher.h"
+#include "sandbox/job.h"
+
+/* What a shim does before its program starts, after the project has set its own variables. */
+static const struct {
+    const char *program;
+    void (*prepare)(void);
+} shims[] = {
+    {"pytest", python_observe_by_path},
+};
+
+static int become(const char *program, char **argv)
+{
+    auto_error struct error err = {0};
+    errno = ENOENT;
+    if (program)
+        execvp(program, argv);
+    error_errno(&err, "cannot run %s", argv[0]);
+    error_print(&err);
+    return err.number == ENOENT ? EXIT_NOT_FOUND : EXIT_CANNOT_RUN;
+}
+
+static int run_shim(char **argv)
+{
+    const char *name = path_name(argv[0]);
+    auto_free char *program = shim_find_program(name);
+    for (size_t i = 0; i < LENGTH(shims); i++) {
+        if (text_is(name, shims[i].program) && !getenv("SKEP_IN_TEST"))
+            shims[i].prepare();
+    }
+    argv[0] = (char *)name;
+    return become(program, argv);
+}
+
+int main(int argc, char **argv)
+{
+    if (argc > 2 && text_is(argv[1], "--shim"))
+        return run_shim(argv + 2);
+    auto_strings struct strings places = {0};
+    int at = 1;
+    for (; at < argc && !text_is(argv[at], "--"); at++)
+        strings_add(&places, argv[at]);
+    if (at + 1 >= argc) {
+        auto_error struct error err = {0};
+        error_usage(&err, "skep-observe is started by skep, inside a job");
+        error_print(&err);
+        return EXIT_FAILURE;
+    }
+    python_observe(&places);
+    shims_offer();
+    return become(argv[at + 1], argv + at + 1);
+}

@@ -1,0 +1,27 @@
+#include "runner/observe/inspected/readers.h"
+
+#include "common/formats/test_events.h"
+
+static int read_events(const struct test_report *report, struct tests *tests, struct error *err)
+{
+    static const enum test_status statuses[] = {
+        [TEST_EVENT_STARTED] = TEST_FAILED,
+        [TEST_EVENT_PASSED] = TEST_PASSED,
+        [TEST_EVENT_SKIPPED] = TEST_SKIPPED,
+        [TEST_EVENT_FAILED] = TEST_FAILED,
+    };
+    (void)err;
+    cleanup(test_events_free) struct test_events events = {0};
+    test_events_read(report->text, report->length, &events);
+    array_each (event, &events) {
+        bool unfinished = event->kind == TEST_EVENT_STARTED;
+        tests_add(tests, event->name, statuses[event->kind], event->file,
+                  unfinished ? "It began, and never ended." : event->output);
+    }
+    return 0;
+}
+
+const struct report_format report_formats[] = {
+    {read_events, REPORT_OBSERVED, .pattern = "*.events"},
+    {0},
+};

@@ -1,0 +1,19 @@
+/* skep-observe, which runs in the job: it switches the observers on, and becomes the command.
+ * Whatever it cannot do only loses the names of tests, so none of these fails. */
+#pragma once
+
+#include "common/text.h"
+#include "runner/observe/places.h"
+
+/* variables.c: puts `entry` first in a variable that is a list, unless it is there already. */
+void variable_prepend(const char *name, const char *entry, char separator);
+
+/* python.c: has every Python load the observer. Virtual environments are looked for in `places`. */
+void python_observe(const struct strings *places);
+/* The same through PYTHONPATH, for an interpreter that is about to start. */
+void python_observe_by_path(void);
+
+/* shims.c: puts JOB_OBSERVERS/shims/NAME first on PATH, for each NAME that is a program on PATH. */
+void shims_offer(void);
+/* Gives the program on PATH that a shim stands for, which the caller frees; or NULL. */
+char *shim_find_program(const char *shim);

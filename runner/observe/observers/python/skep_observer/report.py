@@ -1,0 +1,105 @@
+"""The report of one test runner, in the format of common/formats/test_events.h."""
+from __future__ import annotations
+
+import os
+import time
+from json.encoder import encode_basestring_ascii
+
+WORKSPACE = "/skep/workspace/"
+OBSERVERS = "/skep/observers/"
+REPORTS = "/skep/reports/"
+IN_TEST = "SKEP_IN_TEST"
+LONGEST_OUTPUT = 32768
+
+# The lists that the launcher adds to, with their separators.
+VARIABLES = {"PATH": ":", "PYTHONPATH": ":", "NODE_OPTIONS": " "}
+
+
+def from_top(path: object) -> str:
+    """Spells a path from the top of the repository. One that lies elsewhere stays absolute."""
+    for whole in os.path.abspath(str(path)), os.path.realpath(str(path)):
+        if whole.startswith(WORKSPACE):
+            return whole[len(WORKSPACE):]
+    return whole
+
+
+def lineage() -> list[str]:
+    """Names this process and those above it, each by its id and its time of birth."""
+    names = []
+    process = str(os.getpid())
+    try:
+        while process != "0":
+            with open(f"/proc/{process}/stat", "rb") as stat:
+                fields = stat.read().rpartition(b")")[2].decode().split()
+            names.append(f"{process}-{fields[19]}")
+            process = fields[1]
+    except OSError:
+        pass
+    return names
+
+
+class Report:
+    """From its making to `close`, no other runner in this process or beneath it is observed."""
+
+    current: Report | None = None
+
+    @classmethod
+    def begin(cls) -> Report | None:
+        """Gives None to a runner that a test has started."""
+        if cls.current or IN_TEST in os.environ:
+            return None
+        # A test may start one with an environment of its own making.
+        processes = lineage()
+        if not processes or any(os.path.exists(f"{REPORTS}{name}.running") for name in processes):
+            return None
+        cls.current = cls(processes[0])
+        return cls.current
+
+    def __init__(self, process: str) -> None:
+        # Tests replace these, and must not see them called.
+        self.calls = os.open, os.write, os.close, os.getpid, os.unlink
+        self.process = os.getpid()
+        self.path = f"{REPORTS}{process}-{time.monotonic_ns()}.events"
+        self.sign = f"{REPORTS}{process}.running"
+        self.append(self.sign, b"")
+        self.environment = {name: os.environ[name] for name in VARIABLES
+                            if OBSERVERS in os.environ.get(name, "")}
+        for name, value in self.environment.items():
+            kept = [entry for entry in value.split(VARIABLES[name]) if OBSERVERS not in entry]
+            if kept:
+                os.environ[name] = VARIABLES[name].join(kept)
+            else:
+                del os.environ[name]
+        os.environ[IN_TEST] = "1"
+
+    def append(self, path: str, data: bytes) -> None:
+        """Keeps no descriptor, as tests close or count those."""
+        open_file, write, close, getpid, _ = self.calls
+        if getpid() != self.process:
+            return
+        try:
+            descriptor = open_file(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
+            try:
+                write(descriptor, data)
+            finally:
+                close(descriptor)
+        except OSError:
+            pass
+
+    def add(self, name: str, status: str, file: str, output: str = "") -> None:
+        if len(output) > LONGEST_OUTPUT:
+            output = f"{output[:LONGEST_OUTPUT // 2]}\n[...]\n{output[-LONGEST_OUTPUT // 2:]}"
+        name, file, output = map(encode_basestring_ascii, (name, file, output))
+        line = f'{{"name":{name},"status":"{status}","file":{file},"output":{output}}}\n'
+        self.append(self.path, line.encode())
+
+    def close(self) -> None:
+        Report.current = None
+        os.environ.pop(IN_TEST, None)
+        os.environ.update(self.environment)
+        *_, getpid, unlink = self.calls
+        try:
+            if getpid() == self.process:
+                unlink(self.sign)
+        except OSError:
+            pass
