@@ -3,6 +3,7 @@
 #include <stdlib.h>
 #include <string.h>
 
+#include "common/contract/inputs.h"
 #include "common/formats/git/lfs_pointer.h"
 #include "common/path.h"
 #include "common/utf8.h"
@@ -18,36 +19,40 @@
 /* In UTF-8, every bidirectional control starts with this byte. */
 #define BIDI_LEAD 0xe2
 
+/* clang-format off */
+#define FLAGS(FLAG) \
+    FLAG(CI_CONFIG, "ci_config", "changes what CI runs, or who must review") \
+    FLAG(HOOKS, "hooks", "changes what git, an editor or an agent runs unasked") \
+    FLAG(GIT_ATTRIBUTES, "git_attributes", "changes how git stores, converts and shows files") \
+    FLAG(GIT_MODULES, "git_modules", "changes where submodules come from") \
+    FLAG(NEW_SYMLINK, "new_symlink", "adds or retargets a symbolic link") \
+    FLAG(NEW_EXECUTABLE, "new_executable", "adds an executable, or makes a file one") \
+    FLAG(BINARY, "binary", "adds or changes a file that a diff cannot show") \
+    FLAG(TEST_DELETED, "test_deleted", "deletes a test") \
+    FLAG(TEST_CHANGED, "test_changed", "changes an existing test, or how tests are run") \
+    FLAG(PIN_FILE, "pin_file", "changes a file that the verification command names or runs") \
+    FLAG(BIDI_CONTROL, "bidi_control", "has characters that reorder the text a reader sees") \
+    FLAG(CLAIM_MISMATCH, "claim_mismatch", "the worker's list of changed files is wrong about it")
+/* clang-format on */
+
+#define AS_CONSTANT(constant, name, meaning) constant,
+#define AS_KIND(constant, name, meaning) {name, meaning},
+#define AS_NAME(constant, name, meaning) name,
+
 enum flag {
-    CI_CONFIG,
-    HOOKS,
-    GIT_ATTRIBUTES,
-    GIT_MODULES,
-    NEW_SYMLINK,
-    NEW_EXECUTABLE,
-    BINARY,
-    TEST_DELETED,
-    TEST_CHANGED,
-    PIN_FILE,
-    BIDI_CONTROL,
-    CLAIM_MISMATCH,
-    FLAG_COUNT,
+    FLAGS(AS_CONSTANT) FLAG_COUNT
 };
 
-const struct risk_kind risk_kinds[FLAG_COUNT + 1] = {
-    [CI_CONFIG] = {"ci_config", "changes what CI runs, or who must review"},
-    [HOOKS] = {"hooks", "changes what git, an editor or an agent runs unasked"},
-    [GIT_ATTRIBUTES] = {"git_attributes", "changes how git stores, converts and shows files"},
-    [GIT_MODULES] = {"git_modules", "changes where submodules come from"},
-    [NEW_SYMLINK] = {"new_symlink", "adds or retargets a symbolic link"},
-    [NEW_EXECUTABLE] = {"new_executable", "adds an executable, or makes a file one"},
-    [BINARY] = {"binary", "adds or changes a file that a diff cannot show"},
-    [TEST_DELETED] = {"test_deleted", "deletes a test"},
-    [TEST_CHANGED] = {"test_changed", "changes an existing test, or how tests are run"},
-    [PIN_FILE] = {"pin_file", "changes a file that the verification command names or runs"},
-    [BIDI_CONTROL] = {"bidi_control", "has characters that reorder the text a reader sees"},
-    [CLAIM_MISMATCH] = {"claim_mismatch", "the worker's list of changed files is wrong about it"},
+const struct risk_kind risk_kinds[FLAG_COUNT + 1] = {FLAGS(AS_KIND)};
+
+/* clang-format off */
+const char *const risk_flag_names[] = {
+    FLAGS(AS_NAME)
+    /* The supervisor and the castes raise these. */
+    "secret_leak", "more_worker_flags", "major_bump", RISK_DO_NOT_SHIP, RISK_REVIEW_INCOMPLETE,
+    NULL,
 };
+/* clang-format on */
 
 struct span {
     const char *start;

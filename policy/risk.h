@@ -27,6 +27,8 @@ struct risk_kind {
 
 /* Ends with a zeroed row. */
 extern const struct risk_kind risk_kinds[];
+/* Every flag that skep or one of its castes can raise. Ends with NULL. */
+extern const char *const risk_flag_names[];
 
 struct risk {
     const struct risk_kind *kind;

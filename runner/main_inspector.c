@@ -16,6 +16,7 @@ static const struct operation operations[] = {
     {"show_files", operation_show_files},
     {"capture", operation_capture},
     {"patch", operation_patch},
+    {"split_harness", operation_split_harness},
     {"follow_path", operation_follow_path},
     {"only_bumps", operation_only_bumps},
     {"setup_inputs", operation_setup_inputs},

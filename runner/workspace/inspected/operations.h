@@ -11,6 +11,7 @@ operation_function operation_show_tree;
 operation_function operation_show_files;
 operation_function operation_capture;
 operation_function operation_patch;
+operation_function operation_split_harness;
 operation_function operation_follow_path;
 operation_function operation_only_bumps;
 operation_function operation_setup_inputs;

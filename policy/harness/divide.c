@@ -1,0 +1,238 @@
+/* Weighs the operator's patterns, the conventions, the survey and the tests that were seen. */
+#include <string.h>
+
+#include "common/formats/sections.h"
+#include "common/glob.h"
+#include "common/path.h"
+#include "policy/harness/mixed.h"
+#include "policy/harness/survey.h"
+#include "policy/landing.h"
+#include "policy/risk_pin.h"
+
+struct judgement {
+    enum purpose purpose;
+    bool by_operator;
+    bool by_pin;
+    bool has_inline_tests;
+};
+
+static bool is_new(const struct harness_question *question, const char *path)
+{
+    unsigned mode = files_mode(&question->base, path);
+    return !mode || mode == MODE_FOLDER;
+}
+
+/* Whether a file that a runner finds tests in is a part of the program all the same. */
+static bool is_program(const struct harness_question *question, const char *path)
+{
+    auto_free char *text = files_text(&question->base, path);
+    if (name_among(path, LIST("*.[jt]s", "*.[jt]sx", "*.[cm][jt]s")))
+        return text_mentions(text, LIST("import.meta.vitest", "module.exports", "export function"));
+    if (!text_ends(path, ".py"))
+        return name_among(path, LIST("*.rs", "*.go", "*.zig", "*.d", "*.ex"));
+    auto_sections struct sections file = {0};
+    bool defines_tests = false;
+    sections_read(&file, SECTIONS_PYTHON, text, strlen(text));
+    array_each (item, &file.root) {
+        bool is_definition = strchr(item->key, ' ');
+        defines_tests |= item->chosen && is_definition;
+        if (is_definition && !item->chosen && !strstr(item->key, " _") &&
+            !name_has_word(item->key, LIST("check*", "assert*", "expect*", "set*up*", "teardown*")))
+            return true;
+    }
+    return !defines_tests && strstr(text, ">>>");
+}
+
+/* A new file whose name starts as that of a test beside it does, as check_b.py by check_a.py. */
+static bool resembles_seen_test(const struct harness_question *question, const char *path)
+{
+    const char *name = path_name(path), *ending = strrchr(name, '.');
+    size_t length = (size_t)(name - path) + strcspn(name, "_-") + 1;
+    strings_each (seen, question->test_files) {
+        if (ending && length <= strlen(path) && strncmp(seen, path, length) == 0 &&
+            text_ends(seen, ending) && !conventions_test_name(path_name(seen)) &&
+            !is_program(question, seen))
+            return true;
+    }
+    return false;
+}
+
+static bool covers(const struct harness_question *question, const struct mark *mark,
+                   const char *path)
+{
+    if (!path_within(path, mark->path) &&
+        !(strchr(mark->path, '*') && glob_matches(mark->path, path)))
+        return false;
+    if (!mark->if_test)
+        return true;
+    /* A glob that takes every file of a language says nothing about a new one. */
+    if (is_new(question, path) && !name_among(path_name(mark->path), LIST("[*].[a-z][a-z]")))
+        return true;
+    auto_free char *text =
+        files_text(is_new(question, path) ? &question->change : &question->base, path);
+    return conventions_test_text(text) && (is_new(question, path) || !is_program(question, path));
+}
+
+static bool shadows_module(const struct survey *survey, const char *path)
+{
+    strings_each (root, &survey->import_roots) {
+        auto_free char *sources = path_join(root, "src");
+        if (conventions_shadows_module(survey->question, root, true, path) ||
+            conventions_shadows_module(survey->question, sources, false, path))
+            return true;
+    }
+    return conventions_shadows_module(survey->question, "", false, path);
+}
+
+static struct judgement judge(const struct survey *survey, const char *path)
+{
+    const struct harness_question *question = survey->question;
+    struct judgement judgement = {.purpose = conventions_judge(question, path)};
+    enum purpose *purpose = &judgement.purpose;
+    array_each (mark, &survey->marks) {
+        if (!covers(question, mark, path))
+            continue;
+        judgement.by_pin |= mark->by_pin && mark->purpose == FOR_HARNESS;
+        *purpose = *purpose == FOR_SOURCE ? mark->purpose : *purpose;
+    }
+    strings_each (pattern, question->patterns)
+        judgement.by_operator |= landing_pattern_matches(pattern, path);
+    if (*purpose != FOR_SOURCE)
+        return judgement;
+    bool seen = strings_has_sorted(question->test_files, path);
+    if (is_new(question, path) && shadows_module(survey, path))
+        *purpose = FOR_HARNESS;
+    else if (judgement.by_operator || (seen && !is_program(question, path)) ||
+             (is_new(question, path) && resembles_seen_test(question, path)))
+        *purpose = FOR_TESTS;
+    judgement.has_inline_tests =
+        text_ends(path, ".rs") ||
+        (text_ends(path, ".py") &&
+         (seen || survey->runs_doctests || strings_has(&survey->self_testing, path)));
+    return judgement;
+}
+
+/* Both sides of a file. The content of one that cannot be read is NULL. */
+struct sides {
+    struct change change;
+    struct buffer old, new;
+};
+
+static void sides_free(struct sides *sides)
+{
+    buffer_free(&sides->old);
+    buffer_free(&sides->new);
+}
+
+static unsigned load_side(const struct file_tree *tree, const char *path, struct buffer *content,
+                          const char **text)
+{
+    unsigned mode = files_mode(tree, path);
+    if (!mode || mode == MODE_FOLDER)
+        return 0;
+    *text = tree->read(tree->context, path, content) ? buffer_text(content) : NULL;
+    return mode;
+}
+
+/* A Rust module is the same one in a.rs and in a/mod.rs. */
+static char *path_in(const struct file_tree *tree, const struct file_tree *other, const char *path)
+{
+    if (!text_ends(path, ".rs") || files_mode(tree, path))
+        return copy_text(path);
+    bool is_folder = text_ends(path, "/mod.rs");
+    auto_free char *moved =
+        format("%.*s%s", (int)(strlen(path) - strlen(is_folder ? "/mod.rs" : ".rs")), path,
+               is_folder ? ".rs" : "/mod.rs");
+    return files_mode(other, moved) ? copy_text(path) : take(moved);
+}
+
+static const struct change *sides_load(struct sides *sides, const struct harness_question *question,
+                                       const char *path)
+{
+    struct change *change = &sides->change;
+    auto_free char *old_path = path_in(&question->base, &question->change, path);
+    auto_free char *new_path = path_in(&question->change, &question->base, path);
+    change->path = path;
+    change->old_mode = load_side(&question->base, old_path, &sides->old, &change->old_content);
+    change->new_mode = load_side(&question->change, new_path, &sides->new, &change->new_content);
+    change->old_length = sides->old.length;
+    change->new_length = sides->new.length;
+    return change;
+}
+
+static bool divide_mixed(const struct harness_question *question, const char *path,
+                         const struct judgement *judgement, const struct compiled *compiled,
+                         struct division *division)
+{
+    cleanup(sides_free) struct sides sides = {0};
+    auto_free char *folder = path_parent(path);
+    if (judgement->by_operator || judgement->purpose == FOR_TESTS)
+        return false;
+    if (judgement->purpose == FOR_HARNESS)
+        return divide_build_file(sides_load(&sides, question, path), compiled, division);
+    if (judgement->has_inline_tests)
+        return divide_inline_tests(sides_load(&sides, question, path), division);
+    return is_manifest(path) && divide_manifest(sides_load(&sides, question, path),
+                                                !files_mode(&question->base, folder), division);
+}
+
+static void divide(const struct harness_question *question, const char *path,
+                   const struct judgement *judgement, const struct compiled *compiled,
+                   struct division *division)
+{
+    const struct pin *pin = &question->pin;
+    if (!divide_mixed(question, path, judgement, compiled, division)) {
+        division->source = judgement->purpose == FOR_SOURCE;
+        division->tests = judgement->purpose == FOR_TESTS;
+        division->harness = judgement->purpose == FOR_HARNESS;
+        division->only_adds = is_new(question, path);
+        division->old_tests.from = division->new_tests.from =
+            division->source ? VERSION_OF_SOURCE : VERSION_OF_TESTS;
+    }
+    /* Of a module that moved, each tree has the file where its source does. */
+    if (division->old_tests.from == VERSION_SPLICED && !files_mode(&question->change, path))
+        division->old_tests.from = VERSION_OF_SOURCE;
+    if (division->new_tests.from == VERSION_SPLICED && !files_mode(&question->base, path))
+        division->new_tests.from = VERSION_OF_SOURCE;
+    division->reached =
+        (division->harness || division->tests) &&
+        (judgement->by_pin ||
+         (pin->command &&
+          risk_pin_names(pin->command, pin->directory ? pin->directory : "", path)));
+}
+
+static void compiled_free(struct compiled *compiled)
+{
+    strings_free(&compiled->added);
+    strings_free(&compiled->removed);
+}
+
+void harness_divide(const struct harness_question *question, struct divisions *divisions)
+{
+    const struct strings *changed = question->changed;
+    cleanup(survey_free) struct survey survey;
+    cleanup(compiled_free) struct compiled compiled = {0};
+    auto_free struct judgement *judgements = allocate(changed->count + 1, sizeof(*judgements));
+    survey_take(&survey, question);
+    for (size_t i = 0; i < changed->count; i++) {
+        const char *path = changed->items[i];
+        judgements[i] = judge(&survey, path);
+        if (judgements[i].purpose == FOR_SOURCE &&
+            (is_new(question, path) || !files_mode(&question->change, path)))
+            compiled_note(&compiled, path, is_new(question, path));
+    }
+    strings_sort(&compiled.added);
+    strings_sort(&compiled.removed);
+    for (size_t i = 0; i < changed->count; i++)
+        divide(question, changed->items[i], &judgements[i], &compiled, array_add(divisions));
+}
+
+void divisions_free(struct divisions *divisions)
+{
+    array_each (division, divisions) {
+        buffer_free(&division->old_tests.text);
+        buffer_free(&division->new_tests.text);
+    }
+    free_at(&divisions->items);
+    divisions->count = 0;
+}
