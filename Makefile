@@ -40,8 +40,8 @@ PROGRAMS := $(BUILD)/bin/skep $(LIBEXEC)/skep-sandbox $(LIBEXEC)/skep-runner \
 	$(LIBEXEC)/skep-server $(LIBEXEC)/skep-inspector $(LIBEXEC)/skep-worker-audit \
 	$(LIBEXEC)/observers/skep-observe
 # What runs inside a project's test runners. Jobs get the whole folder.
-OBSERVERS := $(patsubst runner/observe/%,$(LIBEXEC)/%,$(sort \
-	$(shell find runner/observe/observers -name __pycache__ -prune -o -type f -print)))
+OBSERVERS := $(subst /javascript/,/node_modules/,$(patsubst runner/observe/%,$(LIBEXEC)/%,$(sort \
+	$(shell find runner/observe/observers -name __pycache__ -prune -o -type f -print))))
 TEST_PROGRAMS := $(BUILD)/tests/unit $(BUILD)/tests/system $(BUILD)/tests/probe \
 	$(BUILD)/tests/hostile-inspector
 
@@ -87,7 +87,8 @@ $(LIBEXEC)/skep-inspector: $(call objects,runner/main_inspector.c) $(call archiv
 
 $(LIBEXEC)/observers/skep-observe: $(call objects,runner/main_observe.c) \
 	$(call library,runner/observe/launcher) $(call archives,common) | $(OBSERVERS)
-$(OBSERVERS): $(LIBEXEC)/%: runner/observe/%
+observer_source = runner/observe/$(subst /node_modules/,/javascript/,$*)
+$(OBSERVERS): $(LIBEXEC)/%: $$(observer_source)
 	@install -D -m $$(test -x $< && echo 755 || echo 644) $< $@
 
 $(LIBEXEC)/skep-worker: LIBS := $(WORKER_LIBS)

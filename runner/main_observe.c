@@ -16,6 +16,7 @@ static const struct {
     const char *program;
     void (*prepare)(void);
 } shims[] = {
+    {"node", .prepare = node_observe},
     {"pytest", python_observe_by_path},
 };
 
@@ -56,6 +57,7 @@ int main(int argc, char **argv)
         error_print(&err);
         return EXIT_FAILURE;
     }
+    node_observe();
     python_observe(&places);
     shims_offer();
     return become(argv[at + 1], argv + at + 1);

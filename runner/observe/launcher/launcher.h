@@ -13,6 +13,9 @@ void python_observe(const struct strings *places);
 /* The same through PYTHONPATH, for an interpreter that is about to start. */
 void python_observe_by_path(void);
 
+/* node.c: has every Node.js load the observer. */
+void node_observe(void);
+
 /* shims.c: puts JOB_OBSERVERS/shims/NAME first on PATH, for each NAME that is a program on PATH. */
 void shims_offer(void);
 /* Gives the program on PATH that a shim stands for, which the caller frees; or NULL. */

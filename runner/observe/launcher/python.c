@@ -11,14 +11,10 @@
 #include "runner/observe/launcher/launcher.h"
 
 #define OBSERVER JOB_OBSERVERS "/python"
+#define START_UP "skep-observer.pth"
 #define USER_LIBRARIES JOB_HOME "/.local/lib"
 #define OLDEST_MINOR 7
 #define NEWEST_MINOR 20
-
-#define START_UP                                                                                   \
-    "import os, sys; 'SKEP_IN_TEST' in os.environ or sys.version_info < (3, 7) or "                \
-    "not os.path.isdir('" OBSERVER "') or "                                                        \
-    "(sys.path.append('" OBSERVER "'), __import__('skep_observer'), sys.path.pop())\n"
 
 /* Where virtual environments are kept, beneath a project and beneath HOME. */
 #define IN_PROJECT "{.,*,.[!.]*,.tox/*,.nox/*,*/.venv,*/venv,*/env,*/*/.venv,*/*/venv}"
@@ -48,8 +44,8 @@ static bool install_in(const char *prefix)
     find(prefix, "lib/{python3,pypy3}*/site-packages", &sites);
     bool all = true;
     strings_each (site, &sites) {
-        auto_free char *path = path_join(site, "skep-observer.pth");
-        all &= file_exists(AT_FDCWD, path) || file_write_text(AT_FDCWD, path, START_UP) == 0;
+        auto_free char *path = path_join(site, START_UP);
+        all &= symlink(OBSERVER "/" START_UP, path) == 0 || file_exists(AT_FDCWD, path);
     }
     return all;
 }

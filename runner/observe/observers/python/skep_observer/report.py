@@ -2,7 +2,6 @@
 from __future__ import annotations
 
 import os
-import time
 from json.encoder import encode_basestring_ascii
 
 WORKSPACE = "/skep/workspace/"
@@ -59,7 +58,8 @@ class Report:
         # Tests replace these, and must not see them called.
         self.calls = os.open, os.write, os.close, os.getpid, os.unlink
         self.process = os.getpid()
-        self.path = f"{REPORTS}{process}-{time.monotonic_ns()}.events"
+        self.path = f"{REPORTS}{process}.events"
+        self.unwritten = b""
         self.sign = f"{REPORTS}{process}.running"
         self.append(self.sign, b"")
         self.environment = {name: os.environ[name] for name in VARIABLES
@@ -72,29 +72,31 @@ class Report:
                 del os.environ[name]
         os.environ[IN_TEST] = "1"
 
-    def append(self, path: str, data: bytes) -> None:
-        """Keeps no descriptor, as tests close or count those."""
+    def append(self, path: str, data: bytes) -> bytes:
+        """Gives what it could not write. It keeps no descriptor, as tests close or count those."""
         open_file, write, close, getpid, _ = self.calls
         if getpid() != self.process:
-            return
+            return b""
         try:
             descriptor = open_file(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o644)
             try:
-                write(descriptor, data)
+                return data[write(descriptor, data):]
             finally:
                 close(descriptor)
         except OSError:
-            pass
+            return data
 
     def add(self, name: str, status: str, file: str, output: str = "") -> None:
         if len(output) > LONGEST_OUTPUT:
             output = f"{output[:LONGEST_OUTPUT // 2]}\n[...]\n{output[-LONGEST_OUTPUT // 2:]}"
         name, file, output = map(encode_basestring_ascii, (name, file, output))
         line = f'{{"name":{name},"status":"{status}","file":{file},"output":{output}}}\n'
-        self.append(self.path, line.encode())
+        self.unwritten = self.append(self.path, self.unwritten + line.encode())
 
     def close(self) -> None:
         Report.current = None
+        if self.unwritten:
+            self.append(self.path, self.unwritten)
         os.environ.pop(IN_TEST, None)
         os.environ.update(self.environment)
         *_, getpid, unlink = self.calls
