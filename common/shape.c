@@ -133,7 +133,7 @@ static void read_member(const struct member *member, const cJSON *json, void *pl
         *(bool *)place = cJSON_IsTrue(value);
         break;
     case MEMBER_PRESENCE:
-        *(bool *)place = value != NULL;
+        *(bool *)place = cJSON_GetObjectItemCaseSensitive(json, member->key) != NULL;
         break;
     case MEMBER_INTEGER:
         *(int64_t *)place = json_integer(json, member->key, 0);

@@ -17,6 +17,7 @@ static const struct operation operations[] = {
     {"capture", operation_capture},
     {"patch", operation_patch},
     {"split_harness", operation_split_harness},
+    {"merge", operation_merge},
     {"follow_path", operation_follow_path},
     {"only_bumps", operation_only_bumps},
     {"setup_inputs", operation_setup_inputs},

@@ -9,6 +9,7 @@
 
 #include "common/display.h"
 #include "common/utf8.h"
+#include "runner/cli/lineage.h"
 #include "runner/record/export.h"
 #include "runner/record/shapes.h"
 
@@ -61,6 +62,11 @@ static void block_show(struct block *block, const char *heading, const char *lan
         puts("\nThe rest is left out; `skep review` shows it.");
 }
 
+static void add_lineage(void *block, const char *label, const char *text)
+{
+    block_add(block, label, text);
+}
+
 static void add_outcome(struct block *block, const struct record *record)
 {
     const struct approval *approval = record->approval;
@@ -71,6 +77,7 @@ static void add_outcome(struct block *block, const struct record *record)
     block_add(block, "worker", record->worker);
     block_add(block, "base", record->base);
     block_add(block, "merge base", record->diff_base ? record->diff_base->commit : NULL);
+    lineage_each(record, add_lineage, block);
     if (approval)
         block_add(block, approval->forced ? "forced" : verdict_name(approval->verdict),
                   approval->decided_by ? approval->decided_by : approval->actor);

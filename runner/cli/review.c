@@ -11,6 +11,7 @@
 #include "runner/command/context.h"
 #include "runner/record/export.h"
 #include "runner/supervisor/delivery/delivery.h"
+#include "runner/supervisor/movement.h"
 #include "runner/supervisor/pipeline.h"
 #include "runner/workspace/delivery/land.h"
 
@@ -103,6 +104,8 @@ static int act(const struct store *store, struct review *review, const char *id,
                                             : deliver(store, id, &review->delivery, err);
     if (!record)
         return -1;
+    if (!deciding)
+        movement_find(store, record);
     if (review->json) {
         record_show_json(stdout, record);
         return 0;

@@ -11,6 +11,7 @@
 #include "common/places.h"
 #include "common/words.h"
 #include "policy/hosts.h"
+#include "runner/cli/lineage.h"
 #include "runner/record/export.h"
 #include "runner/record/shapes.h"
 
@@ -63,6 +64,12 @@ static char *list_text(const struct strings *list, size_t total, size_t most)
     return buffer_take(&text);
 }
 
+static void lineage_row(void *context, const char *label, const char *text)
+{
+    (void)context;
+    text_row(label, text);
+}
+
 static void show_origin(const struct record *record)
 {
     const struct spawn_labels *spawn = record->spawn;
@@ -80,6 +87,7 @@ static void show_origin(const struct record *record)
     text_row("reviews", record->reviewed ? record->reviewed->run : NULL);
     text_row("continues", record->continues);
     text_row("resumes", record->resume_of);
+    lineage_each(record, lineage_row, NULL);
 }
 
 static void show_checks(const struct record *record, bool full)

@@ -8,6 +8,7 @@
     X(run, "Run a job on a repository; capture and re-verify its change")                          \
     X(agent, "Spawn an agent for an orchestrator, if the caller's role may")                       \
     X(review, "Show a run; approve or deny its patch, or what it asks for")                        \
+    X(recheck, "Verify a run's change again, on the tip of its branch")                            \
     X(status, "List runs")                                                                         \
     X(logs, "Show a run's events and output")                                                      \
     X(cancel, "Stop a run")                                                                        \

@@ -33,6 +33,8 @@ enum {
     X(GIT_REPLACED, "git_replaced", FAILED, 0)                                                     \
     X(CAPTURE_FAILED, "capture_failed", FAILED, 0)                                                 \
     X(DIFF_FAILED, "diff_failed", FAILED, 0)                                                       \
+    X(MERGE_CONFLICT, "merge_conflict", FAILED, 0)                                                 \
+    X(UNFINISHED_CHANGE, "unfinished_change", FAILED, 0)                                           \
     X(INSPECTOR_FAILED, "inspector_failed", FAILED, 0)                                             \
     X(WORKER_NOT_STARTED, "worker_not_started", FAILED, 0)                                         \
     X(SANDBOX_FAILED, "sandbox_failed", FAILED, INTERRUPTED)                                       \

@@ -77,7 +77,14 @@ struct provider_use {
 };
 
 struct diff_base {
-    char *ref, *commit;
+    char *ref, *commit, *tip;
+    char *merge, *merge_tree; /* what a verifier ran on */
+};
+
+/* What has become of a run's branch. */
+struct movement {
+    char *branch, *tip;
+    struct figure gained, lost; /* commits */
 };
 
 struct reviewed {
@@ -193,6 +200,9 @@ struct record {
     char *task_id, *trace_id, *caste, *worker, *title, *created, *finished;
     char *repo, *repository, *subdirectory, *url, *ref, *base, *execution_mode;
     struct diff_base *diff_base;
+    char *base_branch, *recheck_of;
+    bool names_branch;      /* false if it is too old to have `base_branch` */
+    struct movement *moved; /* only while it is shown */
     struct provider_use *provider;
     char *continues, *resume_of, *superseded_by, *template, *learned_template;
 
@@ -211,7 +221,7 @@ struct record {
     struct reviewed *reviewed;
 
     char *tree, *patch;
-    struct strings changed_files;
+    struct strings changed_files, conflicts;
     int64_t lines_added, lines_removed;
     struct claim verification;
     struct reverification reverify;

@@ -50,6 +50,11 @@ static bool has_patch(const void *record)
     return ((const struct record *)record)->patch;
 }
 
+static bool names_branch(const void *record)
+{
+    return ((const struct record *)record)->names_branch;
+}
+
 static bool is_spawn(const void *record)
 {
     return ((const struct record *)record)->spawn;
@@ -119,7 +124,16 @@ const struct shape provider_use_shape = SHAPE(provider_use,
 
 static const struct shape diff_base_shape = SHAPE(diff_base,
     {MEMBER(diff_base, ref, TEXT)},
-    {MEMBER(diff_base, commit, TEXT)});
+    {MEMBER(diff_base, commit, TEXT)},
+    {MEMBER(diff_base, tip, TEXT)},
+    {MEMBER(diff_base, merge, TEXT)},
+    {MEMBER(diff_base, merge_tree, TEXT)});
+
+static const struct shape movement_shape = SHAPE(movement,
+    {MEMBER(movement, branch, TEXT)},
+    {MEMBER(movement, tip, TEXT)},
+    {MEMBER(movement, gained, FIGURE)},
+    {MEMBER(movement, lost, FIGURE)});
 
 static const struct shape reviewed_shape = SHAPE(reviewed,
     {MEMBER(reviewed, run, TEXT)},
@@ -228,11 +242,15 @@ const struct shape record_shape = SHAPE(record,
     {MEMBER(record, repository, TEXT)},
     {MEMBER(record, ref, TEXT)},
     {MEMBER(record, base, TEXT)},
+    {MEMBER(record, base_branch, TEXT), .present = names_branch},
+    {MEMBER_AS("base_branch", record, names_branch, PRESENCE)},
+    {MEMBER(record, moved, POINTER), &movement_shape, .optional = true},
     {MEMBER(record, diff_base, POINTER), &diff_base_shape},
     {MEMBER(record, execution_mode, TEXT)},
     {MEMBER(record, evidence, TEXT)},
     {MEMBER(record, provider, POINTER), &provider_use_shape},
     {MEMBER(record, continues, TEXT)},
+    {MEMBER(record, recheck_of, TEXT)},
     {MEMBER(record, template, TEXT)},
     {MEMBER(record, learned_template, TEXT), .optional = true},
     {MEMBER(record, resume_of, TEXT)},
@@ -243,6 +261,7 @@ const struct shape record_shape = SHAPE(record,
     {MEMBER(record, tree, TEXT)},
     {MEMBER(record, patch, TEXT)},
     {MEMBER(record, changed_files, STRINGS), .masked = true},
+    {MEMBER(record, conflicts, STRINGS), .masked = true},
     {MEMBER(record, lines_added, INTEGER), .present = has_patch},
     {MEMBER(record, lines_removed, INTEGER), .present = has_patch},
     {MEMBER(record, verification, STRUCT), &claim_shape},

@@ -6,11 +6,25 @@
 #include "common/places.h"
 #include "runner/record/shapes.h"
 #include "runner/store/runs.h"
+#include "runner/supervisor/movement.h"
 #include "runner/supervisor/resume.h"
 #include "runner/supervisor/run.h"
 #include "runner/supervisor/saved.h"
 #include "runner/supervisor/steps/change.h"
 #include "runner/supervisor/steps/memory.h"
+#include "runner/supervisor/steps/merge.h"
+
+/* The caller frees it. */
+static char *find_branch(const struct plan *plan)
+{
+    const struct source *source = &plan->request->source;
+    const struct settings *settings = &plan->settings;
+    if (plan_verifies_merge(plan))
+        return repository_branch_named(&plan->repository, settings->diff_base);
+    if (source->earlier && source->kind != SOURCE_RECHECKED)
+        return movement_branch(&plan->repository, source->earlier);
+    return plan->reviewed ? NULL : repository_branch_named(&plan->repository, settings->ref);
+}
 
 static void describe_origin(struct record *record, const struct plan *plan)
 {
@@ -23,15 +37,22 @@ static void describe_origin(struct record *record, const struct plan *plan)
     record->repository = copy_text(repository->common);
     record->ref = copy_text(settings->ref ? settings->ref : "HEAD");
     record->base = copy_text(git_id_text(&plan->commit).hex);
+    record->base_branch = find_branch(plan);
+    record->names_branch = true;
     if (settings->diff_base) {
         record->diff_base = allocate(1, sizeof(*record->diff_base));
         *record->diff_base = (struct diff_base){copy_text(settings->diff_base),
-                                                copy_text(git_id_text(&plan->merge_base).hex)};
+                                                copy_text(git_id_text(&plan->fork.base).hex),
+                                                .tip = copy_text(git_id_text(&plan->fork.tip).hex)};
     }
-    if (source->kind == SOURCE_RESUMED)
+    if (source->kind == SOURCE_RESUMED) {
         record->resume_of = copy_text(source->earlier->task_id);
-    else if (source->earlier)
+        record->recheck_of = copy_or_null(source->earlier->recheck_of);
+    } else if (source->kind == SOURCE_RECHECKED) {
+        record->recheck_of = copy_text(source->earlier->task_id);
+    } else if (source->earlier) {
         record->continues = copy_text(source->earlier->task_id);
+    }
     record->trace_id = record->resume_of ? copy_or_null(source->earlier->trace_id) : id_new();
 }
 
@@ -48,6 +69,8 @@ static void describe_job(struct record *record, const struct plan *plan)
         copy_text(plan->settings.execution_mode ? plan->settings.execution_mode : "sandbox");
     allowance_describe(&plan->asked, &record->live.question.also_remembered);
     record_set_title(record, request->instructions);
+    if (record->recheck_of)
+        replace_text(&record->title, copy_text(request->source.earlier->title));
     if (request->skill)
         record->phase = shape_copy_new(&phase_progress_shape, &request->skill->progress);
     if (spawn) {
@@ -97,16 +120,22 @@ static int acquire_snapshot(struct site *site, struct error *err)
     const struct plan *plan = site->plan;
     struct snapshot *snapshot = &site->snapshot;
     bool from_merge_base = plan->caste->reads == READS_DIFF && plan->settings.diff_base;
+    bool merges = plan_verifies_merge(plan);
     snapshot->repository = &plan->repository;
     snapshot->inspector = site->reading.inspector;
-    snapshot->commit = from_merge_base ? plan->merge_base : plan->commit;
-    site->tree = snapshot->tree = from_merge_base ? plan->merge_base_tree : plan->tree;
-    site->base_commit = snapshot->commit;
-    site->base_tree = snapshot->tree;
+    snapshot->commit = from_merge_base ? plan->fork.base : plan->commit;
+    snapshot->tree = from_merge_base ? plan->fork.base_tree : plan->tree;
+    if (merges)
+        merge_choose_snapshot(site);
+    site->tree = snapshot->tree;
+    site->base_commit = merges ? plan->fork.tip : snapshot->commit;
+    site->base_tree = merges ? plan->fork.tip_tree : snapshot->tree;
     strings_add_all(&snapshot->hidden, &plan->hidden);
-    if (job_identity(&snapshot->owner, err) < 0)
+    if (job_identity(&snapshot->owner, err) < 0 || snapshot_acquire(snapshot, site->state, err) < 0)
         return -1;
-    return snapshot_acquire(snapshot, site->state, err);
+    if (merges)
+        merge_lend_objects(site);
+    return 0;
 }
 
 /* A partial clone may have the commit's trees only once the snapshot has fetched them. */
@@ -119,13 +148,17 @@ static int check_subdirectory(const struct site *site, struct error *err)
         error_usage(err, "%s is hidden, so no job can work there", plan->repository.name);
         return error_fix(err, "see --hide, here and in the projects of the directories above it");
     }
-    return tree_check_subdirectory(site_objects(site), &plan->repository, &plan->commit,
-                                   &plan->tree, err);
+    /* A reviewer's snapshot is of the merge base, which need not have it yet. */
+    bool merges = plan_verifies_merge(plan);
+    return tree_check_subdirectory(site_objects(site), &plan->repository,
+                                   merges ? &site->snapshot.commit : &plan->commit,
+                                   merges ? &site->snapshot.tree : &plan->tree, err);
 }
 
 static int open_site(struct site *site, const struct store *store, struct error *err)
 {
     const char *id = site->record->task_id;
+    const struct source *source = &site->plan->request->source;
     struct cancellation *cancellation = &site->cancellation;
     /* The claim comes first. A row without one is a run whose supervisor died, and a dead one tells
      * the next command to look for what was left half made. */
@@ -134,7 +167,7 @@ static int open_site(struct site *site, const struct store *store, struct error 
     site->work = runs_work_path(store, id);
     site->overlay = text_is(site->record->execution_mode, "sandbox");
     if (acquire_snapshot(site, err) < 0 || check_subdirectory(site, err) < 0 ||
-        change_inherit(site, site->plan->request->source.earlier, err) < 0 ||
+        (source->kind != SOURCE_RECHECKED && change_inherit(site, source->earlier, err) < 0) ||
         cancellation_catch_signals(cancellation, err) < 0)
         return -1;
     site->reading.inspector->cancellations[0] = cancellation->signals;
@@ -165,6 +198,9 @@ static void announce(const struct site *site)
     record_say(record, "skep: run %s: %s%s%s on %s at %.12s", record->task_id, record->caste,
                record->worker ? "/" : "", record->worker ? record->worker : "", record->repo,
                record->base);
+    if (plan_verifies_merge(plan))
+        record_say(record, "skep: merging it into %s at %.12s",
+                   revision_short_name(record->diff_base->ref), record->diff_base->tip);
     strings_each (note, &plan->notes)
         record_note(record, "%s", note);
     strings_each (note, &site->snapshot.notes)

@@ -13,6 +13,11 @@ struct record *pipeline_run(const struct store *store, const struct request *req
 struct record *pipeline_continue(const struct store *store, struct request *request, const char *id,
                                  struct error *err);
 
+/* recheck.c: merges the change of the run `id` into `onto`, or if that is NULL into the tip of its
+ * branch, and verifies it there. What `request` leaves out is as in that run. */
+struct record *pipeline_recheck(const struct store *store, struct request *request, const char *id,
+                                const char *onto, struct error *err);
+
 /* Who approves a pending run, and how. It borrows its pointers. */
 struct approver {
     const char *actor;

@@ -3,25 +3,37 @@
 #include "common/mask.h"
 #include "common/words.h"
 
+static bool has_timeout(const struct settings *settings)
+{
+    return settings->verify_timeout_ms > 0;
+}
+
 /* All that was resolved when the run was planned, so that another directory or environment at the
  * time of the approval changes nothing. It holds the names of variables, never their values. */
 int saved_write(struct evidence *evidence, const struct plan *plan, struct error *err)
 {
     const struct route *route = &plan->route;
     const struct resumption *resumption = &plan->request->source.resumption;
-    auto_free char *command = route->own_program ? NULL : words_join(route->argv.items);
+    const struct inheritance *inherited = &plan->request->source.inherited;
     auto_free char *adapter =
         route->adapter_command ? mask_text(&plan->secrets, route->adapter_command) : NULL;
     auto_settings struct settings saved = settings_new();
     settings_fill(&saved, &plan->given, IN_SAVED);
-    replace_text(&saved.worker, copy_or_null(route->own_program ? route->name : NULL));
-    replace_text(&saved.worker_command, command ? mask_text(&plan->secrets, command) : NULL);
+    /* A recheck has no route, and hands on the worker that it inherited. */
+    if (route->argv.count) {
+        auto_free char *command = route->own_program ? NULL : words_join(route->argv.items);
+        replace_text(&saved.worker, copy_or_null(route->own_program ? route->name : NULL));
+        replace_text(&saved.worker_command, command ? mask_text(&plan->secrets, command) : NULL);
+    }
     replace_text(&saved.verify, copy_text(plan->settings.verify ? plan->settings.verify : ""));
     saved.verify_timeout_ms = plan->settings.verify_timeout_ms;
 
     auto_json cJSON *json = json_object();
     settings_to_json(&saved, IN_SAVED, json);
     json_set_text(json, "adapter_command", adapter);
+    json_set_flag(json, "project_pin", !plan->given.verify || inherited->project_pin);
+    json_set_flag(json, "project_timeout",
+                  !has_timeout(&plan->given) || inherited->project_timeout);
     allowance_to_json(&plan->asked, json_set(json, "asked", json_object()));
     allowance_to_json(&resumption->granted, json_set(json, "granted", json_object()));
     allowance_to_json(&resumption->remembered, json_set(json, "remembered", json_object()));
@@ -47,6 +59,25 @@ static void choose_worker(struct request *request, struct settings *saved, const
     saved->model = copy_or_null(provider ? provider->model : NULL);
 }
 
+/* A run goes on with the pin that it had, but is rechecked with the one that its project has now,
+ * unless it had one of its own. An older run does not say which, and so keeps any that it had. */
+static void choose_pin(struct request *request, struct settings *saved, const cJSON *json)
+{
+    struct inheritance *inherited = &request->source.inherited;
+    const enum source_kind kind = request->source.kind;
+    bool blank = text_is_blank(saved->verify);
+    inherited->project_pin =
+        !request->settings.verify &&
+        (json_get(json, "project_pin") ? json_flag(json, "project_pin") : blank);
+    inherited->project_timeout =
+        !has_timeout(&request->settings) && json_flag(json, "project_timeout");
+    /* A run that had no pin is continued with the one that the project has now. */
+    if (kind == SOURCE_RECHECKED ? inherited->project_pin : kind == SOURCE_CONTINUED && blank)
+        free_at(&saved->verify);
+    if (kind == SOURCE_RECHECKED && inherited->project_timeout)
+        saved->verify_timeout_ms = settings_new().verify_timeout_ms;
+}
+
 static void inherit(struct request *request, const cJSON *json)
 {
     struct source *source = &request->source;
@@ -55,9 +86,7 @@ static void inherit(struct request *request, const cJSON *json)
     saved.caste = copy_text(source->earlier->caste);
     saved.ref = copy_or_null(source->earlier->base);
     saved.execution_mode = copy_or_null(source->earlier->execution_mode);
-    /* A run that had no pin is continued with the one that the project has now. */
-    if (source->kind == SOURCE_CONTINUED && text_is_blank(saved.verify))
-        free_at(&saved.verify);
+    choose_pin(request, &saved, json);
     choose_worker(request, &saved, json);
     strings_add_all(&source->inherited.carry, &saved.grants.carry);
     strings_free(&saved.grants.carry);

@@ -1,4 +1,4 @@
-/* request.json: what a later run needs in order to resume or continue this one. */
+/* request.json: what a later run needs in order to resume, continue or recheck this one. */
 #pragma once
 
 #include "runner/supervisor/plan/plan.h"

@@ -63,7 +63,7 @@ class InShell:
 
     def test_tab_completes_a_run_id_from_the_state_that_is_named(self):
         short = self.id[-8:]
-        for command in "review", "logs --follow", "run --continue", "--home ~/.local/state/skep cancel":
+        for command in "review", "recheck", "logs --follow", "run --continue", "--home ~/.local/state/skep cancel":
             self.expect(f"skep {command} {short[:6]}", short[6:])
         self.expect(f"skep review {self.id[:30]}", self.id[30:])
         self.expect(f"skep --home=absent review {short[:6]}", "")

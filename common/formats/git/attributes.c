@@ -13,11 +13,12 @@
 #define LONGEST_LINE 2047
 
 /* All other attributes matter only as macros. */
-static const char *const converting[] = {
-    "text", "crlf", "eol", "ident", "filter", "working-tree-encoding",
+static const char *const meaningful[] = {
+    "text", "crlf", "eol", "ident", "filter", "working-tree-encoding", "merge",
 };
 
-static const struct assignment binary_macro[] = {{.name = "text", .state = ATTRIBUTE_UNSET}};
+static const struct assignment binary_macro[] = {{.name = "merge", .state = ATTRIBUTE_UNSET},
+                                                 {.name = "text", .state = ATTRIBUTE_UNSET}};
 
 /* The assignments of one line. */
 struct span {
@@ -31,7 +32,7 @@ struct rule {
     size_t first, count; /* in the file's assignments */
 };
 
-/* The attributes that can bear on a conversion. */
+/* The attributes that can bear on a conversion or a merge. */
 struct vocabulary {
     struct strings names; /* sorted */
     struct span *macros;  /* for each name, what setting it also assigns */
@@ -59,8 +60,8 @@ static struct vocabulary *vocabulary_build(const struct attribute_file *outermos
     struct vocabulary *vocabulary = allocate(1, sizeof(*vocabulary));
     struct strings *names = &vocabulary->names;
     strings_add(names, "binary");
-    for (size_t i = 0; i < LENGTH(converting); i++)
-        strings_add(names, converting[i]);
+    for (size_t i = 0; i < LENGTH(meaningful); i++)
+        strings_add(names, meaningful[i]);
     array_each (rule, &outermost->rules) {
         if (rule->macro)
             strings_add(names, rule->macro);
@@ -216,17 +217,38 @@ static const char *encoding_of(const struct lookup *lookup)
     return converts ? encoding.value : NULL;
 }
 
+static struct lookup look_up(const struct attribute_file *innermost, const char *path)
+{
+    size_t names = innermost->vocabulary->names.count;
+    struct lookup lookup = {innermost->vocabulary, allocate(names, sizeof(*lookup.decided)),
+                            allocate(names + 1, sizeof(*lookup.stack))};
+    for (const struct attribute_file *file = innermost; file; file = file->parent)
+        decide_by_file(&lookup, file, path);
+    return lookup;
+}
+
+static void lookup_free(struct lookup *lookup)
+{
+    free(lookup->decided);
+    free(lookup->stack);
+}
+
+enum merge_style attributes_merge_style(const struct attribute_file *innermost, const char *path)
+{
+    if (!innermost)
+        return MERGE_LINES;
+    cleanup(lookup_free) struct lookup lookup = look_up(innermost, path);
+    struct assignment merge = decision(&lookup, "merge");
+    if (merge.state == ATTRIBUTE_UNSET || text_is(merge.value, "binary"))
+        return MERGE_NEVER;
+    return text_is(merge.value, "union") ? MERGE_UNION : MERGE_LINES;
+}
+
 struct conversion attributes_lookup(const struct attribute_file *innermost, const char *path)
 {
     if (!innermost)
         return (struct conversion){0};
-    size_t names = innermost->vocabulary->names.count;
-    auto_free struct assignment *decided = allocate(names, sizeof(*decided));
-    auto_free struct span *stack = allocate(names + 1, sizeof(*stack));
-    struct lookup lookup = {innermost->vocabulary, decided, stack};
-    for (const struct attribute_file *file = innermost; file; file = file->parent)
-        decide_by_file(&lookup, file, path);
-
+    cleanup(lookup_free) struct lookup lookup = look_up(innermost, path);
     enum line_ends line_ends = line_ends_of(&lookup);
     return (struct conversion){
         .line_ends = line_ends,

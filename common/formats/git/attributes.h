@@ -18,3 +18,12 @@ void attributes_free(struct attribute_file **file);
 /* How the file at `path`, relative to the root, is converted. `innermost` may be NULL. The result
  * points into the chain. */
 struct conversion attributes_lookup(const struct attribute_file *innermost, const char *path);
+
+/* What becomes of a file that both sides of a merge have edited. */
+enum merge_style {
+    MERGE_LINES, /* also for a custom driver, as in a clone that has not defined it */
+    MERGE_UNION, /* where they collide, the lines of both are kept */
+    MERGE_NEVER, /* it is a conflict */
+};
+
+enum merge_style attributes_merge_style(const struct attribute_file *innermost, const char *path);

@@ -3,6 +3,7 @@
 #include "runner/serve/routes.h"
 #include "runner/store/ledger.h"
 #include "runner/store/runs.h"
+#include "runner/supervisor/movement.h"
 
 #define USUAL_PAGE 50
 #define LONGEST_PAGE 500
@@ -80,5 +81,6 @@ int api_list_ledger(struct call *call, struct error *err)
 int api_show_run(struct call *call, struct error *err)
 {
     (void)err;
+    movement_find(&call->server->store, call->run);
     return reply_record(&call->reply, 200, call->run);
 }

@@ -95,6 +95,13 @@ function drawFacts(run) {
     Model:
       run.provider &&
       `${run.provider.model ?? run.provider.kind}, ${plural(usage.provider_calls ?? 0, "call")}`,
+    Moved: run.moved && [
+      `${run.moved.branch} has moved`,
+      run.moved.gained > 0 && ` by ${plural(run.moved.gained, "commit")}`,
+      " since this run: ",
+      make("code", `skep recheck ${run.task_id}`),
+    ],
+    Rechecks: runLink(run.recheck_of),
     Resumes: runLink(run.resume_of),
     "Resumed as": runLink(run.superseded_by),
     Decision: approval && [

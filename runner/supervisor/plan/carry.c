@@ -78,17 +78,18 @@ int carry_check(struct strings *paths, const struct repository *repository, stru
 }
 
 /* A carried directory must not cover anything that the commit has. */
-static int check_untracked(const struct plan *plan, struct inspector *inspector, const char *path,
+static int check_untracked(const struct plan *plan, struct inspector *inspector,
+                           const git_oid *commit, const git_oid *tree, const char *path,
                            struct error *err)
 {
     const struct objects objects = {inspector, &plan->repository.objects, NULL};
     struct tree_stop stop;
-    if (tree_follow(objects, &plan->tree, path, &stop, err) < 0)
+    if (tree_follow(objects, tree, path, &stop, err) < 0)
         return -1;
     if (!stop.mode || (stop.mode == GIT_FILEMODE_COMMIT && path[stop.length]))
         return 0;
     return error_usage(err, "cannot carry %s: the commit %.12s tracks %.*s", path,
-                       git_id_text(&plan->commit).hex, (int)stop.length, path);
+                       git_id_text(commit).hex, (int)stop.length, path);
 }
 
 /* A plain copy would show it to the job, and would never end, as it is made in there. */
@@ -120,7 +121,10 @@ int plan_carry(struct plan *plan, const struct store *store, struct inspector *i
         if (path_within_any(path, &plan->carried) || path_within_any(path, &plan->hidden))
             continue;
         if (check_directory(&plan->repository, path, err) == 0) {
-            if (check_untracked(plan, inspector, path, err) < 0 ||
+            if (check_untracked(plan, inspector, &plan->commit, &plan->tree, path, err) < 0 ||
+                (plan_verifies_merge(plan) &&
+                 check_untracked(plan, inspector, &plan->fork.tip, &plan->fork.tip_tree, path,
+                                 err) < 0) ||
                 check_state(plan, store, path, err) < 0)
                 return -1;
             strings_add(&plan->carried, path);

@@ -46,7 +46,7 @@ static int choose_provider(struct plan *plan, const struct store *store, struct 
     return 0;
 }
 
-static int find_secrets(struct plan *plan, struct error *err)
+static int find_secrets(struct plan *plan, const struct provider *provider, struct error *err)
 {
     struct grants *all[] = {&plan->settings.grants, &plan->project.settings.grants};
     for (size_t i = 0; i < LENGTH(all); i++) {
@@ -67,28 +67,34 @@ static int find_secrets(struct plan *plan, struct error *err)
                                                                : SHORTEST_GUESSED_SECRET))
             secrets_add(&plan->secrets, value);
     }
-    if (!plan->provider.api)
+    if (!provider->api)
         return 0;
     /* The key never enters, but the repository may hold a copy. */
-    auto_free char *key = provider_read_key(&plan->provider, err);
+    auto_free char *key = provider_read_key(provider, err);
     if (key && strlen(key) >= SHORTEST_REAL_KEY)
         secrets_add(&plan->secrets, key);
     return key ? 0 : -1;
 }
 
 /* From verification too, which runs the patch's code. */
-static int withhold_key(struct plan *plan, struct error *err)
+static int withhold_key(struct plan *plan, const struct provider *provider, struct error *err)
 {
     auto_strings struct strings withheld = {0};
-    if (provider_withhold(&plan->provider, &plan->settings.grants.env_allow, &withheld, err) < 0 ||
-        provider_withhold(&plan->provider, &plan->project.settings.grants.env_allow, &withheld,
-                          err) < 0 ||
-        provider_withhold(&plan->provider, &plan->settings.setup.env, &withheld, err) < 0)
+    if (provider_withhold(provider, &plan->settings.grants.env_allow, &withheld, err) < 0 ||
+        provider_withhold(provider, &plan->project.settings.grants.env_allow, &withheld, err) < 0 ||
+        provider_withhold(provider, &plan->settings.setup.env, &withheld, err) < 0)
         return -1;
     strings_each (name, &withheld)
         strings_adopt(&plan->notes,
                       format("the value of %s is withheld: no job gets the provider's key", name));
     return 0;
+}
+
+static bool has_key(const struct provider *provider)
+{
+    auto_error struct error absent = {0};
+    auto_free char *key = provider_read_key(provider, &absent);
+    return key;
 }
 
 int plan_model(struct plan *plan, const struct store *store, struct error *err)
@@ -98,7 +104,11 @@ int plan_model(struct plan *plan, const struct store *store, struct error *err)
         !(plan->route.name && text_is(plan->route.api, ANY_API)))
         return error_usage(err,
                            "--planning-protocol is for --worker ollama, or a worker of your own");
-    return choose_provider(plan, store, err) < 0 || withhold_key(plan, err) < 0
-               ? -1
-               : find_secrets(plan, err);
+    if (choose_provider(plan, store, err) < 0)
+        return -1;
+    /* A recheck calls no model, so it needs no key. One that is there is guarded all the same. */
+    struct provider provider = plan->provider;
+    if (source_rechecks_patch(&plan->request->source) && !has_key(&provider))
+        provider.key_variable = provider.key_file = NULL;
+    return withhold_key(plan, &provider, err) < 0 ? -1 : find_secrets(plan, &provider, err);
 }

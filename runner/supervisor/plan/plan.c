@@ -99,6 +99,12 @@ static int choose_route(struct plan *plan, struct inspector *inspector, struct e
     const struct worker_choice choice = {plan->given.worker, plan->given.worker_command,
                                          request->adapter_command,
                                          request->source.inherited.worker};
+    if (source_rechecks_patch(&request->source)) {
+        plan->route = (struct route){.name = copy_or_null(request->source.earlier->worker),
+                                     .adapter_command = copy_or_null(request->adapter_command),
+                                     .limits_commands = true};
+        return 0;
+    }
     if (caste_needs_instructions(plan->caste) && text_is_blank(request->instructions))
         return error_usage(err, "the instructions are empty: say what the job should do");
     if (route_choose(&plan->route, plan->caste, choice, &plan->settings.grants, err) < 0)

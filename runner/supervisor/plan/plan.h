@@ -22,8 +22,7 @@ struct plan {
 
     git_oid commit;
     git_oid tree;
-    git_oid merge_base; /* with `diff_base`, if there is one */
-    git_oid merge_base_tree;
+    struct fork fork;        /* from `diff_base`, if there is one */
     struct record *reviewed; /* that of `review_of`, or NULL */
 
     struct allowance asked;     /* by flags and by the template */
@@ -51,5 +50,7 @@ int plan_permit(struct plan *plan, const struct store *store, struct error *err)
 
 /* subject.c: whether the patch comes from our own audit and the lock command, and nothing else. */
 bool plan_audits_alone(const struct plan *plan);
+/* subject.c: whether the job runs on the merge of the commit and `diff_base`. */
+bool plan_verifies_merge(const struct plan *plan);
 /* subject.c: whether the job reviews a diff that is known to be empty, and so needs no model. */
 bool plan_reviews_nothing(const struct plan *plan);

@@ -75,9 +75,10 @@ int plan_open_repository(struct plan *plan, const struct store *store, struct er
 {
     const struct source *source = &plan->request->source;
     struct repository *repository = &plan->repository;
-    if (source->earlier)
-        return source_reopen(repository, store, source->earlier, err);
-    if ((source->any_url ? source_open_any : source_open)(repository, store, source->repo, err) < 0)
+    if ((source->earlier   ? source_reopen(repository, store, source->earlier, err)
+         : source->any_url ? source_open_any(repository, store, source->repo, err)
+                           : source_open(repository, store, source->repo, err)) < 0)
         return -1;
-    return repository->url ? refresh(plan, err) : 0;
+    bool keeps_base = source->earlier && source->kind != SOURCE_RECHECKED;
+    return repository->url && !keeps_base ? refresh(plan, err) : 0;
 }

@@ -9,7 +9,15 @@ const struct held_setup *source_held_setup(const struct source *source)
 
 bool source_is_adopted(const struct source *source)
 {
-    return source->kind == SOURCE_RETRIED || source_held_setup(source);
+    return source->kind == SOURCE_RETRIED || source_held_setup(source) ||
+           source_rechecks_patch(source);
+}
+
+bool source_rechecks_patch(const struct source *source)
+{
+    if (source->kind == SOURCE_RECHECKED)
+        return source->earlier->tree;
+    return source_held_setup(source) && source->earlier->recheck_of;
 }
 
 struct request request_new(const struct settings *settings)

@@ -13,13 +13,15 @@ enum source_kind {
     SOURCE_CONTINUED, /* an earlier run's edits, with new instructions */
     SOURCE_RESUMED,   /* those of a pending run, which an approval grants what it waits for */
     SOURCE_RETRIED,   /* those of a run that was interrupted after its worker had finished */
+    SOURCE_RECHECKED, /* an earlier run's change, merged into another commit */
 };
 
 /* What a run has from the one that it continues or resumes, beside its settings. */
 struct inheritance {
-    struct allowance asked; /* by that run's flags and template */
-    struct strings carry;   /* from the top */
-    bool worker;            /* the worker is that run's too */
+    struct allowance asked;            /* by that run's flags and template */
+    struct strings carry;              /* from the top */
+    bool worker;                       /* the worker is that run's too */
+    bool project_pin, project_timeout; /* that run had its pin, or its time limit, from no flag */
 };
 
 /* The approval of a pending run. */
@@ -44,6 +46,8 @@ struct source {
 const struct held_setup *source_held_setup(const struct source *source);
 /* Whether the earlier run's work stands as it is, so that no worker runs. */
 bool source_is_adopted(const struct source *source);
+/* Whether it rechecks a patch, or resumes a run that did. Its worker need not even be installed. */
+bool source_rechecks_patch(const struct source *source);
 
 /* What the steps of a spawn need. It borrows its pointers. */
 struct spawn_brief {

@@ -63,10 +63,15 @@ int plan_subject(struct plan *plan, const struct store *store, struct error *err
         return choose_reviewed(plan, store, err);
     if (plan->given.diff_base)
         return repository_merge_base(&plan->repository, plan->given.diff_base, &plan->commit,
-                                     &plan->merge_base, &plan->merge_base_tree, err);
-    return plan->caste->reads == READS_ADVISORIES
+                                     &plan->fork, err);
+    return plan->caste->reads == READS_ADVISORIES && !source_rechecks_patch(&plan->request->source)
                ? choose_advisories(&plan->given.advisories, store, err)
                : 0;
+}
+
+bool plan_verifies_merge(const struct plan *plan)
+{
+    return plan->given.diff_base && plan->caste->runs_pin;
 }
 
 bool plan_reviews_nothing(const struct plan *plan)
@@ -74,7 +79,7 @@ bool plan_reviews_nothing(const struct plan *plan)
     if (plan->caste->reads != READS_DIFF)
         return false;
     if (plan->given.diff_base)
-        return git_oid_equal(&plan->tree, &plan->merge_base_tree);
+        return git_oid_equal(&plan->tree, &plan->fork.base_tree);
     const char *tree = plan->reviewed ? plan->reviewed->tree : NULL;
     return !tree || text_is(tree, git_id_text(&plan->tree).hex);
 }

@@ -97,6 +97,11 @@ int change_adopt(struct site *site, struct error *err)
         copy_directory(&(struct identity){0}, theirs, ours) < 0)
         return error_errno(err, "cannot copy %s", site->tree_objects);
     replace_text(&site->tree_objects, path_join(site->evidence.path, EVIDENCE_OBJECTS));
+    return change_record(site, err);
+}
+
+int change_record(struct site *site, struct error *err)
+{
     if (change_describe(site, site_objects(site), &site->snapshot.tree, &site->tree, err) < 0)
         return -1;
     site->record->tree = copy_text(git_id_text(&site->tree).hex);

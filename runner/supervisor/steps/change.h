@@ -16,3 +16,5 @@ int change_adopt(struct site *site, struct error *err);
 /* Records the patch between two trees, with its files and risk flags. */
 int change_describe(struct site *site, struct objects objects, const git_oid *old,
                     const git_oid *new, struct error *err);
+/* Describes the site's tree as the run's change. Its objects must be in the evidence. */
+int change_record(struct site *site, struct error *err);

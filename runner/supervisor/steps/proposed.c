@@ -61,17 +61,6 @@ void proposed_give_to_reviewer(struct site *site)
     site_fail(site, REASON_DIFF_FAILED, &err);
 }
 
-static int compare(struct site *site, struct error *err)
-{
-    const struct plan *plan = site->plan;
-    auto_free char *fetched = path_join(site->work, "diff-base");
-    if (repository_fetch_missing(&plan->repository, &plan->merge_base, fetched, err) < 0)
-        return -1;
-    struct objects objects =
-        objects_of(&site->snapshot, file_exists(AT_FDCWD, fetched) ? fetched : NULL);
-    return change_describe(site, objects, &plan->merge_base_tree, &plan->tree, err);
-}
-
 void proposed_describe(struct site *site)
 {
     const struct plan *plan = site->plan;
@@ -79,10 +68,11 @@ void proposed_describe(struct site *site)
     auto_error struct error err = {0};
     if (!target)
         return;
-    if (git_oid_equal(&plan->merge_base_tree, &plan->tree)) {
+    if (git_oid_equal(&plan->fork.base_tree, &plan->tree)) {
         record_note(site->record, "the commit changes nothing since its merge base with %s",
                     target);
-    } else if (compare(site, &err) < 0) {
+    } else if (change_describe(site, site_objects(site), &plan->fork.base_tree, &plan->tree, &err) <
+               0) {
         error_context(&err, "cannot compare the commit with %s", target);
         site_fail(site, REASON_DIFF_FAILED, &err);
     }

@@ -12,6 +12,7 @@ operation_function operation_show_files;
 operation_function operation_capture;
 operation_function operation_patch;
 operation_function operation_split_harness;
+operation_function operation_merge;
 operation_function operation_follow_path;
 operation_function operation_only_bumps;
 operation_function operation_setup_inputs;

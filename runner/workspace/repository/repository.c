@@ -96,6 +96,13 @@ bool revision_is_id(const char *revision)
            strlen(revision) == GIT_OID_HEXSZ;
 }
 
+const char *revision_short_name(const char *revision)
+{
+    const char *local = path_within(revision, "refs/heads");
+    const char *remote = path_within(revision, "refs/remotes");
+    return local ? local : remote ? remote : revision;
+}
+
 /* Where a mirror keeps what the remote means by a name, in the order that git tries them. */
 static void add_remote_spellings(const char *ref, struct strings *spellings)
 {
@@ -124,6 +131,23 @@ static int find_object(const struct repository *repository, const char *ref, git
             return 0;
     }
     return git_revparse_single(object, repository->git, ref);
+}
+
+char *repository_branch_named(const struct repository *repository, const char *ref)
+{
+    auto_git(reference) *reference = NULL;
+    auto_strings struct strings spellings = {0};
+    if (repository->url && ref)
+        add_remote_spellings(ref, &spellings);
+    strings_add(&spellings, !ref || text_is(ref, "@") ? "HEAD" : ref);
+    strings_each (spelling, &spellings) {
+        if (!reference && !revision_is_id(spelling))
+            git_reference_dwim(&reference, repository->git, spelling);
+    }
+    const char *name = reference ? git_reference_name(reference) : "";
+    if (repository->url && text_starts(name, MIRROR_OTHERS))
+        return format("refs/%s", name + strlen(MIRROR_OTHERS));
+    return text_starts(name, "refs/") && !text_starts(name, "refs/tags/") ? copy_text(name) : NULL;
 }
 
 static int refuse_at_remote(const char *url, const char *ref, struct error *err)

@@ -29,17 +29,42 @@ void repository_close(struct repository *repository);
 int repository_resolve(const struct repository *repository, const char *ref, git_oid *commit,
                        git_oid *tree, struct error *err);
 
+/* The whole name of the branch that `ref` stands for, for the caller to free. NULL for what cannot
+ * move on: a tag, a detached HEAD, an id or an expression. */
+char *repository_branch_named(const struct repository *repository, const char *ref);
+
 /* Whether it is a whole object id, in hexadecimal. */
 bool revision_is_id(const char *revision);
+/* A branch's name as a person would write it. It points into `revision`. */
+const char *revision_short_name(const char *revision);
 
 /* subdirectory.c: the identity that a subdirectory of this repository has. The caller frees it. */
 char *repository_identity_of(const struct repository *repository, const char *subdirectory);
 /* A repository's `name` without its subdirectory. The caller frees it. */
 char *repository_top_of(const char *name, const char *subdirectory);
 
-/* ancestry.c: the commit, and its tree, at which `commit` left the history of `ref`. */
+/* Where a commit left the history of a ref, and where that ref is now. */
+struct fork {
+    git_oid base, base_tree;
+    git_oid tip, tip_tree;
+};
+
+/* The commits that only the later of two has, and those that only the earlier has. */
+struct distance {
+    size_t gained, lost;
+};
+
+/* ancestry.c: refuses, as a usage error, a commit that has nothing in common with `ref`. */
 int repository_merge_base(const struct repository *repository, const char *ref,
-                          const git_oid *commit, git_oid *base, git_oid *tree, struct error *err);
+                          const git_oid *commit, struct fork *fork, struct error *err);
+/* Appends every merge base of a commit and the merge of `others`, newest first. All are ids. */
+int repository_merge_bases(const struct repository *repository, const char *commit,
+                           const struct strings *others, struct strings *bases, struct error *err);
+int repository_distance(const struct repository *repository, const char *from, const git_oid *to,
+                        struct distance *distance, struct error *err);
+/* False too if that cannot be told. */
+bool repository_contains(const struct repository *repository, const git_oid *tip,
+                         const char *commit);
 
 /* trusted.c: the default branch's name, for the caller to free, or NULL if nothing tells it. */
 char *repository_default_branch(const struct repository *repository);

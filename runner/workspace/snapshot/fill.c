@@ -102,10 +102,15 @@ static void put_request(struct message *request, const struct filler *filler,
         if (rest)
             strings_add(&hidden, rest);
     }
+    auto_strings struct strings objects = {0};
+    auto_free char *earlier = path_join(filler->draft, SNAPSHOT_FETCHED);
+    strings_add_all(&objects, &origin->objects);
+    if (!number && filler->leftover->present && file_exists(AT_FDCWD, earlier))
+        strings_add(&objects, earlier);
     message_put_text(request, filler->draft);
     message_put_text(request, origin->path);
     message_put_number(request, (int64_t)number);
-    message_put_strings(request, &origin->objects);
+    message_put_strings(request, &objects);
     message_put_id(request, &origin->tree);
     message_put_flag(request, !number && filler->leftover->present);
     message_put_id(request, &filler->leftover->tree);

@@ -1,5 +1,6 @@
 #include "runner/workspace/snapshot/recycle.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -37,8 +38,10 @@ static int suits(const struct snapshot *snapshot, const char *folder, int entry,
     auto_message struct message answer = {0};
     auto_free char *files = path_join(folder, "files");
     strings_add_all(&inspection.reads, &snapshot->objects);
+    if (file_exists(entry, SNAPSHOT_FETCHED))
+        strings_adopt(&inspection.reads, path_join(folder, SNAPSHOT_FETCHED));
+    message_put_strings(&request, &inspection.reads);
     strings_add(&inspection.reads, files);
-    message_put_strings(&request, &snapshot->objects);
     message_put_id(&request, tree);
     message_put_id(&request, &snapshot->tree);
     message_put_number(&request, changes);
@@ -56,7 +59,9 @@ static int take_from(const struct snapshot *snapshot, const char *folder, int dr
     int suitable = entry < 0 ? 0 : suits(snapshot, folder, entry, &leftover->tree, err);
     if (suitable <= 0 || tree_remove(entry, "ready") < 0)
         return suitable < 0 ? -1 : 0;
-    leftover->present = renameat(entry, "files/.git", draft, RECYCLED_GIT) == 0 &&
+    bool readable =
+        renameat(entry, SNAPSHOT_FETCHED, draft, SNAPSHOT_FETCHED) == 0 || errno == ENOENT;
+    leftover->present = readable && renameat(entry, "files/.git", draft, RECYCLED_GIT) == 0 &&
                         renameat(entry, "files", draft, "files") == 0;
     tree_remove(AT_FDCWD, folder);
     return 0;

@@ -7,6 +7,8 @@
 
 /* Where the .git of the files that were taken over goes, beside them, for the sake of its index. */
 #define RECYCLED_GIT "earlier-git"
+/* An entry's own objects. They go beside the files too, as only they have a merge's tree. */
+#define SNAPSHOT_FETCHED "fetched"
 
 /* What the files show before they are brought up to date. */
 struct leftover {

@@ -21,7 +21,7 @@
 /* A snapshot's cache entry holds:
  *   files/    the checkout
  *   draft/    while it is built: all that the inspector may write, which is then moved out
- *   fetched/  objects that a partial clone lacked
+ *   fetched/  objects that a partial clone lacked, and those of a merge
  *   lfs/      links to the checkout's LFS content, laid out as a store
  *   offer     its tree and size, if a later commit may take its files over
  *   extras    only with submodules or LFS: records, each a tag and a text that ends in a NUL */
@@ -154,10 +154,26 @@ static int write_files(struct snapshot *snapshot, const char *state, struct fill
     return 0;
 }
 
+static int gather_objects(const struct snapshot *snapshot, const char *fetched, struct error *err)
+{
+    if (!snapshot->brought.count)
+        return repository_fetch_missing(snapshot->repository, &snapshot->commit, fetched, err);
+    /* A build that was killed may have left half a file. */
+    auto_close int to = tree_remove(AT_FDCWD, fetched) < 0 || mkdir(fetched, 0755) < 0
+                            ? -1
+                            : directory_open(AT_FDCWD, fetched);
+    strings_each (directory, &snapshot->brought) {
+        auto_close int from = to < 0 ? -1 : directory_open(AT_FDCWD, directory);
+        if (from < 0 || copy_directory(&(struct identity){0}, from, to) < 0)
+            return error_errno(err, "cannot write %s", fetched);
+    }
+    return 0;
+}
+
 static int build(struct snapshot *snapshot, const char *state, const char *fetched,
                  struct error *err)
 {
-    if (repository_fetch_missing(snapshot->repository, &snapshot->commit, fetched, err) < 0)
+    if (gather_objects(snapshot, fetched, err) < 0)
         return -1;
     list_objects(snapshot, fetched);
     cleanup(filling_free) struct filling filling = {.facts.repository = snapshot->repository};
@@ -165,13 +181,15 @@ static int build(struct snapshot *snapshot, const char *state, const char *fetch
         clear_entry(snapshot->lock);
         return -1;
     }
-    bool plain = filling.plain_entries && !file_exists(AT_FDCWD, fetched);
+    auto_free char *promisor = repository_promisor(snapshot->repository);
+    bool plain = filling.plain_entries && !promisor;
     if (save_extras(snapshot, &filling.facts) < 0 ||
         (plain && recycle_offer(snapshot, filling.plain_entries) < 0))
         return error_errno(err, "cannot write to the cache in %s", state);
     const char *notes = buffer_text(&filling.notes);
     strings_split(&snapshot->notes, notes, '\n');
-    return cache_finish(state, snapshot->lock, plain ? filling.plain_bytes : 0, notes, err);
+    return cache_finish(state, snapshot->lock,
+                        plain && !snapshot->brought.count ? filling.plain_bytes : 0, notes, err);
 }
 
 /* Takes the entry that `changes` leads to, and adds to them if that one is out of date too. */
@@ -179,7 +197,7 @@ static int try_entry(struct snapshot *snapshot, const char *state, struct buffer
                      struct error *err)
 {
     auto_free char *folder = folder_for(snapshot, state, changes);
-    auto_free char *fetched = path_join(folder, "fetched");
+    auto_free char *fetched = path_join(folder, SNAPSHOT_FETCHED);
     snapshot->files = path_join(folder, "files");
     snapshot->lfs_given = path_join(folder, LFS_STORE);
     if ((snapshot->lock = cache_hold(folder, err)) < 0)
@@ -237,6 +255,7 @@ void snapshot_release(struct snapshot *snapshot)
 {
     leave_entry(snapshot);
     strings_free(&snapshot->hidden);
+    strings_free(&snapshot->brought);
 }
 
 const struct submodule *snapshot_submodule(const struct snapshot *snapshot, const char *path)

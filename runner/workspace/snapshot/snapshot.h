@@ -24,6 +24,8 @@ struct snapshot {
     git_oid tree;
     struct strings hidden; /* sorted paths in the tree that are left out */
     struct identity owner;
+    /* For a commit that we made: directories with all of it that the repository lacks. */
+    struct strings brought;
 
     char *files;            /* the checkout */
     int lock;               /* while this is open, the snapshot is in use */
@@ -39,7 +41,8 @@ struct snapshot {
     int64_t lfs_total;   /* that of all such files */
 };
 
-/* Fill in the first six members, with `lock` at -1. Builds the snapshot if it is not cached. */
+/* Fill in the first group of members, with `lock` at -1. Builds the snapshot if it is not cached.
+ */
 int snapshot_acquire(struct snapshot *snapshot, const char *state, struct error *err);
 void snapshot_release(struct snapshot *snapshot);
 

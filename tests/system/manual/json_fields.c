@@ -189,6 +189,8 @@ static void run_every_way(struct strings *seen)
     expect_field(run, "denials.0.kind", "network");
     expect_field(run, "progress.step", "half");
     cr_assert_not_null(json_first(json_get(run.record, "risks")));
+    commit_in_repo("echo later >later.txt");
+    expect_text(field(see(seen, "skep review $ID --json"), "moved.gained"), "1");
     /* The site is no model, so this fails, but only after it has noted what it reviews. */
     run = run_json("repo --caste reviewer --ref HEAD --diff-base HEAD~ --broker ollama");
     expect_field(run, "diff_base.ref", "HEAD~");

@@ -54,6 +54,12 @@ static void expect_whole(const char *fixture)
     expect_text(sh_ok("skep review $waiting --approve > /dev/null && cd repo && git fsck >&2 && "
                       "git diff --name-status main skep/$waiting | xargs"),
                 "D b.txt A dir/new");
+    expect_has(sh_ok("cd repo; echo more >e.txt; git add e.txt; git commit -qm More; "
+                     "skep review $waiting"),
+               "main has moved by 1 commit");
+    const cJSON *rechecked = parsed(sh_ok("skep recheck $waiting --json"));
+    expect_text(field(rechecked, "base"), sh_ok("git -C repo rev-parse main"));
+    expect_text(field(rechecked, "changed_files"), "[\"b.txt\",\"dir/new\"]");
     const cJSON *resumed = parsed(sh_ok("skep review $pending --approve --json"));
     expect_text(field(resumed, "changed_files"), "[\"b.txt\",\"d.txt\"]");
     expect_text(field(resumed, "reverify.commands.0"), "test -s a.txt");
