@@ -28,6 +28,11 @@ int clock_until(int64_t deadline_ms)
     return left < 0 ? 0 : left > INT_MAX ? INT_MAX : (int)left;
 }
 
+bool clock_is_later(struct timespec one, struct timespec other)
+{
+    return one.tv_sec > other.tv_sec || (one.tv_sec == other.tv_sec && one.tv_nsec > other.tv_nsec);
+}
+
 char *clock_text(int64_t wall_ms)
 {
     time_t seconds = wall_ms / 1000;

@@ -1,13 +1,15 @@
 /* skep-observe: starts a job's command with the observers of tests switched on.
  *
  *   skep-observe [PLACE...] -- COMMAND...   each PLACE may hold Python's virtual environments
- *   skep-observe --shim SHIM ARGUMENT...    as the #! line of a shim has it */
+ *   skep-observe --shim SHIM ARGUMENT...    as the #! line of a shim has it
+ *   skep-observe --cargo-runner|--cargo-rustdoc SCRIPT ARGUMENT...   the same, for Cargo */
 #include <errno.h>
 #include <stdlib.h>
 #include <unistd.h>
 
 #include "common/error.h"
 #include "common/path.h"
+#include "runner/observe/launcher/compiled.h"
 #include "runner/observe/launcher/launcher.h"
 #include "sandbox/job.h"
 
@@ -15,9 +17,15 @@
 static const struct {
     const char *program;
     void (*prepare)(void);
+    int (*observe)(const char *program, char **argv); /* instead: see compiled.h */
 } shims[] = {
     {"node", .prepare = node_observe},
-    {"pytest", python_observe_by_path},
+    {"pytest", .prepare = python_observe_by_path},
+    {"go", .observe = go_observe},
+    {"cargo", .observe = cargo_observe},
+    {"ctest", .prepare = signs_leave_for_ctest},
+    {"mvn", .prepare = signs_leave_for_java},
+    {"gradle", .prepare = signs_leave_for_java},
 };
 
 static int become(const char *program, char **argv)
@@ -35,11 +43,17 @@ static int run_shim(char **argv)
 {
     const char *name = path_name(argv[0]);
     auto_free char *program = shim_find_program(name);
-    for (size_t i = 0; i < LENGTH(shims); i++) {
-        if (text_is(name, shims[i].program) && !getenv("SKEP_IN_TEST"))
+    /* By its bare name, CTest would look for its own files beside the shim. */
+    argv[0] = program ? program : (char *)name;
+    for (size_t i = 0; program && i < LENGTH(shims); i++) {
+        if (!text_is(name, shims[i].program) || getenv("SKEP_IN_TEST"))
+            continue;
+        int status = shims[i].observe ? shims[i].observe(program, argv) : UNOBSERVED;
+        if (status != UNOBSERVED)
+            return status;
+        if (shims[i].prepare)
             shims[i].prepare();
     }
-    argv[0] = (char *)name;
     return become(program, argv);
 }
 
@@ -47,6 +61,10 @@ int main(int argc, char **argv)
 {
     if (argc > 2 && text_is(argv[1], "--shim"))
         return run_shim(argv + 2);
+    if (argc > 3 && text_is(argv[1], "--cargo-runner"))
+        return cargo_run_target(argv + 3);
+    if (argc > 2 && text_is(argv[1], "--cargo-rustdoc"))
+        return cargo_run_rustdoc(argv + 3);
     auto_strings struct strings places = {0};
     int at = 1;
     for (; at < argc && !text_is(argv[at], "--"); at++)
@@ -60,5 +78,6 @@ int main(int argc, char **argv)
     node_observe();
     python_observe(&places);
     shims_offer();
+    signs_leave_for_project();
     return become(argv[at + 1], argv + at + 1);
 }

@@ -71,6 +71,11 @@ static int name_reports(const struct observation *observation, const struct work
     message_put_number(&request, COLLECT_REPORTS);
     message_put_text(&request, observation->directory);
     message_put_strings(&request, observation->report_patterns);
+    message_put_number(&request, observation->began.tv_sec);
+    message_put_number(&request, observation->began.tv_nsec);
+    strings_add_all(&inspection->reads, &observation->carried_writes);
+    message_put_strings(&request, &observation->carried);
+    message_put_strings(&request, &observation->carried_writes);
     workspace_describe(workspace, inspection, &request);
     if (inspection_ask(inspection, &request, &answer, err) < 0)
         return -1;
@@ -99,8 +104,10 @@ int observation_collect(const struct observation *observation, const struct work
     if (!observation->reports || !has_anything_to_read(observation))
         return 0;
     struct collection collection = {observation->reading->secrets, tests, 0};
-    auto_inspection struct inspection inspection = {
-        .operation = "read_tests", .take_part = take_part, .context = &collection};
+    auto_inspection struct inspection inspection = {.operation = "read_tests",
+                                                    .converts = true,
+                                                    .take_part = take_part,
+                                                    .context = &collection};
     bool wants_log = false;
     if (name_reports(observation, workspace, &inspection, &wants_log, err) < 0 ||
         (wants_log && send_log(&inspection, log, err) < 0) || ask_for_tests(&inspection, err) < 0) {

@@ -18,7 +18,11 @@ struct observation {
     const struct strings *report_patterns; /* --test-report */
     const char *directory; /* where the pin runs, from the top of the repository; "" for the top */
 
-    char *reports; /* the host's path of JOB_REPORTS, which goes with the workspace */
+    char *reports;         /* the host's path of JOB_REPORTS, which goes with the workspace */
+    struct timespec began; /* a report that is no newer came with the tree */
+    /* Each carried directory, from the top of the repository, and where the job's writes to it go.
+     */
+    struct strings carried, carried_writes;
 };
 
 #define auto_observation cleanup(observation_free)

@@ -33,12 +33,18 @@ static int compare_by_name_then_order(const void *one, const void *other)
     return order ? order : (first > second) - (first < second);
 }
 
-void report_number_repeats(struct report *report)
+static struct reported **sorted_by_name(const struct report *report)
 {
-    auto_free struct reported **sorted = allocate(report->count + 1, sizeof(struct reported *));
+    struct reported **sorted = allocate(report->count + 1, sizeof(struct reported *));
     for (size_t i = 0; i < report->count; i++)
         sorted[i] = &report->items[i];
     qsort(sorted, report->count, sizeof(struct reported *), compare_by_name_then_order);
+    return sorted;
+}
+
+void report_number_repeats(struct report *report)
+{
+    auto_free struct reported **sorted = sorted_by_name(report);
     for (size_t first = 0, i = 1; i < report->count; i++) {
         if (text_is(sorted[i]->name, sorted[first]->name))
             replace_text(&sorted[i]->name, format("%s #%zu", sorted[i]->name, i - first + 1));
@@ -47,13 +53,32 @@ void report_number_repeats(struct report *report)
     }
 }
 
+static void reported_free(struct reported *test)
+{
+    free_at(&test->name);
+    free_at(&test->place);
+    free_at(&test->output);
+}
+
+void report_keep_last(struct report *report)
+{
+    auto_free struct reported **sorted = sorted_by_name(report);
+    for (size_t i = 1; i < report->count; i++) {
+        if (text_is(sorted[i - 1]->name, sorted[i]->name))
+            reported_free(sorted[i - 1]);
+    }
+    size_t kept = 0;
+    array_each (test, report) {
+        if (test->name)
+            report->items[kept++] = *test;
+    }
+    report->count = kept;
+}
+
 void report_free(struct report *report)
 {
-    array_each (test, report) {
-        free(test->name);
-        free(test->place);
-        free(test->output);
-    }
+    array_each (test, report)
+        reported_free(test);
     free(report->items);
     *report = (struct report){0};
 }

@@ -37,6 +37,8 @@ struct reported *report_add(struct report *report, const char *name, enum report
 void report_add_output(struct reported *test, const char *text, size_t length);
 /* Tells apart tests that share a name: the second gets " #2", and so on. */
 void report_number_repeats(struct report *report);
+/* Of tests that share a name, drops all but the last attempt. */
+void report_keep_last(struct report *report);
 void report_free(struct report *report);
 
 /* "outer::inner", or the one that is not empty, cut to the longest name. The caller frees it. */

@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "common/beneath.h"
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/glob.h"
 #include "common/path.h"
@@ -24,7 +25,8 @@
 struct collecting {
     struct given given;
     char *directory;
-    struct strings patterns;
+    struct strings patterns, carried, carried_writes;
+    struct timespec began;
     int reports;
     struct strings names; /* of the files in `reports` */
     struct buffer log;
@@ -42,15 +44,15 @@ static bool row_counts(const struct collecting *collecting, const struct report_
     return false;
 }
 
+/* Fills in the rest of `report`. */
 static int read_text(struct collecting *collecting, const struct report_format *row,
-                     const char *path, const struct buffer *text, struct error *err)
+                     struct test_report report, const struct buffer *text, struct error *err)
 {
-    const struct test_report report = {.text = buffer_text(text),
-                                       .length = text->length,
-                                       .path = path,
-                                       .directory = collecting->directory,
-                                       .reports = collecting->reports,
-                                       .files = collecting->given.workspace.files};
+    report.text = buffer_text(text);
+    report.length = text->length;
+    report.directory = collecting->directory;
+    report.reports = collecting->reports;
+    report.workspace = &collecting->given.workspace;
     if (row->read(&report, &collecting->tests, err) < 0)
         return -1;
     if (collecting->tests.count > MOST_TESTS)
@@ -60,13 +62,13 @@ static int read_text(struct collecting *collecting, const struct report_format *
                : 0;
 }
 
-static int read_file(struct collecting *collecting, const struct report_format *row, int folder,
-                     const char *path, struct error *err)
+static int read_file(struct collecting *collecting, const struct report_format *row,
+                     struct test_report report, struct error *err)
 {
     auto_buffer struct buffer text = {0};
-    if (read_regular(folder, path, LARGEST_REPORT, &text, err) < 0 ||
-        read_text(collecting, row, path, &text, err) < 0)
-        return error_context(err, "cannot read the test report %s", path);
+    if (read_regular(report.files, report.inner, LARGEST_REPORT, &text, err) < 0 ||
+        read_text(collecting, row, report, &text, err) < 0)
+        return error_context(err, "cannot read the test report %s", report.path);
     return 0;
 }
 
@@ -74,8 +76,44 @@ static int read_observed(struct collecting *collecting, const struct report_form
                          struct error *err)
 {
     strings_each (name, &collecting->names) {
-        if (glob_matches(row->pattern, name) &&
-            read_file(collecting, row, collecting->reports, name, err) < 0)
+        const struct test_report report = {
+            .path = name, .files = collecting->reports, .inner = name};
+        if (glob_matches(row->pattern, name) && read_file(collecting, row, report, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
+/* A workspace's own folder also holds the change, and any file that the job only moved. */
+static bool is_new(const struct collecting *collecting, const struct test_report *report)
+{
+    struct stat status;
+    return fstatat(report->files, report->inner, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+           clock_is_later(status.st_mtim, collecting->began) &&
+           clock_is_later(status.st_ctim, collecting->began);
+}
+
+/* `files` has what the job wrote in `directory`. */
+static int read_written_in(struct collecting *collecting, const struct report_format *row,
+                           int files, const char *directory, struct error *err)
+{
+    struct workspace part = collecting->given.workspace;
+    part.files = files;
+    auto_strings struct strings patterns = {0};
+    auto_strings struct strings paths = {0};
+    if (row->place == REPORT_REQUESTED)
+        strings_add_all(&patterns, &collecting->patterns);
+    else
+        strings_add(&patterns, row->pattern);
+    if (patterns.count &&
+        workspace_find_written(&part, directory, &patterns, MOST_REPORTS, &paths, err) < 0)
+        return error_context(err, "cannot look for test reports");
+    strings_each (path, &paths) {
+        const struct test_report report = {.path = path,
+                                           .files = files,
+                                           .inner =
+                                               *directory ? path_within(path, directory) : path};
+        if (is_new(collecting, &report) && read_file(collecting, row, report, err) < 0)
             return -1;
     }
     return 0;
@@ -84,21 +122,12 @@ static int read_observed(struct collecting *collecting, const struct report_form
 static int read_written(struct collecting *collecting, const struct report_format *row,
                         struct error *err)
 {
-    const struct workspace *workspace = &collecting->given.workspace;
-    auto_strings struct strings patterns = {0};
-    auto_strings struct strings paths = {0};
-    if (row->place == REPORT_REQUESTED)
-        strings_add_all(&patterns, &collecting->patterns);
-    else
-        strings_add(&patterns, row->pattern);
-    if (patterns.count &&
-        workspace_find_written(workspace, &patterns, MOST_REPORTS, &paths, err) < 0)
-        return error_context(err, "cannot look for test reports");
-    strings_each (path, &paths) {
-        if (read_file(collecting, row, workspace->files, path, err) < 0)
+    for (size_t i = 0; i < collecting->carried.count; i++) {
+        auto_close int files = directory_open(AT_FDCWD, collecting->carried_writes.items[i]);
+        if (read_written_in(collecting, row, files, collecting->carried.items[i], err) < 0)
             return -1;
     }
-    return 0;
+    return read_written_in(collecting, row, collecting->given.workspace.files, "", err);
 }
 
 static int read_row(struct collecting *collecting, const struct report_format *row,
@@ -108,7 +137,7 @@ static int read_row(struct collecting *collecting, const struct report_format *r
     case REPORT_OBSERVED:
         return read_observed(collecting, row, err);
     case REPORT_LOGGED:
-        return read_text(collecting, row, NULL, &collecting->log, err);
+        return read_text(collecting, row, (struct test_report){.files = -1}, &collecting->log, err);
     default:
         return read_written(collecting, row, err);
     }
@@ -118,6 +147,10 @@ static int begin(struct operation_call *call, struct collecting *collecting, str
 {
     collecting->directory = copy_text(message_take_text(&call->request));
     message_take_strings(&call->request, SIZE_MAX, &collecting->patterns);
+    collecting->began.tv_sec = message_take_number(&call->request, 0, INT64_MAX);
+    collecting->began.tv_nsec = message_take_number(&call->request, 0, INT32_MAX);
+    message_take_strings(&call->request, SIZE_MAX, &collecting->carried);
+    message_take_strings(&call->request, SIZE_MAX, &collecting->carried_writes);
     if (given_take(&collecting->given, &call->request, err) < 0)
         return -1;
     auto_free char *folder = path_join(collecting->given.workspace.folder, REPORTS_FOLDER);

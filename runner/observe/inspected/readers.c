@@ -1,6 +1,8 @@
 #include "runner/observe/inspected/readers.h"
 
 #include "common/formats/test_events.h"
+#include "runner/observe/inspected/written.h"
+#include "runner/observe/signs.h"
 
 static int read_events(const struct test_report *report, struct tests *tests, struct error *err)
 {
@@ -23,5 +25,11 @@ static int read_events(const struct test_report *report, struct tests *tests, st
 
 const struct report_format report_formats[] = {
     {read_events, REPORT_OBSERVED, .pattern = "*.events"},
+    {read_requested, .place = REPORT_REQUESTED},
+    {read_java_module, REPORT_WRITTEN, .pattern = "**/TEST-*.xml", .sign = SIGN_JAVA},
+    {read_maven_console, REPORT_LOGGED, .sign = SIGN_JAVA},
+    {read_ctest_log, REPORT_WRITTEN, .pattern = "**/Testing/Temporary/LastTest*.log",
+     .sign = SIGN_CTEST},
+    {read_ctest_console, REPORT_LOGGED, .sign = SIGN_CTEST},
     {0},
 };

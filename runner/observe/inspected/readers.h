@@ -3,6 +3,7 @@
 
 #include "common/error.h"
 #include "policy/tests.h"
+#include "runner/workspace/job/workspace.h"
 
 /* One text to read. It borrows its members. */
 struct test_report {
@@ -11,7 +12,9 @@ struct test_report {
     const char *path;      /* in JOB_REPORTS, or from the top of the repository; NULL for the log */
     const char *directory; /* where the pin ran, from the top of the repository */
     int reports;           /* JOB_REPORTS, for a reader that needs another file of it */
-    int files;             /* what the job wrote in its workspace; see open_beneath */
+    int files;             /* the folder in which it was found; see open_beneath */
+    const char *inner;     /* its path in that */
+    const struct workspace *workspace; /* for a file that the job only saw */
 };
 
 /* Adds the tests that it finds. The caller cleans, cuts and settles them, and forgets a `file` that

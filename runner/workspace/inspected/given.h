@@ -26,9 +26,11 @@ bool workspace_is_whiteout(const struct workspace *workspace, const struct stat 
 bool workspace_from_layer(const struct workspace *workspace, int directory, const char *name,
                           const char *path, const struct stat *status);
 
-/* written.c: workspace_list_written, from within the inspector. */
-int workspace_find_written(const struct workspace *workspace, const struct strings *patterns,
-                           size_t limit, struct strings *written, struct error *err);
+/* written.c: workspace_list_written, from within the inspector. `files` is the folder that the
+ * job saw at `directory`. */
+int workspace_find_written(const struct workspace *workspace, const char *directory,
+                           const struct strings *patterns, size_t limit, struct strings *written,
+                           struct error *err);
 
 /* Opens the snapshot's objects with those in `more`, which may be NULL, and reads a tree from them.
  * The caller frees both handles, after a failure too. */

@@ -84,12 +84,13 @@ static int search_directory(struct search *search, int fd, const char *directory
     return 0;
 }
 
-int workspace_find_written(const struct workspace *workspace, const struct strings *patterns,
-                           size_t limit, struct strings *written, struct error *err)
+int workspace_find_written(const struct workspace *workspace, const char *directory,
+                           const struct strings *patterns, size_t limit, struct strings *written,
+                           struct error *err)
 {
     auto_strings struct strings skipped = {0};
     struct search search = {workspace, patterns, limit, 0, written, &skipped};
-    return search_directory(&search, workspace->files, "", 0, err);
+    return search_directory(&search, workspace->files, directory, 0, err);
 }
 
 int operation_list_written(struct operation_call *call, struct error *err)

@@ -1,0 +1,22 @@
+fn main() {
+    println!("runner: {:?}", std::env::var("RUNNER"));
+}
+
+#[test]
+fn a_first() {
+    main()
+}
+
+#[test]
+fn b_second() {
+    match std::env::var("THEN").as_deref() {
+        Ok("exit") => std::process::exit(0),
+        Ok("abort") => std::process::abort(),
+        Ok("nest") => {
+            let mut cargo = std::process::Command::new(env!("CARGO"));
+            cargo.args(["test", "--bin", "other"]).env("THEN", "abort");
+            assert!(!cargo.status().unwrap().success());
+        }
+        _ => {}
+    }
+}

@@ -1,0 +1,10 @@
+package exits
+
+import (
+	"syscall"
+	"testing"
+)
+
+func TestFirst(t *testing.T) {}
+
+func TestExits(t *testing.T) { syscall.Exit(0) }

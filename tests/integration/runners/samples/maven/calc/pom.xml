@@ -1,0 +1,9 @@
+<project>
+  <modelVersion>4.0.0</modelVersion>
+  <parent>
+    <groupId>sample</groupId>
+    <artifactId>top</artifactId>
+    <version>1</version>
+  </parent>
+  <artifactId>calc</artifactId>
+</project>
