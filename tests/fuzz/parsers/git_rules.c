@@ -24,6 +24,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
     struct conversion conversion = attributes_lookup(below, path);
     assert(!conversion.encoding || !strpbrk(conversion.encoding, " \t\n"));
     assert(!conversion.filter || !strpbrk(conversion.filter, " \t\n"));
+    assert(attributes_merge_style(below, path) != MERGE_UNION ||
+           memmem(bytes, length, "union", strlen("union")));
 
     const char *glob = input.text[0];
     assert(!glob_matches(glob, path) || glob_can_match(glob));

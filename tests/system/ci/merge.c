@@ -101,6 +101,10 @@ Test(ci_merge, needs_no_merge_if_one_side_contains_the_other)
 {
     commit_in_repo("git checkout -qb pr; echo one >a.txt");
     expect_field(run_json(PULL_REQUEST), "diff_base.merge", id_of("pr"));
+    sh_ok("git -C repo config uploadpack.allowFilter true\n"
+          "git clone -qn --filter=tree:0 file://$PWD/repo treeless");
+    expect_field(run_json(VERIFY "treeless --diff-base origin/main"), "changed_files",
+                 "[\"a.txt\"]");
     commit_in_repo("git checkout -q main; git merge -q pr; echo false >check.sh");
     struct ended run = run_json(PULL_REQUEST);
     expect_status(run.ran, 3);

@@ -54,7 +54,8 @@ static void expect_whole(const char *fixture)
     expect_text(sh_ok("skep review $waiting --approve > /dev/null && cd repo && git fsck >&2 && "
                       "git diff --name-status main skep/$waiting | xargs"),
                 "D b.txt A dir/new");
-    expect_has(sh_ok("cd repo; echo more >e.txt; git add e.txt; git commit -qm More; "
+    expect_has(sh_ok("cd repo; echo more >e.txt; git add e.txt; git -c user.name=Bo "
+                     "-c user.email=bo@example.org commit -qm More; "
                      "skep review $waiting"),
                "main has moved by 1 commit");
     const cJSON *rechecked = parsed(sh_ok("skep recheck $waiting --json"));
