@@ -165,7 +165,7 @@ $(BUILD)/obj/%.o: %.c
 # The syscall filters are compiled here, once, so that no job pays for libseccomp.
 $(BUILD)/obj/sandbox/seccomp/filter.o: $(BUILD)/generated/filters.inc
 $(BUILD)/generated/filters.inc: sandbox/seccomp/generate.c sandbox/seccomp/compact.c \
-	sandbox/seccomp/compact.h sandbox/seccomp/rules.h
+	sandbox/seccomp/compact.h sandbox/seccomp/rules.h sandbox/seccomp/traced.h
 	@mkdir -p $(@D)
 	$(BUILD_CC) $(PREPROCESS) $(WARNINGS) -o $(@D)/generate $(filter %.c,$^) -lseccomp
 	$(@D)/generate $(firstword $(subst -, ,$(shell $(CC) -dumpmachine))) > $@

@@ -15,6 +15,14 @@ ssize_t caller_read(pid_t pid, uint64_t address, void *bytes, size_t length)
     return process_vm_readv(pid, &local, 1, &remote, 1, 0);
 }
 
+ssize_t caller_write(pid_t pid, uint64_t address, const void *bytes, size_t length)
+{
+    struct iovec local = {(void *)bytes, length};
+    /* NOLINTNEXTLINE(performance-no-int-to-ptr): an address in another process */
+    struct iovec remote = {(void *)(uintptr_t)address, length};
+    return process_vm_writev(pid, &local, 1, &remote, 1, 0);
+}
+
 char *caller_text(pid_t pid, uint64_t address)
 {
     char text[PATH_MAX];

@@ -19,3 +19,5 @@ char *caller_directory(pid_t pid, int directory);
 
 /* Gives how many bytes could be read, or -1. */
 ssize_t caller_read(pid_t pid, uint64_t address, void *bytes, size_t length);
+/* The same for writing. */
+ssize_t caller_write(pid_t pid, uint64_t address, const void *bytes, size_t length);

@@ -12,6 +12,7 @@
 #include <unistd.h>
 
 #include "common/clock.h"
+#include "common/file.h"
 #include "common/places.h"
 #include "common/process.h"
 #include "sandbox/identity.h"
@@ -35,6 +36,7 @@ struct init {
     struct progress *progress;
     struct overlays overlays;
     struct network network;
+    struct tracer *tracer; /* NULL unless the job is traced */
     pid_t command;
     int64_t check_due;
 };
@@ -104,6 +106,15 @@ static int check_access(const struct sandbox *sandbox, struct error *err)
     return chdir(directory) < 0 ? error_errno(err, "cannot start in %s", directory) : 0;
 }
 
+/* Pid 1 has to answer a traced exec, so it cannot sleep through it. It waits for this stop instead,
+ * by which time it has the listener. No process of the job exists yet to look into this one. */
+static int part_from_init(struct error *err)
+{
+    if (unshare(CLONE_FILES) < 0 || prctl(PR_SET_DUMPABLE, 1) < 0 || kill(getpid(), SIGSTOP) < 0)
+        return error_errno(err, "cannot start to trace the command");
+    return 0;
+}
+
 /* Until it execs, this shares pid 1's descriptors, which is how pid 1 gets the listener. */
 static int exec_command(const struct init *init, struct error *err)
 {
@@ -118,7 +129,8 @@ static int exec_command(const struct init *init, struct error *err)
     sigprocmask(SIG_SETMASK, &none, NULL);
 
     init->progress->step = STEP_SECCOMP;
-    if (filter_load(init->overlays.count > 0, sandbox->job->grants.allow_nested,
+    enum watched watched = init->tracer ? WATCH_PATHS : init->overlays.count ? WATCH_RENAMES : WATCH_NONE;
+    if (filter_load(watched, sandbox->job->grants.allow_nested,
                     &init->progress->listener, err) < 0)
         return -1;
     if (init->progress->listener < 0 && sandbox->job->attachments.count && init->overlays.count) {
@@ -127,8 +139,12 @@ static int exec_command(const struct init *init, struct error *err)
                          "under another seccomp listener, an overlay cannot rename directories");
     }
     init->progress->step = STEP_EXEC;
+    if (init->tracer && part_from_init(err) < 0)
+        return -1;
     environ = sandbox->environment.items;
     execvp(sandbox->job->argv.items[0], sandbox->job->argv.items);
+    /* If it is traced, pid 1 has since moved the step on. */
+    init->progress->step = STEP_EXEC;
     return error_errno(err, "cannot run %s", sandbox->job->argv.items[0]);
 }
 
@@ -152,12 +168,16 @@ static int start_command(struct init *init, struct error *err)
         return error_errno(err, "cannot close inherited descriptors");
     char *stack = mmap(NULL, COMMAND_STACK, PROT_READ | PROT_WRITE,
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
+    int sharing = init->tracer ? 0 : SHARED_MEMORY | CLONE_VFORK;
     if (stack == MAP_FAILED ||
         (init->command = clone(be_command, stack + COMMAND_STACK,
-                               SHARED_MEMORY | CLONE_VFORK | CLONE_FILES | SIGCHLD, init)) < 0)
+                               sharing | CLONE_FILES | SIGCHLD, init)) < 0 ||
+ (init->tracer && waitid(P_PID, (id_t)init->command, &(siginfo_t){0}, WSTOPPED | WEXITED | WNOWAIT) < 0))
         return error_errno(err, "cannot start the command");
     if (!init->progress->failed)
         init->progress->step = STEP_RUNNING;
+    if (init->tracer)
+        kill(init->command, SIGCONT);
     /* The job alone decides when its streams end. */
     close_range(STDIN_FILENO, STDERR_FILENO, 0);
     return 0;
@@ -221,7 +241,7 @@ static int supervise(struct init *init, int children, struct error *err)
         if (TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), clock_until(init->check_due))) < 0)
             return error_errno(err, "pid 1 cannot wait");
         if (fds[2].revents & POLLIN)
-            filter_answer(fds[2].fd, &init->overlays, init->progress->denials);
+            filter_answer(fds[2].fd, &init->overlays, init->tracer, init->progress->denials);
         else if (fds[2].revents)
             fds[2].fd = -1;
         if (fds[0].revents && reap(init, children))
@@ -231,6 +251,13 @@ static int supervise(struct init *init, int children, struct error *err)
         if (clock_steady_ms() >= init->check_due)
             check_limits(init);
     }
+}
+
+static bool save_trace(const struct init *init)
+{
+    const struct tracer *tracer = init->tracer;
+    return tracer && !tracer->incomplete && init->progress->listener >= 0 &&
+           write_all(init->sandbox->trace, tracer->records.data, tracer->records.length) == 0;
 }
 
 static int run(struct init *init, struct error *err)
@@ -249,6 +276,7 @@ static int run(struct init *init, struct error *err)
     while (waitpid(-1, NULL, __WALL) > 0)
         continue;
     getrusage(RUSAGE_CHILDREN, &init->progress->usage);
+    init->progress->traced = save_trace(init);
     /* The monitor may leave as soon as `control` closes, so by then we hold nothing else. */
     unsigned control = (unsigned)init->sandbox->control;
     close_range(0, control - 1, 0);
@@ -260,7 +288,8 @@ static int run(struct init *init, struct error *err)
 
 int init_main(struct sandbox *sandbox)
 {
-    struct init init = {.sandbox = sandbox, .progress = sandbox->progress};
+    struct tracer tracer = {.nested = sandbox->job->grants.allow_nested};
+    struct init init = {.sandbox = sandbox, .progress = sandbox->progress, .tracer = sandbox->trace >= 0 ? &tracer : NULL};
     struct error err = {0};
     environment_forget();
     if (run(&init, &err) == 0)

@@ -62,6 +62,7 @@ struct job {
     char *directory;         /* NULL for the job's HOME */
     char *state_directory;   /* stays hidden; may be NULL */
     const char *report_path; /* exec's --report, which the job must not move; borrowed */
+    char *trace; /* a file to write what it observes of JOB_WORKSPACE to; may be NULL */
     struct grants grants;
     struct strings rw;
     struct strings cow;
@@ -93,6 +94,7 @@ int job_identity(struct identity *identity, struct error *err);
 /* What a report holds:
  *   exit_code   as `skep exec` exits
  *   timed_out   the timeout, or JOB_STOP_SIGNAL, ended the job
+ *   traced      if the job has a `trace`: whether that is complete
  *   ended_by    the target of the `limit` denial that ended the job, or null
  *   limits      {memory, pids, disk}, each {limit, mechanism}
  *   denials     [{kind, target, count, hint}]

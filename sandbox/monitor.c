@@ -1,5 +1,6 @@
 /* The process outside the sandbox: starts pid 1, keeps the time and passes on signals. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
 #include <sys/mman.h>
@@ -86,6 +87,9 @@ static int prepare(struct sandbox *sandbox, struct error *err)
         egress_plan(&sandbox->egress, sandbox->job, &sandbox->identity, err) < 0 ||
         streams_plan(&sandbox->streams, supervised, &sandbox->identity, err) < 0)
         return -1;
+    const char *trace = sandbox->job->trace;
+    if (trace && (sandbox->trace = open(trace, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600)) < 0)
+        return error_errno(err, "cannot write %s", trace);
     environment_build(sandbox);
     /* Not fatal: pid 1 checks whether the job can use each path as it is. */
     identity_borrow(&sandbox->identity, &sandbox->view, &sandbox->unborrowed);
@@ -255,7 +259,8 @@ cJSON *sandbox_run(const struct job *job, int supervisor)
                               .supervisor = supervisor,
                               .streams = STREAMS_NONE,
                               .egress = {.stirring = -1},
-                              .control = -1};
+                              .control = -1,
+ .trace = -1};
     void *shared = mmap(NULL, sizeof(struct progress), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sandbox.progress = must(shared == MAP_FAILED ? NULL : shared);
@@ -271,6 +276,7 @@ cJSON *sandbox_run(const struct job *job, int supervisor)
 
     close_at(&monitor.signals);
     close_at(&sandbox.control);
+    close_at(&sandbox.trace);
     munmap(shared, sizeof(struct progress));
     limits_free(&sandbox.limiter);
     egress_free(&sandbox.egress);

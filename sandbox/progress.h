@@ -35,6 +35,7 @@ struct progress {
     int divert_error;     /* see taps.h */
     int listener;         /* pid 1's descriptor for denials, or -1 */
     bool finished;        /* pid 1 saw the command end, and every other process */
+    bool traced;          /* and then wrote a trace that lacks nothing */
     int exit_code;
     struct rusage usage;
     struct gauges gauges;

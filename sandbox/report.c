@@ -195,6 +195,8 @@ cJSON *report_build(const struct sandbox *sandbox)
     cJSON *report = json_object(), *error = build_error(sandbox);
     json_set_integer(report, "exit_code", exit_code(sandbox, error != NULL));
     json_set_flag(report, "timed_out", sandbox->timed_out);
+    if (sandbox->job->trace)
+        json_set_flag(report, "traced", sandbox->progress->traced);
     json_set(report, "denials", build_denials(sandbox));
     json_set(report, "connections", copy_from_gate(sandbox, "connections"));
     json_set(report, "usage", build_usage(sandbox));

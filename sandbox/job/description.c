@@ -17,6 +17,7 @@ cJSON *job_to_json(const struct job *job)
     json_set_strings(json, "argv", &job->argv);
     json_set_text(json, "directory", job->directory);
     json_set_text(json, "state_directory", job->state_directory);
+    json_set_text(json, "trace", job->trace);
     json_set(json, "grants", grants_to_json(&job->grants));
     json_set_strings(json, "rw", &job->rw);
     json_set_strings(json, "cow", &job->cow);
@@ -44,6 +45,7 @@ void job_from_json(const cJSON *json, struct job *job)
     json_strings(json, "argv", &job->argv);
     job->directory = json_copy_text(json, "directory");
     job->state_directory = json_copy_text(json, "state_directory");
+    job->trace = json_copy_text(json, "trace");
     grants_from_json(json_get(json, "grants"), &job->grants);
     json_strings(json, "rw", &job->rw);
     json_strings(json, "cow", &job->cow);
@@ -68,6 +70,7 @@ void job_free(struct job *job)
     strings_free(&job->argv);
     free_at(&job->directory);
     free_at(&job->state_directory);
+    free_at(&job->trace);
     grants_free(&job->grants);
     strings_free(&job->rw);
     strings_free(&job->cow);

@@ -25,9 +25,11 @@ _Static_assert(LENGTH(refusals) <= REFUSALS_MAX, "every refusal needs a counter"
     }
 
 static const struct programs {
-    struct sock_fprog reporting, overlay, silent;
-} plain_programs = {PROGRAM(reporting_filter), PROGRAM(overlay_filter), PROGRAM(silent_filter)},
-  nested_programs = {PROGRAM(nested_reporting_filter), PROGRAM(nested_overlay_filter),
+    struct sock_fprog watching[WATCH_PATHS + 1], silent;
+} plain_programs = {{PROGRAM(reporting_filter), PROGRAM(overlay_filter), PROGRAM(tracing_filter)},
+                    PROGRAM(silent_filter)},
+  nested_programs = {{PROGRAM(nested_reporting_filter), PROGRAM(nested_overlay_filter),
+                      PROGRAM(nested_tracing_filter)},
                      PROGRAM(nested_silent_filter)};
 
 static int load(const struct sock_fprog *program, unsigned flags)
@@ -35,10 +37,10 @@ static int load(const struct sock_fprog *program, unsigned flags)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
 }
 
-int filter_load(bool watch_renames, bool nested, int *listener, struct error *err)
+int filter_load(enum watched watched, bool nested, int *listener, struct error *err)
 {
     const struct programs *programs = nested ? &nested_programs : &plain_programs;
-    const struct sock_fprog *program = watch_renames ? &programs->overlay : &programs->reporting;
+    const struct sock_fprog *program = &programs->watching[watched];
     /* A signal should not interrupt a rename that pid 1 has begun to prepare. */
     *listener = load(program, SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE);
     if (*listener < 0 && errno == EINVAL)
@@ -93,7 +95,7 @@ static int refuse(const struct seccomp_data *call, uint64_t *denials)
     return refusals[index].error;
 }
 
-void filter_answer(int listener, const struct overlays *overlays, uint64_t *denials)
+void filter_answer(int listener, const struct overlays *overlays, struct tracer *tracer, uint64_t *denials)
 {
     struct seccomp_notif call = {0};
     /* Either ioctl fails if the caller has been interrupted or killed, and then needs no answer. */
@@ -101,11 +103,14 @@ void filter_answer(int listener, const struct overlays *overlays, uint64_t *deni
         return;
     struct seccomp_notif_resp answer = {.id = call.id};
     bool native = !is_foreign(&call.data);
+    bool traced = native && tracer && tracer_take_call(tracer, listener, &call);
     if (native && call.data.nr == SYS_openat2) {
         int result = lookup_for_caller(listener, &call);
+        if (tracer && result != -ENOSYS)
+            tracer->incomplete = true;
         answer.error = result < 0 ? result : 0;
         answer.val = result < 0 ? 0 : result;
-    } else if (native && (rename_prepare(overlays, &call) || limits_another(&call.data))) {
+    } else if (native && (rename_prepare(overlays, &call) || traced || limits_another(&call.data))) {
         answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     } else if (!native || !setgid_directory_chmod(&call)) {
         answer.error = -refuse(&call.data, denials);

@@ -5,6 +5,8 @@
 
 #include "common/error.h"
 #include "sandbox/rename.h"
+#include "sandbox/seccomp/traced.h"
+#include "sandbox/trace/tracer.h"
 
 #define REFUSALS_MAX 96
 
@@ -19,12 +21,16 @@ struct refusal {
 /* Ends with a zeroed row. */
 extern const struct refusal refusals[];
 
+/* Which of the calls that are allowed pid 1 sees first. */
+enum watched { WATCH_NONE, WATCH_RENAMES, WATCH_PATHS };
+
 /* Confines the caller. `listener` gets the descriptor for filter_answer; or -1 if an outer filter
  * has the one listener that the kernel allows, and denials are then enforced but not seen. */
-int filter_load(bool watch_renames, bool nested, int *listener, struct error *err);
+int filter_load(enum watched watched, bool nested, int *listener, struct error *err);
 
 int filter_load_for_gate(struct error *err);
 int filter_load_for_inspector(struct error *err);
 
-/* Answers one waiting call, and counts it in `denials` (indexed like `refusals`) if it is one. */
-void filter_answer(int listener, const struct overlays *overlays, uint64_t *denials);
+/* Answers one waiting call, and counts it in `denials` (indexed like `refusals`) if it is one.
+ * `tracer` is NULL unless the filter watches paths. */
+void filter_answer(int listener, const struct overlays *overlays, struct tracer *tracer, uint64_t *denials);

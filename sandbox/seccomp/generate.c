@@ -14,6 +14,7 @@ struct variant {
     const char *name;
     bool reports;         /* whatever is not allowed goes to pid 1, which gives the answer */
     bool watches_renames; /* they are left off the allow-list, to go there too */
+    bool traces;          /* so are all the calls in `traced` */
     bool nested;
     bool for_gate;
     bool for_inspector;
@@ -23,6 +24,7 @@ struct compiler {
     scmp_filter_ctx context;
     uint32_t architecture;
     bool failed;
+    bool skips_traced;
 };
 
 /* Copies the next name of a list into `name`, or returns false at the end. */
@@ -35,11 +37,30 @@ static bool next_name(const char **list, char (*name)[64])
     return true;
 }
 
+static bool is_listed(const char *wanted, const char *names)
+{
+    for (char name[64]; next_name(&names, &name);) {
+        if (strcmp(name, wanted) == 0)
+            return true;
+    }
+    return false;
+}
+
+static bool is_traced(const char *name)
+{
+    for (size_t i = 0; i < LENGTH(traced); i++) {
+        if (is_listed(name, traced[i].names))
+            return true;
+    }
+    return false;
+}
+
 static void add(struct compiler *compiler, const char *names, uint32_t action,
                 const struct scmp_arg_cmp *tests, unsigned count)
 {
     for (char name[64]; next_name(&names, &name);) {
-        if (seccomp_syscall_resolve_name_arch(compiler->architecture, name) < 0)
+        if (seccomp_syscall_resolve_name_arch(compiler->architecture, name) < 0 ||
+ (compiler->skips_traced && is_traced(name)))
             continue;
         int status = seccomp_rule_add_array(compiler->context, action,
                                             seccomp_syscall_resolve_name(name), count, tests);
@@ -63,15 +84,6 @@ static void allow_ioctls(struct compiler *compiler, unsigned prefix, int free_bi
         allow_ioctls(compiler, prefix, free_bits - 1);
         allow_ioctls(compiler, prefix | 1U << (free_bits - 1), free_bits - 1);
     }
-}
-
-static bool is_listed(const char *wanted, const char *names)
-{
-    for (char name[64]; next_name(&names, &name);) {
-        if (strcmp(name, wanted) == 0)
-            return true;
-    }
-    return false;
 }
 
 /* Whether some or all uses of a call are allowed. */
@@ -105,6 +117,9 @@ static void add_rules(struct compiler *compiler, const struct variant *variant)
         add_conditionals(compiler, gate_conditionals, LENGTH(gate_conditionals));
         return;
     }
+    if (variant->traces)
+        add(compiler, "rt_sigaction", SCMP_ACT_ALLOW, &SCMP_A0(SCMP_CMP_NE, SIGCHLD), 1);
+    compiler->skips_traced = variant->traces;
     add(compiler, allowed, SCMP_ACT_ALLOW, NULL, 0);
     if (!variant->watches_renames)
         add(compiler, renames, SCMP_ACT_ALLOW, NULL, 0);
@@ -164,7 +179,7 @@ static bool print_filter(uint32_t architecture, const struct variant *variant)
     /* Ask for the notification action whatever the kernel of the build machine has. */
     seccomp_api_set(6);
     uint32_t otherwise = variant->reports ? SCMP_ACT_NOTIFY : SCMP_ACT_ERRNO(ENOSYS);
-    struct compiler compiler = {seccomp_init(otherwise), architecture, false};
+    struct compiler compiler = {.context = seccomp_init(otherwise), .architecture = architecture};
     if (!compiler.context)
         return false;
     if (architecture != seccomp_arch_native())
@@ -195,14 +210,31 @@ static void print_refusals(uint32_t architecture)
     printf("    {0},\n};\n");
 }
 
+static void print_traced(uint32_t architecture)
+{
+    printf("\nconst struct traced_call traced_calls[] = {\n");
+    for (const struct traced *row = traced; row < traced + LENGTH(traced); row++) {
+        const char *names = row->names;
+        for (char name[64]; next_name(&names, &name);) {
+            int number = seccomp_syscall_resolve_name_arch(architecture, name);
+            if (number >= 0)
+                printf("    {%d, %d, %d, %d, %d},\n", number, row->effect, row->directory, row->path,
+                       row->mode);
+        }
+    }
+    printf("    {.number = -1},\n};\n");
+}
+
 int main(int argc, char **argv)
 {
     static const struct variant variants[] = {
         {"reporting_filter", .reports = true},
         {"overlay_filter", .reports = true, .watches_renames = true},
+        {"tracing_filter", .reports = true, .traces = true},
         {.name = "silent_filter"},
         {"nested_reporting_filter", .reports = true, .nested = true},
         {"nested_overlay_filter", .reports = true, .watches_renames = true, .nested = true},
+        {"nested_tracing_filter", .reports = true, .traces = true, .nested = true},
         {"nested_silent_filter", .nested = true},
         {"gate_filter", .for_gate = true},
         {"inspector_filter", .for_inspector = true},
@@ -219,5 +251,6 @@ int main(int argc, char **argv)
         }
     }
     print_refusals(architecture);
+    print_traced(architecture);
     return fflush(stdout) == 0 ? EXIT_SUCCESS : EXIT_FAILURE;
 }

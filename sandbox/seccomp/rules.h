@@ -9,10 +9,13 @@
 #include <netinet/in.h>
 #include <sched.h>
 #include <seccomp.h>
+#include <signal.h>
 #include <sys/ioctl.h>
 #include <sys/personality.h>
 #include <sys/socket.h>
 #include <sys/stat.h>
+
+#include "sandbox/seccomp/traced.h"
 
 static const char allowed[] =
     /* Descriptors */
@@ -66,6 +69,40 @@ static const char allowed[] =
 
 /* Allowed; on an overlay pid 1 sees them first (see sandbox/rename.h). */
 static const char renames[] = "rename renameat renameat2";
+
+/* When a job is traced, pid 1 sees these first (see sandbox/trace/tracer.h). A row gives the
+ * arguments that hold the directory, the path, and a mode that must not have a set-id bit. */
+static const struct traced {
+    const char *names;
+    enum effect effect;
+    int directory, path, mode;
+} traced[] = {
+    {"stat lstat statfs access readlink chdir chown lchown", EFFECT_LOOKS, -1, 0, -1},
+    {"newfstatat statx faccessat faccessat2 readlinkat fchownat", EFFECT_LOOKS, 0, 1, -1},
+    {"open", EFFECT_OPENS, -1, 0, 2},
+    {"openat", EFFECT_OPENS, 0, 1, 3},
+    {"execve", EFFECT_RUNS, -1, 0, -1},
+    {"execveat", EFFECT_RUNS, 0, 1, -1},
+    {"getdents getdents64", EFFECT_LISTS, 0, -1, -1},
+    {"creat chmod mknod", EFFECT_WRITES, -1, 0, 1},
+    {"fchmodat fchmodat2 mknodat", EFFECT_WRITES, 0, 1, 2},
+    /* A file can be written through its new name. */
+    {"truncate utime utimes link", EFFECT_WRITES, -1, 0, -1},
+    {"utimensat futimesat linkat", EFFECT_WRITES, 0, 1, -1},
+    {"unlink rmdir", EFFECT_REPLACES, -1, 0, -1},
+    {"unlinkat", EFFECT_REPLACES, 0, 1, -1},
+    {"link symlink", EFFECT_REPLACES, -1, 1, -1},
+    {"symlinkat", EFFECT_REPLACES, 1, 2, -1},
+    {"linkat", EFFECT_REPLACES, 2, 3, -1},
+    {"rename", EFFECT_MOVES, -1, 0, -1},
+    {"rename", EFFECT_MOVES, -1, 1, -1},
+    {"renameat renameat2", EFFECT_MOVES, 0, 1, -1},
+    {"renameat renameat2", EFFECT_MOVES, 2, 3, -1},
+    {"mkdir", EFFECT_MAKES_DIRECTORY, -1, 0, -1},
+    {"mkdirat", EFFECT_MAKES_DIRECTORY, 0, 1, -1},
+    /* Only for SIGCHLD. */
+    {"rt_sigaction", EFFECT_HANDLES_CHILDREN, -1, -1, -1},
+};
 
 /* Allowed; with --allow-nested, only as `nested_conditionals` say. */
 static const char attribute_setters[] = "setxattr lsetxattr fsetxattr";
