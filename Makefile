@@ -74,6 +74,7 @@ $(LIBEXEC)/skep-gate: $(call objects,sandbox/gate/main.c) $(call archives,sandbo
 
 $(LIBEXEC)/skep-runner: LIBS := $(RUNNER_LIBS)
 $(LIBEXEC)/skep-runner: $(call objects,runner/main.c) $(call archives,$(FOLDERS))
+$(call objects,runner/supervisor/setup/offline.c): runner/supervisor/setup/wheels.py
 
 $(LIBEXEC)/skep-remote: LIBS := $(REMOTE_LIBS) $(RUNNER_LIBS)
 $(LIBEXEC)/skep-remote: $(call objects,runner/main_remote.c) $(call archives,$(FOLDERS))

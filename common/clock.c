@@ -33,6 +33,20 @@ bool clock_is_later(struct timespec one, struct timespec other)
     return one.tv_sec > other.tv_sec || (one.tv_sec == other.tv_sec && one.tv_nsec > other.tv_nsec);
 }
 
+int64_t clock_file_ns(void)
+{
+    struct timespec now;
+    clock_gettime(CLOCK_REALTIME_COARSE, &now);
+    return clock_ns(now);
+}
+
+int64_t clock_ns(struct timespec time)
+{
+    if (time.tv_sec >= INT64_MAX / NS_PER_SECOND)
+        return INT64_MAX;
+    return time.tv_sec < 0 ? 0 : time.tv_sec * NS_PER_SECOND + time.tv_nsec;
+}
+
 char *clock_text(int64_t wall_ms)
 {
     time_t seconds = wall_ms / 1000;

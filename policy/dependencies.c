@@ -1,5 +1,6 @@
 #include "policy/dependencies.h"
 
+#include <fnmatch.h>
 #include <string.h>
 
 #include "common/path.h"
@@ -43,6 +44,21 @@ static const char *const implied[][2] = {
     {"just", "Justfile"}, {"task", "Taskfile.yml"}, {"rake", "Rakefile"}, {"tox", "tox.ini"},
     {"nox", "noxfile.py"},
 };
+
+static const char *const caches[] = {
+    ".npm", ".cache/yarn", ".yarn/berry", ".cache/pnpm", ".local/share/pnpm/store", ".cache/node",
+    ".bun/install/cache", ".cache/deno", ".cache/node-gyp", ".cache/Cypress", ".cache/electron",
+    ".cache/ms-playwright", ".cache/puppeteer", ".cache/prisma", ".nvm/.cache",
+    ".cache/pip", ".cache/uv", ".local/share/uv/python", ".cache/pypoetry/artifacts",
+    ".cache/pypoetry/cache", ".cache/pdm", ".cache/pipenv", ".conda/pkgs", ".cache/rattler",
+    ".cargo/registry", ".cargo/git", ".rustup", "go/pkg/mod", "go/pkg/sumdb", ".cache/go-build",
+    ".m2/repository", ".m2/wrapper", ".gradle/caches/modules-*", ".gradle/wrapper", ".ivy2/cache",
+    ".cache/coursier", ".bundle/cache", ".cache/composer", ".composer/cache", ".nuget/packages",
+    ".hex", ".pub-cache", ".cabal/packages", ".cache/ccache", ".ccache", ".cache/sccache",
+    NULL,
+};
+/* uv keeps what it built of a local project here, and looks only at its manifest to reuse that. */
+static const char *const not_caches[] = {".cache/uv/*/path", ".cache/uv/*/editable", NULL};
 /* clang-format on */
 
 /* After one of these, the next word is where later ones may be meant from. */
@@ -118,4 +134,16 @@ bool dependencies_depend_on(const char *path)
             return true;
     }
     return text_among(name, file_names);
+}
+
+static bool lies_in(const char *path, const char *const *patterns)
+{
+    while (*patterns && fnmatch(*patterns, path, FNM_PATHNAME | FNM_LEADING_DIR) != 0)
+        patterns++;
+    return *patterns;
+}
+
+bool dependencies_are_cached_in(const char *path)
+{
+    return lies_in(path, caches) && !lies_in(path, not_caches);
 }

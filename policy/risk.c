@@ -50,7 +50,7 @@ const char *const risk_flag_names[] = {
     FLAGS(AS_NAME)
     /* The supervisor and the castes raise these. */
     "secret_leak", "more_worker_flags", "major_bump", RISK_DO_NOT_SHIP, RISK_REVIEW_INCOMPLETE,
-    NULL,
+    "setup_script", NULL,
 };
 /* clang-format on */
 

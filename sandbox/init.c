@@ -129,9 +129,10 @@ static int exec_command(const struct init *init, struct error *err)
     sigprocmask(SIG_SETMASK, &none, NULL);
 
     init->progress->step = STEP_SECCOMP;
-    enum watched watched = init->tracer ? WATCH_PATHS : init->overlays.count ? WATCH_RENAMES : WATCH_NONE;
-    if (filter_load(watched, sandbox->job->grants.allow_nested,
-                    &init->progress->listener, err) < 0)
+    enum watched watched = init->tracer           ? WATCH_PATHS
+                           : init->overlays.count ? WATCH_RENAMES
+                                                  : WATCH_NONE;
+    if (filter_load(watched, sandbox->job->grants.allow_nested, &init->progress->listener, err) < 0)
         return -1;
     if (init->progress->listener < 0 && sandbox->job->attachments.count && init->overlays.count) {
         init->progress->step = STEP_OVERLAY;
@@ -170,9 +171,10 @@ static int start_command(struct init *init, struct error *err)
                        MAP_PRIVATE | MAP_ANONYMOUS | MAP_STACK | MAP_NORESERVE, -1, 0);
     int sharing = init->tracer ? 0 : SHARED_MEMORY | CLONE_VFORK;
     if (stack == MAP_FAILED ||
-        (init->command = clone(be_command, stack + COMMAND_STACK,
-                               sharing | CLONE_FILES | SIGCHLD, init)) < 0 ||
- (init->tracer && waitid(P_PID, (id_t)init->command, &(siginfo_t){0}, WSTOPPED | WEXITED | WNOWAIT) < 0))
+        (init->command =
+             clone(be_command, stack + COMMAND_STACK, sharing | CLONE_FILES | SIGCHLD, init)) < 0 ||
+        (init->tracer &&
+         waitid(P_PID, (id_t)init->command, &(siginfo_t){0}, WSTOPPED | WEXITED | WNOWAIT) < 0))
         return error_errno(err, "cannot start the command");
     if (!init->progress->failed)
         init->progress->step = STEP_RUNNING;
@@ -289,7 +291,9 @@ static int run(struct init *init, struct error *err)
 int init_main(struct sandbox *sandbox)
 {
     struct tracer tracer = {.nested = sandbox->job->grants.allow_nested};
-    struct init init = {.sandbox = sandbox, .progress = sandbox->progress, .tracer = sandbox->trace >= 0 ? &tracer : NULL};
+    struct init init = {.sandbox = sandbox,
+                        .progress = sandbox->progress,
+                        .tracer = sandbox->trace >= 0 ? &tracer : NULL};
     struct error err = {0};
     environment_forget();
     if (run(&init, &err) == 0)

@@ -62,7 +62,7 @@ struct job {
     char *directory;         /* NULL for the job's HOME */
     char *state_directory;   /* stays hidden; may be NULL */
     const char *report_path; /* exec's --report, which the job must not move; borrowed */
-    char *trace; /* a file to write what it observes of JOB_WORKSPACE to; may be NULL */
+    char *trace;             /* a file to write what it observes of JOB_WORKSPACE to; may be NULL */
     struct grants grants;
     struct strings rw;
     struct strings cow;

@@ -260,7 +260,7 @@ cJSON *sandbox_run(const struct job *job, int supervisor)
                               .streams = STREAMS_NONE,
                               .egress = {.stirring = -1},
                               .control = -1,
- .trace = -1};
+                              .trace = -1};
     void *shared = mmap(NULL, sizeof(struct progress), PROT_READ | PROT_WRITE,
                         MAP_SHARED | MAP_ANONYMOUS, -1, 0);
     sandbox.progress = must(shared == MAP_FAILED ? NULL : shared);

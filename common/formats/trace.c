@@ -19,8 +19,8 @@ void trace_add_everything(struct buffer *bytes)
 
 static int by_path(const void *left, const void *right)
 {
-    return strcmp(((const struct observation *)left)->path,
-                  ((const struct observation *)right)->path);
+    return strcmp(((const struct trace_record *)left)->path,
+                  ((const struct trace_record *)right)->path);
 }
 
 bool trace_parse(const char *bytes, size_t length, struct trace *trace)
@@ -34,7 +34,7 @@ bool trace_parse(const char *bytes, size_t length, struct trace *trace)
         int64_t time = strtoll(at + 1, &end, 10);
         if (*end != ' ' || time == TRACE_NEVER)
             return false;
-        *array_add(trace) = (struct observation){end + 1, *at, time};
+        *array_add(trace) = (struct trace_record){end + 1, *at, time};
     }
     if (trace->count)
         qsort(trace->items, trace->count, sizeof(*trace->items), by_path);
@@ -47,7 +47,7 @@ void trace_free(struct trace *trace)
     trace->count = 0;
 }
 
-/* The index of the first observation whose path does not sort before `path`. */
+/* The index of the first record whose path does not sort before `path`. */
 static size_t place_of(const struct trace *trace, const char *path)
 {
     size_t low = 0, high = trace->count;

@@ -17,12 +17,14 @@ enum trace_use {
     TRACE_TOOK = 't',    /* it and all beneath it may have been read or written */
 };
 
+/* Sets of them are texts. */
+#define TRACE_USES(...) ((const char[]){__VA_ARGS__, '\0'})
 #define TRACE_ANY "lrxwdnt"
 #define TRACE_NEVER INT64_MAX
 /* The most that one job's trace may take. */
 #define TRACE_LIMIT (16 * MIB)
 
-struct observation {
+struct trace_record {
     const char *path;
     char use;
     int64_t time;
@@ -30,7 +32,7 @@ struct observation {
 
 /* Sorted by path. It owns the array, and points into the bytes that it was read from. */
 struct trace {
-    struct observation *items;
+    struct trace_record *items;
     size_t count;
 };
 
@@ -42,7 +44,7 @@ void trace_add_everything(struct buffer *bytes);
 bool trace_parse(const char *bytes, size_t length, struct trace *trace);
 void trace_free(struct trace *trace);
 
-/* When a path first had one of `uses`, a text of their letters; or TRACE_NEVER. */
+/* When a path first had one of `uses`, or TRACE_NEVER. */
 int64_t trace_first(const struct trace *trace, const char *path, const char *uses);
 /* The same for any use of anything beneath a path. */
 int64_t trace_first_beneath(const struct trace *trace, const char *path);

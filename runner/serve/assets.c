@@ -1,9 +1,6 @@
 /* The files that the program carries: the review page, and the API's description. */
+#include "common/embed.h"
 #include "runner/serve/routes.h"
-
-#define EMBED(name, path)                                                                          \
-    __asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");        \
-    extern const char(name)[] __attribute__((visibility("hidden")))
 
 #define SCRIPT "text/javascript; charset=utf-8"
 

@@ -20,7 +20,11 @@ static bool worker_is_to_come(const struct run *run)
 
 static void set_up(struct run *run)
 {
-    setup_for_base(&run->site);
+    /* Its worker's run of the pin is the verdict. */
+    if (run->site.plan->caste->runs_pin)
+        setup_for_tree(&run->site, &(struct strings){0});
+    else
+        setup_for_base(&run->site);
 }
 
 static void bump(struct run *run)
@@ -172,5 +176,6 @@ void run_take_steps(struct run *run)
             steps[*step].perform(run);
     }
     workspace_destroy(&run->work.workspace);
-    site_is_cancelled(&run->site);
+    if (!site_is_cancelled(&run->site))
+        setup_flag_scripts(&run->site);
 }

@@ -95,7 +95,8 @@ static int refuse(const struct seccomp_data *call, uint64_t *denials)
     return refusals[index].error;
 }
 
-void filter_answer(int listener, const struct overlays *overlays, struct tracer *tracer, uint64_t *denials)
+void filter_answer(int listener, const struct overlays *overlays, struct tracer *tracer,
+                   uint64_t *denials)
 {
     struct seccomp_notif call = {0};
     /* Either ioctl fails if the caller has been interrupted or killed, and then needs no answer. */
@@ -110,7 +111,8 @@ void filter_answer(int listener, const struct overlays *overlays, struct tracer 
             tracer->incomplete = true;
         answer.error = result < 0 ? result : 0;
         answer.val = result < 0 ? 0 : result;
-    } else if (native && (rename_prepare(overlays, &call) || traced || limits_another(&call.data))) {
+    } else if (native &&
+               (rename_prepare(overlays, &call) || traced || limits_another(&call.data))) {
         answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     } else if (!native || !setgid_directory_chmod(&call)) {
         answer.error = -refuse(&call.data, denials);

@@ -22,7 +22,11 @@ struct refusal {
 extern const struct refusal refusals[];
 
 /* Which of the calls that are allowed pid 1 sees first. */
-enum watched { WATCH_NONE, WATCH_RENAMES, WATCH_PATHS };
+enum watched {
+    WATCH_NONE,
+    WATCH_RENAMES,
+    WATCH_PATHS
+};
 
 /* Confines the caller. `listener` gets the descriptor for filter_answer; or -1 if an outer filter
  * has the one listener that the kernel allows, and denials are then enforced but not seen. */
@@ -33,4 +37,5 @@ int filter_load_for_inspector(struct error *err);
 
 /* Answers one waiting call, and counts it in `denials` (indexed like `refusals`) if it is one.
  * `tracer` is NULL unless the filter watches paths. */
-void filter_answer(int listener, const struct overlays *overlays, struct tracer *tracer, uint64_t *denials);
+void filter_answer(int listener, const struct overlays *overlays, struct tracer *tracer,
+                   uint64_t *denials);

@@ -60,7 +60,7 @@ static void add(struct compiler *compiler, const char *names, uint32_t action,
 {
     for (char name[64]; next_name(&names, &name);) {
         if (seccomp_syscall_resolve_name_arch(compiler->architecture, name) < 0 ||
- (compiler->skips_traced && is_traced(name)))
+            (compiler->skips_traced && is_traced(name)))
             continue;
         int status = seccomp_rule_add_array(compiler->context, action,
                                             seccomp_syscall_resolve_name(name), count, tests);
@@ -218,8 +218,8 @@ static void print_traced(uint32_t architecture)
         for (char name[64]; next_name(&names, &name);) {
             int number = seccomp_syscall_resolve_name_arch(architecture, name);
             if (number >= 0)
-                printf("    {%d, %d, %d, %d, %d},\n", number, row->effect, row->directory, row->path,
-                       row->mode);
+                printf("    {%d, %d, %d, %d, %d},\n", number, row->effect, row->directory,
+                       row->path, row->mode);
         }
     }
     printf("    {.number = -1},\n};\n");

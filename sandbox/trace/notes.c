@@ -1,8 +1,8 @@
 /* Keeping the first use of each kind that a path in the workspace gets. */
 #include <search.h>
 #include <string.h>
-#include <time.h>
 
+#include "common/clock.h"
 #include "common/path.h"
 #include "common/places.h"
 #include "sandbox/trace/programs.h"
@@ -23,11 +23,8 @@ static void add(struct tracer *tracer, enum trace_use use, const char *path)
 {
     if (is_noted(tracer, use, path))
         return;
-    /* The clock of file times: what is written from here on is never dated earlier. */
-    struct timespec now;
-    clock_gettime(CLOCK_REALTIME_COARSE, &now);
     must(tsearch(format("%c%s", use, path), &tracer->seen, compare));
-    trace_add(&tracer->records, use, now.tv_sec * 1000000000 + now.tv_nsec, path);
+    trace_add(&tracer->records, use, clock_file_ns(), path);
     tracer->incomplete |= tracer->records.length > TRACE_LIMIT;
 }
 

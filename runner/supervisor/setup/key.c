@@ -1,7 +1,8 @@
-/* The key of a set-up layer: repository, command, grants, toolchain, and the files that it reads.
- */
+/* The key of a set-up layer: repository, command, grants, toolchain, and the files that say what
+ * to install. */
 #include <fcntl.h>
 #include <stdlib.h>
+#include <string.h>
 
 #include "common/file.h"
 #include "common/path.h"
@@ -55,7 +56,7 @@ static void add_settings(struct buffer *key, const struct site *site)
 {
     const struct plan *plan = site->plan;
     const struct setup *setup = &plan->settings.setup;
-    buffer_format(key, "1 %u:%u", site->snapshot.owner.host_uid, site->snapshot.owner.host_gid);
+    buffer_format(key, "2 %u:%u", site->snapshot.owner.host_uid, site->snapshot.owner.host_gid);
     add(key, "project", plan->repository.identity);
     add(key, "command", setup->command);
     add(key, "trusted", setup->trusted_ref);
@@ -90,6 +91,21 @@ int setup_key(const struct site *site, const git_oid *tree, struct key *key, str
     key->ignores = inputs.ignores;
     strings_add_all(&key->entries, &inputs.entries);
     return 0;
+}
+
+static void add_differing(struct strings *paths, const struct key *one, const struct key *other)
+{
+    strings_each (entry, &one->entries) {
+        if (!strings_has_sorted(&other->entries, entry))
+            strings_add(paths, strchr(entry, ' ') + 1);
+    }
+}
+
+void key_list_differences(const struct key *one, const struct key *other, struct strings *paths)
+{
+    add_differing(paths, one, other);
+    add_differing(paths, other, one);
+    strings_sort(paths);
 }
 
 void key_free(struct key *key)

@@ -1,4 +1,5 @@
-/* Set-up: the project's command that installs dependencies, run once for each key. */
+/* Set-up: the project's command that installs dependencies, run again only for a tree that it
+ * could tell from the last. */
 #pragma once
 
 #include "runner/supervisor/stage/stage.h"
@@ -8,8 +9,11 @@
 bool setup_for_base(struct site *site);
 /* For `site->tree`, whatever that is. A layer that the site has, and that fits, is kept. */
 bool setup_for_tree(struct site *site, const struct strings *replay);
-/* Gives `to` the layer of `from`, which must outlive it and keep that layer meanwhile. */
+/* Gives `to` the layer of `from`, which must outlive it. */
 void setup_share(const struct site *from, struct site *to);
+
+/* risk.c: flags the changed files that the command ran, to make the site's layer. */
+void setup_flag_scripts(struct site *site);
 
 /* advice.c: after a failed pin, notes the dependencies that only the checkout has. */
 void setup_advise(struct site *site);

@@ -48,6 +48,20 @@ int evidence_create(const struct evidence *evidence, const char *name, struct er
     return fd < 0 ? refuse(evidence, name, err) : fd;
 }
 
+int evidence_continue(struct evidence *evidence, const char *name, struct error *err)
+{
+    auto_strings struct strings before = evidence->hashes;
+    evidence->hashes = (struct strings){0};
+    strings_each (line, &before) {
+        if (!text_is(line + sizeof(struct digest) - 1, name))
+            strings_add(&evidence->hashes, line);
+    }
+    if (evidence->hashes.count == before.count)
+        return evidence_create(evidence, name, err);
+    int fd = openat(evidence->folder, name, O_RDWR | O_APPEND | O_CLOEXEC);
+    return fd < 0 ? refuse(evidence, name, err) : fd;
+}
+
 int evidence_finish(struct evidence *evidence, const char *name, int fd, struct error *err)
 {
     struct digest digest;

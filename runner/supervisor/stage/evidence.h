@@ -37,6 +37,8 @@ void evidence_close(struct evidence *evidence);
 
 /* Opens an empty file for reading and writing, making its directories. The caller closes it. */
 int evidence_create(const struct evidence *evidence, const char *name, struct error *err);
+/* The same, but one that is already finished is kept, and written on from its end. */
+int evidence_continue(struct evidence *evidence, const char *name, struct error *err);
 /* Hashes a file from evidence_create that is now complete. */
 int evidence_finish(struct evidence *evidence, const char *name, int fd, struct error *err);
 

@@ -1,5 +1,7 @@
 #include "runner/supervisor/stage/site.h"
 
+#include <fcntl.h>
+
 #include "runner/record/outcome.h"
 
 struct objects site_objects(const struct site *site)
@@ -10,6 +12,11 @@ struct objects site_objects(const struct site *site)
 bool site_has_change(const struct site *site)
 {
     return !git_oid_equal(&site->tree, &site->snapshot.tree);
+}
+
+bool site_layer_fits(const struct site *site)
+{
+    return site->layer.folder && git_oid_equal(&site->layer.tree, &site->tree);
 }
 
 bool site_is_cancelled(struct site *site)
@@ -28,11 +35,22 @@ void site_fail(struct site *site, enum reason reason, struct error *err)
                            err);
 }
 
-void site_drop_layer(struct site *site)
+void site_layer_copy(const struct site_layer *from, struct site_layer *to)
 {
-    free_at(&site->layer.folder);
-    free_at(&site->layer.identity);
-    close_at(&site->layer.lock);
+    site_layer_free(to);
+    *to = *from;
+    to->folder = copy_or_null(from->folder);
+    to->identity = copy_or_null(from->identity);
+    to->objects = copy_or_null(from->objects);
+    to->lock = from->lock < 0 ? -1 : fcntl(from->lock, F_DUPFD_CLOEXEC, 0);
+}
+
+void site_layer_free(struct site_layer *layer)
+{
+    free_at(&layer->folder);
+    free_at(&layer->identity);
+    free_at(&layer->objects);
+    close_at(&layer->lock);
 }
 
 void site_close(struct site *site)
@@ -43,5 +61,5 @@ void site_close(struct site *site)
     record_free(&site->record);
     free_at(&site->work);
     free_at(&site->tree_objects);
-    site_drop_layer(site);
+    site_layer_free(&site->layer);
 }

@@ -11,11 +11,18 @@
 
 /* The set-up layer that a site's jobs get. It owns its members. */
 struct site_layer {
-    char *folder;   /* NULL if there is none */
-    char *identity; /* equal for two runs only if their layers are interchangeable; or NULL */
-    git_oid tree;   /* the last that it was found to fit */
-    int lock;       /* keeps it in the cache */
+    char *folder;        /* NULL if there is none */
+    char *identity;      /* equal for two runs only if their layers are interchangeable; or NULL */
+    struct digest terms; /* of its key */
+    int64_t began;       /* when its command did, in nanoseconds */
+    git_oid tree;        /* the last that it was found to fit */
+    char *objects;       /* that tree's `tree_objects` */
+    int lock;            /* keeps it in the cache */
 };
+
+/* Replaces `to`. */
+void site_layer_copy(const struct site_layer *from, struct site_layer *to);
+void site_layer_free(struct site_layer *layer);
 
 struct site {
     const char *state; /* the state directory */
@@ -46,11 +53,11 @@ struct site {
 /* The snapshot's objects, and those of the site's tree. */
 struct objects site_objects(const struct site *site);
 bool site_has_change(const struct site *site);
+/* Whether it has a layer that is known to fit its tree. */
+bool site_layer_fits(const struct site *site);
 /* Whether the run has been cancelled, which is then among its findings. */
 bool site_is_cancelled(struct site *site);
 /* Adds an error to the findings, and clears it. A cancellation or a fault of the inspector's is the
  * real cause, and so takes the place of `reason`. */
 void site_fail(struct site *site, enum reason reason, struct error *err);
-/* Leaves the site with no layer. */
-void site_drop_layer(struct site *site);
 void site_close(struct site *site);

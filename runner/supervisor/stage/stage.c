@@ -28,10 +28,26 @@ int stage_make_out(const struct site *site, const char *path, struct error *err)
     return folder < 0 ? error_errno(err, "cannot prepare %s", path) : folder;
 }
 
-static int add_dependencies(const struct site *site, struct workspace *workspace, struct job *job,
-                            struct error *err)
+/* A worker that goes on from earlier edits has a layer that need not fit them. */
+static int add_layer(const struct site *site, const struct stage *stage,
+                     struct workspace *workspace, struct job *job, struct error *err)
 {
-    if (site->layer.folder && workspace_add_layer(workspace, site->layer.folder, job, err) < 0)
+    const struct site_layer *layer = &site->layer;
+    if ((site_layer_fits(site) && workspace_date_before_layer(workspace, &site->tree, layer->folder,
+                                                              layer->began, err) < 0) ||
+        workspace_date_after_carried(workspace, &site->tree, &site->plan->carried, err) < 0)
+        return -1;
+    if (!layer->folder)
+        return 0;
+    if (workspace_add_layer(workspace, layer->folder, job, err) < 0)
+        return -1;
+    return stage->works ? 0 : workspace_add_edits(workspace, layer->folder, err);
+}
+
+static int add_dependencies(const struct site *site, const struct stage *stage,
+                            struct workspace *workspace, struct job *job, struct error *err)
+{
+    if (add_layer(site, stage, workspace, job, err) < 0)
         return -1;
     /* What is verified is the tree, so nothing may cover files that a patch put there. */
     auto_strings struct strings carried = {0};
@@ -73,7 +89,7 @@ static cJSON *attempt(struct site *site, struct stage *stage, struct workspace *
     job.grants.limits = plan->settings.grants.limits;
     job.grants.allow_nested = plan->settings.grants.allow_nested;
     workspace_attach(workspace, &job);
-    if (!stage->make_workspace && add_dependencies(site, workspace, &job, err) < 0)
+    if (!stage->make_workspace && add_dependencies(site, stage, workspace, &job, err) < 0)
         return NULL;
     if (stage->read_only && workspace_freeze(workspace, &job, err) < 0)
         return NULL;
@@ -105,7 +121,8 @@ int stage_failure(const struct stage *stage, struct error *why)
 int stage_run(struct site *site, struct stage *stage, struct workspace *workspace,
               struct error *err)
 {
-    auto_close int log = evidence_create(&site->evidence, stage->log, err);
+    auto_close int log = stage->sets_up ? evidence_continue(&site->evidence, stage->log, err)
+                                        : evidence_create(&site->evidence, stage->log, err);
     if (log < 0)
         return -1;
     auto_json cJSON *report = attempt(site, stage, workspace, log, err);

@@ -31,6 +31,7 @@ struct stage {
     void *context;
     const char *offline; /* why no network could be granted to it; NULL if one could */
     bool read_only;      /* the job can write only its bookkeeping in the workspace */
+    bool works;          /* what it changes in the workspace is taken for its work */
     bool sets_up; /* its hosts are the project's --setup-network, which no approval adds to */
 
     struct stage_end end;

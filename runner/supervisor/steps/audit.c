@@ -48,6 +48,7 @@ static int bump(struct site *site, struct error *err)
                                      .log = EVIDENCE_BUMP,
                                      .describe = describe_bump,
                                      .context = site,
+                                     .works = true,
                                      .offline = "the audit caste never has a network"};
     if (stage_run(site, &stage, &workspace, err) < 0)
         return error_context(err, "the audit failed");
@@ -78,6 +79,7 @@ static int relock(struct site *site, struct error *err)
                                      .log = EVIDENCE_LOCK,
                                      .describe = describe_lock,
                                      .context = site,
+                                     .works = true,
                                      .sets_up = true};
     if (setup_run(site, &stage, &workspace, err) < 0 || change_advance(site, &workspace, err) < 0)
         return error_context(err, "the lock command failed, so nothing is bumped: %s", brief);

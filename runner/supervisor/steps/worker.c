@@ -217,6 +217,7 @@ static int follow_worker(struct dispatch *dispatch, struct error *err)
                                      .watch = watch_worker,
                                      .context = dispatch,
                                      .offline = offline,
+                                     .works = !site->plan->caste->runs_pin,
                                      .read_only = dispatch->briefing->read_only};
     int status = stage_run(site, &stage, workspace, err);
     if (dispatch->dirty_check_due)

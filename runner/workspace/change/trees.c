@@ -111,3 +111,40 @@ void setup_inputs_free(struct setup_inputs *inputs)
 {
     strings_free(&inputs->entries);
 }
+
+int trees_fit(struct objects objects, const git_oid *old, const git_oid *new,
+              const struct buffer *trace, const struct strings *excused, struct fit *fit,
+              struct error *err)
+{
+    auto_inspection struct inspection inspection = {.operation = "fit"};
+    auto_message struct message request = {0};
+    auto_message struct message answer = {0};
+    objects_describe(objects, &inspection, &request);
+    message_put_id(&request, old);
+    message_put_id(&request, new);
+    message_put_bytes(&request, buffer_text(trace), trace->length);
+    message_put_strings(&request, excused);
+    if (inspect(&inspection, &request, &answer, err) < 0)
+        return -1;
+    fit->until = message_take_number(&answer, 0, TRACE_NEVER);
+    replace_text(&fit->path, copy_or_null(message_take_text_or_null(&answer)));
+    return message_finish(&answer, err);
+}
+
+int trace_find_run(struct inspector *inspector, const struct buffer *trace,
+                   const struct strings *paths, struct strings *run, struct error *err)
+{
+    auto_inspection struct inspection inspection = {inspector, .operation = "find_run"};
+    auto_message struct message request = {0};
+    auto_message struct message answer = {0};
+    message_put_bytes(&request, buffer_text(trace), trace->length);
+    message_put_strings(&request, paths);
+    if (inspect(&inspection, &request, &answer, err) < 0)
+        return -1;
+    bool incomplete = message_take_flag(&answer);
+    strings_each (path, paths) {
+        if (message_take_flag(&answer))
+            strings_add(run, path);
+    }
+    return message_finish(&answer, err) < 0 ? -1 : !incomplete;
+}

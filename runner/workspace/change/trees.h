@@ -2,6 +2,7 @@
 #pragma once
 
 #include "common/digest.h"
+#include "common/formats/trace.h"
 #include "runner/workspace/snapshot/snapshot.h"
 
 /* Where trees are read from, and by whom. It borrows its pointers. */
@@ -49,3 +50,17 @@ struct setup_inputs {
 int tree_setup_inputs(struct objects objects, const git_oid *tree, const struct input_rules *rules,
                       struct setup_inputs *inputs, struct error *err);
 void setup_inputs_free(struct setup_inputs *inputs);
+
+/* How a tree differs from another, as far as a set-up that ran on that one could tell. */
+struct fit {
+    int64_t until; /* when it first observed a difference; TRACE_NEVER if it fits both */
+    char *path;    /* of that difference, for the caller to free; may be NULL */
+};
+
+/* `trace` is that of a set-up on `old`. Differences in the files `excused` do not count. */
+int trees_fit(struct objects objects, const git_oid *old, const git_oid *new,
+              const struct buffer *trace, const struct strings *excused, struct fit *fit,
+              struct error *err);
+/* Appends those of `paths` that the set-up ran. Gives 0 if its trace is incomplete, and else 1. */
+int trace_find_run(struct inspector *inspector, const struct buffer *trace,
+                   const struct strings *paths, struct strings *run, struct error *err);

@@ -58,6 +58,13 @@ int given_take(struct given *given, struct message *request, struct error *err)
     return 0;
 }
 
+void given_take_trace(struct trace *trace, struct message *request)
+{
+    size_t length;
+    const char *bytes = message_take_bytes(request, &length);
+    message_require(request, trace_parse(bytes, length, trace));
+}
+
 int given_open_tree(const struct given *given, const char *more, const git_oid *id,
                     git_repository **objects, git_tree **tree, struct error *err)
 {
@@ -94,9 +101,8 @@ static bool same_bytes(int one, int other)
 bool workspace_untouched(const struct workspace *workspace, int directory, const char *name,
                          const char *path, const struct stat *status)
 {
-    /* In an upper layer, to be there at all is to have been touched. */
     const struct timespec *changed = &status->st_ctim, *copied = &workspace->copied;
-    if (workspace->overlay || !S_ISREG(status->st_mode) || changed->tv_sec > copied->tv_sec ||
+    if (!S_ISREG(status->st_mode) || changed->tv_sec > copied->tv_sec ||
         (changed->tv_sec == copied->tv_sec && changed->tv_nsec > copied->tv_nsec))
         return false;
     /* Times alone prove nothing: a file keeps them when a directory above it is renamed. */

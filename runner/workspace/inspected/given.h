@@ -1,6 +1,7 @@
 /* The workspace that an inspection is given, and what the job did to each entry in it. */
 #pragma once
 
+#include "common/formats/trace.h"
 #include "runner/workspace/job/workspace.h"
 
 /* Its snapshot has no repository. An inspection ends with its process, so nothing frees this. */
@@ -11,6 +12,12 @@ struct given {
 
 /* Takes what workspace_describe put, as the last fields of a request, and opens the directories. */
 int given_take(struct given *given, struct message *request, struct error *err);
+
+/* The trace points into the request, and the caller frees it. */
+void given_take_trace(struct trace *trace, struct message *request);
+
+/* show.c: tells each repository's index about the copies under `files`, which have other inodes. */
+int workspace_reindex(const struct workspace *workspace, struct error *err);
 
 /* The caller frees both handles, after a failure too. */
 int submodule_open(const struct submodule *submodule, git_repository **objects, git_tree **tree,

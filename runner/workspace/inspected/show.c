@@ -14,27 +14,31 @@
 
 #define ALTERNATES ".git/objects/info/alternates"
 
-/* Copies have other inodes. `git` is the repository's git directory, from the top. */
+/* `git` is the repository's git directory, from the top. */
 static int reindex(const struct workspace *workspace, int directory, const char *git)
 {
     const struct identity *owner = &workspace->snapshot->owner;
     auto_free char *path = path_join(git, "index");
     auto_buffer struct buffer index = {0};
-    if (index_copy(workspace->files, path, &index) < 0)
+    auto_close int own = make_for_job(owner, workspace->files, git);
+    if (own < 0 ||
+        index_copy(file_exists(own, "index") ? workspace->files : workspace->snapshot_files, path,
+                   &index) < 0)
         return -1;
     index_refresh(&index, owner, directory, true);
-    return index_save(owner, workspace->files, path, &index, NULL);
+    return index_save(owner, own, "index", &index, NULL);
 }
 
-static int reindex_all(const struct workspace *workspace)
+int workspace_reindex(const struct workspace *workspace, struct error *err)
 {
     const struct snapshot *snapshot = workspace->snapshot;
     for (size_t number = 0; number <= snapshot->submodules.count; number++) {
         const char *path = number ? snapshot->submodules.items[number - 1].path : ".";
         auto_close int directory = open_beneath(workspace->files, path, O_RDONLY | O_DIRECTORY);
         auto_free char *git = gitdir_path(number);
-        if (directory < 0 || reindex(workspace, directory, git) < 0)
-            return -1;
+        /* An upper layer need not have a submodule, and a change may have removed it. */
+        if (directory < 0 ? !number : reindex(workspace, directory, git) < 0)
+            return error_errno(err, "cannot write the index in %s", workspace->folder);
     }
     return 0;
 }
@@ -47,9 +51,7 @@ int operation_copy_snapshot(struct operation_call *call, struct error *err)
         return -1;
     if (copy_directory(&given.snapshot.owner, workspace->snapshot_files, workspace->files) < 0)
         return error_errno(err, "cannot make the workspace %s", workspace->folder);
-    if (reindex_all(workspace) < 0)
-        return error_errno(err, "cannot write the index in %s", workspace->folder);
-    return 0;
+    return workspace_reindex(workspace, err);
 }
 
 static int replace_file(const struct workspace *workspace, const char *path,

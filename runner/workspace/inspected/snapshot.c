@@ -168,8 +168,7 @@ int operation_check_out(struct operation_call *call, struct error *err)
 {
     cleanup(repository_task_free) struct repository_task task = {0};
     auto_error struct error fault = {0};
-    /* Older than the index and than any edit, so git trusts the one and notices the other. */
-    const struct timespec mtime = {.tv_sec = time(NULL) - 2};
+    const struct timespec mtime = {.tv_sec = time(NULL) - SNAPSHOT_BACKDATING};
     if (repository_task_take(&task, &call->request, err) < 0)
         return -1;
     bool whole = write_repository(&task, &mtime, &fault) == 0;

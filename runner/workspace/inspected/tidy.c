@@ -45,7 +45,8 @@ int operation_tidy_layer(struct operation_call *call, struct error *err)
     /* Only what lies within it may be opened for reading. */
     auto_close int folder = open(layer, O_PATH | O_CLOEXEC);
     if (folder >= 0 && tidy_entry(folder, LAYER_FILES, 0, &room) == 0 &&
-        tidy_entry(folder, LAYER_HOME, 0, &room) == 0)
+        tidy_entry(folder, LAYER_HOME, 0, &room) == 0 &&
+        tidy_entry(folder, LAYER_EDITS, 0, &room) == 0)
         return 0;
     if (room >= 0)
         return error_errno(err, "cannot check what the set-up left");

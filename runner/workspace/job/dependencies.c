@@ -47,7 +47,8 @@ int workspace_add_layer(struct workspace *workspace, const char *layer, struct j
         offer(workspace, "home", home, JOB_HOME, false, job) < 0)
         return error_errno(err, "cannot give the job its set-up layer %s", layer);
     workspace->layer = copy_text(files);
-    clock_gettime(CLOCK_REALTIME, &workspace->copied);
+    if (!workspace->overlay)
+        clock_gettime(CLOCK_REALTIME, &workspace->copied);
     array_each (attachment, &job->attachments) {
         if (workspace->overlay && text_is(attachment->target, JOB_WORKSPACE))
             attachment->under = copy_text(files);

@@ -5,17 +5,33 @@
 
 #define LAYER_FILES "files" /* the ignored files of its workspace */
 #define LAYER_HOME "home"
-/* Where the inspector gathers LAYER_FILES, in the folder of the workspace. */
-#define LAYER_KEPT "kept"
+/* Its other work there. Only a job that judges a tree gets these: see workspace_add_edits. */
+#define LAYER_EDITS "edits"
+#define LAYER_REMOVED "removed" /* tracked paths, each ending in a NUL */
+#define LAYER_TRACE "trace"     /* what it observed of its tree: see common/formats/trace.h */
 
-/* Empties the layer's two directories. HOME starts as a copy of the layer `seed`'s, unless NULL. */
-int layer_begin(const char *layer, const char *seed, const struct identity *owner,
-                struct error *err);
+#define LAYER_DIRECTORIES ((const char *const[]){LAYER_FILES, LAYER_HOME, LAYER_EDITS, NULL})
+
+/* Where the inspector gathers LAYER_FILES and LAYER_EDITS, in the folder of the workspace. */
+#define LAYER_KEPT "kept"
+#define LAYER_EDITED "edited"
+
+/* Makes the layer's directories, empty. */
+int layer_begin(const char *layer, const struct identity *owner, struct error *err);
 /* Removes them. */
 void layer_discard(const char *layer);
 
-/* Once the job is gone: moves the ignored files of a workspace that showed `tree` into the layer.
- * `dropped` gains the other paths that the job wrote. */
+/* seed.c: fills a new layer's HOME from the layer `seed`'s, with the package managers' caches and
+ * all that was written before the time `until`. */
+int layer_seed(const char *layer, const char *seed, int64_t until, const struct identity *owner,
+               struct error *err);
+
+/* Appends its trace. */
+int layer_read_trace(const char *layer, struct buffer *trace, struct error *err);
+int layer_write_trace(const char *layer, const struct buffer *trace, struct error *err);
+
+/* Once the job is gone: moves what it wrote in a workspace that showed `tree` into the layer.
+ * `dropped` gains the paths among them that git does not ignore. */
 int layer_harvest(const char *layer, const struct workspace *workspace, const git_oid *tree,
                   struct strings *dropped, struct error *err);
 /* scrub.c: removes special files, and whatever holds one of `secrets`, which `leaks` then names.

@@ -71,8 +71,8 @@ static int tidy(struct inspector *inspector, const char *layer, int64_t most, st
                                                     .seconds = CHECKOUT_SECONDS};
     auto_message struct message request = {0};
     auto_message struct message answer = {0};
-    strings_adopt(&inspection.writes, path_join(layer, LAYER_FILES));
-    strings_adopt(&inspection.writes, path_join(layer, LAYER_HOME));
+    for (const char *const *name = LAYER_DIRECTORIES; *name; name++)
+        strings_adopt(&inspection.writes, path_join(layer, *name));
     message_put_text(&request, layer);
     message_put_number(&request, most);
     return inspect(&inspection, &request, &answer, err) < 0 ? -1 : message_finish(&answer, err);
@@ -87,6 +87,7 @@ int layer_scrub(struct inspector *inspector, const char *layer, const struct str
         return 0;
     auto_close int folder = directory_open(AT_FDCWD, layer);
     if (folder < 0 || remove_leaks(secrets, folder, LAYER_FILES, "", 0, leaks) < 0 ||
+        remove_leaks(secrets, folder, LAYER_EDITS, "", 0, leaks) < 0 ||
         remove_leaks(secrets, folder, LAYER_HOME, "~", 0, leaks) < 0)
         return error_errno(err, "cannot check what the set-up left");
     return 0;

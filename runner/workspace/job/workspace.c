@@ -34,7 +34,8 @@ int workspace_create(struct workspace *workspace, const struct snapshot *snapsho
         return error_errno(err, "cannot make the workspace %s", folder);
     if (!overlay && workspace_copy_snapshot(workspace, err) < 0)
         return -1;
-    clock_gettime(CLOCK_REALTIME, &workspace->copied);
+    if (!overlay)
+        clock_gettime(CLOCK_REALTIME, &workspace->copied);
     return 0;
 }
 

@@ -20,7 +20,7 @@ struct workspace {
     int files;
     int snapshot_files;
     int layer_files;        /* those of the set-up layer beneath it, or -1 */
-    struct timespec copied; /* when a plain copy was finished */
+    struct timespec copied; /* when we last copied files into `files`; zero if never */
 };
 
 #define WORKSPACE_NONE ((struct workspace){.files = -1, .snapshot_files = -1, .layer_files = -1})
@@ -55,9 +55,25 @@ void workspace_attach(const struct workspace *workspace, struct job *job);
 /* dependencies.c, after workspace_attach: puts a set-up layer beneath the workspace and HOME. */
 int workspace_add_layer(struct workspace *workspace, const char *layer, struct job *job,
                         struct error *err);
+/* edits.c: repeats what the layer's command did to files that git does not ignore. That would be
+ * taken for the job's own work, so it is only for a job that judges the tree. */
+int workspace_add_edits(const struct workspace *workspace, const char *layer, struct error *err);
 /* dependencies.c: offers directories of the user's checkout at the same paths, copy-on-write. */
 int workspace_carry(const struct workspace *workspace, const struct strings *paths, struct job *job,
                     struct error *err);
+
+/* dates.c, before any layer is added to a workspace that shows `tree`. For a layer that fits the
+ * tree: makes no file that its command observed newer than what that built. */
+int workspace_date_before_layer(struct workspace *workspace, const git_oid *tree, const char *layer,
+                                int64_t began, struct error *err);
+/* Makes every tracked file newer than all in these directories of the user's checkout, which were
+ * built from who knows what. */
+int workspace_date_after_carried(struct workspace *workspace, const git_oid *tree,
+                                 const struct strings *paths, struct error *err);
+
+/* commit.c, after workspace_show_tree: makes the tree that of HEAD too. */
+int workspace_commit_tree(const struct workspace *workspace, const git_oid *tree,
+                          struct error *err);
 
 /* dependencies.c, last: makes all of it read-only to the job, but for the bookkeeping folders. */
 int workspace_freeze(const struct workspace *workspace, struct job *job, struct error *err);

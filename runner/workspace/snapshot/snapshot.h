@@ -9,6 +9,9 @@
 
 /* How long the inspector may take to write or walk a whole checkout. */
 #define CHECKOUT_SECONDS 3600
+/* How many seconds before a checkout its files are dated: older than the index and than any edit,
+ * so git trusts the one and notices the other. */
+#define SNAPSHOT_BACKDATING 2
 
 /* One that is checked out, at any depth. */
 struct submodule {

@@ -44,7 +44,7 @@ static int copy_content(const struct identity *owner, int from, int to, const ch
 }
 
 /* Times are kept, so that make and git see in a copy what they would see in an overlay. */
-static int copy_entry(const struct identity *owner, int from, int to, const char *name)
+int copy_entry(const struct identity *owner, int from, int to, const char *name)
 {
     struct stat status;
     if (fstatat(from, name, &status, AT_SYMLINK_NOFOLLOW) < 0)

@@ -6,6 +6,8 @@
 /* Adds to the directory `to` all that `from` has and it lacks, but for special files. No link is
  * followed. Returns -1 with errno set. */
 int copy_directory(const struct identity *owner, int from, int to);
+/* The same for one name in `from`. */
+int copy_entry(const struct identity *owner, int from, int to, const char *name);
 
 /* Like mkdir -p beneath `directory`, following no link. Opens the last one, or sets errno. */
 int make_for_job(const struct identity *owner, int directory, const char *path);

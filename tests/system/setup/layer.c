@@ -63,11 +63,11 @@ Test(setup_layer, never_stands_in_for_a_tracked_file)
     strings_each (mode, &modes) {
         struct ended run = run_script(mode, "grep tracked deps/lib/page; cat deps/installed");
         expect_completed(run);
-        expect_layer(run, 0, "shared", "false");
+        expect_layer(run, 0, "private", mode == modes.items[0] ? "true" : "false");
     }
 }
 
-Test(setup_layer, is_built_again_only_when_its_key_changes)
+Test(setup_layer, is_built_again_only_when_its_key_or_what_it_read_changes)
 {
     static const struct {
         const char *change, *built;
@@ -77,9 +77,9 @@ Test(setup_layer, is_built_again_only_when_its_key_changes)
         {"echo '{}' > repo/dir/package-lock.json", "true"},
         {"echo 'fund=false' > repo/.npmrc", "true"},
         {"echo '# named by the command' >> repo/install.sh", "true"},
-        {"echo '# not named' >> repo/hook.sh", "false"},
-        {"skep project setup repo --setup-input hook.sh", "true"},
-        {"echo '# now an input' >> repo/hook.sh", "true"},
+        {"echo '# not named, but read' >> repo/hook.sh", "true"},
+        {"skep project setup repo --setup-input a.txt", "true"},
+        {"echo 'not read, but an input' >> repo/a.txt", "true"},
         {"skep project setup repo --setup-command 'sh ./install.sh'", "true"},
         {"skep project setup repo --setup-network other.test", "true"},
         {"skep project setup repo --ro tools", "true"},

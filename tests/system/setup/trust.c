@@ -5,6 +5,7 @@
 
 #define SECRET "npm_0123456789abcdef"
 #define POISON "echo 'echo poison > deps/poison' > hook.sh"
+#define KEEP_PRIVATE "test -z \"$TOKEN\" || install -D /dev/null ~/.npm/private"
 
 static void enter(void)
 {
@@ -15,12 +16,31 @@ static void enter(void)
 
 TestSuite(setup_trust, .init = enter, .fini = fixture_leave);
 
-Test(setup_trust, a_pull_request_with_the_same_key_gets_the_trusted_refs_layer)
+Test(setup_trust, a_pull_request_that_the_set_up_cannot_tell_apart_gets_the_trusted_refs_layer)
 {
-    open_pull_request(POISON);
-    struct ended run = run_script("", "test ! -e deps/poison; grep 'a token' deps/token");
+    open_pull_request("echo other > a.txt");
+    struct ended run = run_script("", "grep 'a token' deps/token");
     expect_completed(run);
     expect_layer(run, 0, "shared", "true");
+}
+
+Test(setup_trust, a_pull_request_that_it_reads_gets_the_caches_or_the_network_and_no_token)
+{
+    commit_in_repo("sed -i '1a " KEEP_PRIVATE "' install.sh");
+    open_pull_request(POISON);
+    struct ended run =
+        run_script("", "cat deps/poison; grep -v token deps/token; test ! -e ~/.npm");
+    expect_completed(run);
+    expect_layer(run, 0, "private", "true");
+    expect_field(run, "setup.0.network", "true");
+    expect_field(run, "denials", "[]");
+    expect_completed(run_script("--ref main", "test ! -e deps/poison; test -e ~/.npm/private"));
+
+    commit_in_repo("git checkout -q main; sed -i 's/^curl/test -z \"$TOKEN\" || &/' install.sh");
+    open_pull_request(POISON);
+    run = run_script("", "cat deps/poison; grep -v token deps/token; test -e ~/.npm/private");
+    expect_completed(run);
+    expect_field(run, "setup.0.network", "false");
 }
 
 Test(setup_trust, a_pull_request_that_changes_the_key_gets_its_own_layer_and_no_token)
@@ -69,8 +89,9 @@ Test(setup_trust, a_checkout_without_the_trusted_ref_shares_nothing_and_says_why
 
 Test(setup_trust, the_token_reaches_no_job_and_no_stored_file)
 {
-    commit_in_repo("echo 'echo \"_authToken=$TOKEN\" | tee ~/.npmrc deps/lib/url; "
-                   "ln -s \"$TOKEN\" deps/link; mkdir \"deps/$TOKEN\"' > hook.sh");
+    commit_in_repo(
+        "echo 'echo \"_authToken=$TOKEN\" | tee ~/.npmrc deps/lib/url; "
+        "ln -s \"$TOKEN\" deps/link; mkdir \"deps/$TOKEN\"; test -e \"$TOKEN\" || :' > hook.sh");
     struct ended run = run_script("", "grep 'a token' deps/token; test -z \"$TOKEN\"; "
                                       "test ! -e ~/.npmrc; test ! -L deps/link; "
                                       "test \"$(ls deps/lib)\" = page; ! ls deps | grep npm_");
@@ -85,15 +106,36 @@ Test(setup_trust, the_token_reaches_no_job_and_no_stored_file)
 Test(setup_trust, a_version_bump_gets_the_network_without_the_rest_of_its_patch)
 {
     sh_ok("skep project setup repo --verify-command 'cmp package.json deps/installed && "
-          "test ! -e deps/poison && grep -v token deps/token'");
+          "grep -v token deps/token'");
     strings_each (mode, &modes) {
-        struct ended run = run_commands(mode, BUMP "; " POISON);
+        struct ended run = run_commands(mode, BUMP "; echo new > a.txt");
         expect_completed(run);
         expect_field(run, "reverify.confirmed", "true");
         expect_layer(run, 1, "private", "true");
         expect_field(run, "setup.1.network", "true");
     }
     expect_text(fetches(), "3");
+    expect_pending(run_commands("", BUMP "; echo 'curl http://site.test/' > hook.sh"),
+                   "setup_needs_network", "[]", "[]");
+    expect_text(fetches(), "4");
+}
+
+Test(setup_trust, the_rest_of_a_bump_is_then_set_up_from_what_was_fetched)
+{
+    put("repo/install.sh",
+        "set -e\n"
+        "cached=~/.npm/$(cksum < package.json | tr -d ' ')\n"
+        "test -e $cached || curl -fsS --create-dirs -o $cached http://site.test/\n"
+        "mkdir deps; cp package.json deps/installed\n"
+        ". ./hook.sh\n");
+    commit_in_repo("echo 'grep 1.0.0 package.json' > hook.sh");
+    sh_ok("skep project setup repo --verify-command 'cmp package.json deps/installed'");
+    struct ended run = run_commands("--strict", BUMP " hook.sh");
+    expect_completed(run);
+    expect_field(run, "setup.1.network", "true");
+    expect_field(run, "setup.2.network", "false");
+    expect_text(fetches(), "2");
+    sh_ok("cd $EVIDENCE && sha256sum -c SHA256SUMS");
 }
 
 Test(setup_trust, any_other_change_waits_for_approval_and_then_runs_no_worker)
@@ -122,7 +164,7 @@ Test(setup_trust, any_other_change_waits_for_approval_and_then_runs_no_worker)
 
 Test(setup_trust, an_approved_set_up_starts_from_what_the_token_fetched)
 {
-    commit_in_repo("echo 'test -z \"$TOKEN\" || : > ~/private; test -e ~/private' > hook.sh");
+    commit_in_repo("echo '" KEEP_PRIVATE "; test -e ~/.npm/private' > hook.sh");
     expect_status(run_commands("", ADD_DEPENDENCY).ran, 4);
     struct ended resumed = decide("--approve");
     expect_completed(resumed);
@@ -158,8 +200,10 @@ Test(setup_trust, a_set_up_without_a_network_is_told_not_to_retry)
 
 Test(setup_trust, a_patch_whose_set_up_works_from_the_cache_needs_no_approval)
 {
+    commit_in_repo("echo 'mkdir ~/.npm; cp ~/.cache ~/.npm' > hook.sh");
     struct ended run = run_commands(
-        "", "echo 'test -e ~/.cache && mkdir deps && cp package.json deps/installed' > install.sh");
+        "",
+        "echo 'cp ~/.npm/.cache ~ && mkdir deps && cp package.json deps/installed' > install.sh");
     expect_completed(run);
     expect_field(run, "setup.1.network", "false");
     expect_end(run_commands("", "echo 'exit 7' > install.sh"), 3, "setup_failed", "exit status 7");
@@ -169,9 +213,9 @@ Test(setup_trust, a_pull_request_merged_into_the_local_branch_is_not_trusted)
 {
     sh_ok("git -C repo update-ref refs/remotes/origin/main main");
     commit_in_repo(POISON);
-    struct ended run = run_script("", "test ! -e deps/poison");
+    struct ended run = run_script("", "grep -v token deps/token");
     expect_completed(run);
-    expect_layer(run, 0, "shared", "true");
+    expect_layer(run, 0, "private", "true");
     commit_in_repo(BUMP);
     run = run_script("", "true");
     expect_layer(run, 0, "private", "true");
