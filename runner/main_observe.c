@@ -17,9 +17,12 @@
 static const struct {
     const char *program;
     void (*prepare)(void);
+    void (*prepare_for)(char **argv);
     int (*observe)(const char *program, char **argv); /* instead: see compiled.h */
 } shims[] = {
-    {"node", .prepare = node_observe},
+    {"node", .prepare_for = node_observe_one},
+    {"python", .prepare = python_observe_by_path},
+    {"python3", .prepare = python_observe_by_path},
     {"pytest", .prepare = python_observe_by_path},
     {"go", .observe = go_observe},
     {"cargo", .observe = cargo_observe},
@@ -53,6 +56,8 @@ static int run_shim(char **argv)
             return status;
         if (shims[i].prepare)
             shims[i].prepare();
+        if (shims[i].prepare_for)
+            shims[i].prepare_for(argv);
     }
     return become(program, argv);
 }
@@ -76,8 +81,9 @@ int main(int argc, char **argv)
         return EXIT_FAILURE;
     }
     node_observe();
-    python_observe(&places);
-    shims_offer();
+    /* Build tools note where Python is, so it has a shim only if it needs one. */
+    static const char *const pythons[] = {"python", "python3", NULL}, *const none[] = {NULL};
+    shims_offer(python_observe(&places) ? pythons : none);
     signs_leave_for_project();
     return become(argv[at + 1], argv + at + 1);
 }

@@ -86,7 +86,7 @@ void python_observe_by_path(void)
     variable_prepend("PYTHONPATH", OBSERVER "/path", ':');
 }
 
-void python_observe(const struct strings *places)
+bool python_observe(const struct strings *places)
 {
     auto_strings struct strings markers = {0};
     find_environments(places, &markers);
@@ -97,4 +97,5 @@ void python_observe(const struct strings *places)
     }
     if (!everywhere)
         python_observe_by_path();
+    return everywhere;
 }

@@ -27,12 +27,12 @@ char *shim_find_program(const char *shim)
     return NULL;
 }
 
-void shims_offer(void)
+void shims_offer(const char *const *unwanted)
 {
     auto_strings struct strings names = {0};
     directory_list(AT_FDCWD, SHIMS, SIZE_MAX, &names);
     strings_each (name, &names) {
-        auto_free char *program = shim_find_program(name);
+        auto_free char *program = text_among(name, unwanted) ? NULL : shim_find_program(name);
         auto_free char *path = program ? format(SHIMS "/%s:%s", name, getenv("PATH")) : NULL;
         if (path)
             setenv("PATH", path, 1);

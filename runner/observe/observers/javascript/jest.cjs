@@ -3,7 +3,7 @@
 
 const { Namer, Report, describe, fromTop, quietly } = require('./report.cjs');
 
-const STATUSES = { passed: 'passed', failed: 'failed' };
+const RAN = ['passed', 'failed'];
 
 const titleOf = (file, { ancestorTitles, title }) => [file, ...ancestorTitles, title].join('::');
 
@@ -29,7 +29,8 @@ class FileRun {
 
   endTest(result, name = titleOf(this.file, result), fault = '') {
     if (name === this.running) this.running = null;
-    const status = (result.failing && result.status === 'passed' ? null : STATUSES[result.status]) || 'skipped';
+    const failedAsExpected = result.failing && result.status === 'passed';
+    const status = RAN.includes(result.status) && !failedAsExpected ? result.status : 'skipped';
     if (status === 'failed') this.add(name, status, result.failureMessages.join('\n'));
     else if (fault && status === 'passed') this.add(name, 'failed', fault);
     else this.add(name, status);
@@ -39,7 +40,7 @@ class FileRun {
     const namer = new Namer();
     const fault = testExecError ? describe(testExecError) : '';
     for (const result of testResults) this.endTest(result, namer.next(titleOf(this.file, result)), fault);
-    const blamed = testResults.some(({ status }) => status in STATUSES);
+    const blamed = testResults.some(({ status }) => RAN.includes(status));
     if (fault ? !blamed : !testResults.length && !skipped) this.fail(fault || 'It has no test.');
   }
 

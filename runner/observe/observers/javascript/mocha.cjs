@@ -74,7 +74,9 @@ class Run {
       fail: (runnable, error) => this.fail(runnable, error),
       end: () => this.report.close(),
     };
-    for (const [event, action] of Object.entries(actions)) this.runner.prependListener(event, quietly(action));
+    for (const [event, action] of Object.entries(actions)) {
+      this.runner.prependListener(event, quietly(action));
+    }
   }
 }
 

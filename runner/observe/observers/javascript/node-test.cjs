@@ -7,11 +7,10 @@ const { Namer, Report, fromTop, quietly } = require('./report.cjs');
 
 const report = Report.open();
 const main = quietly(require.resolve)(process.argv[1]);
-const runsManyFiles = process.execArgv.includes('--test') && !process.env.NODE_TEST_CONTEXT;
 let tree;
 
 // The file that was run, rather than a helper that declares tests for several.
-const fileOf = (test) => fromTop(runsManyFiles || !main ? test.loc.file : main);
+const fileOf = (test) => fromTop(test.root.entryFile || main || '[eval]');
 const describe = (error) => inspect(error && error.cause !== undefined ? error.cause : error);
 
 function statusOf(test) {
@@ -97,11 +96,14 @@ function follow(test) {
     if (finished) tree.end(test);
     else tree.declare(test);
   });
-  afterSetting(test, 'startTime', (time) => time !== null && tree && tree.nodes.has(test) && tree.start(test));
+  afterSetting(test, 'startTime', (time) => {
+    if (time !== null && tree && test.parent && tree.nodes.has(test)) tree.start(test);
+  });
 }
 
 function observe(createHook) {
-  if (report) createHook({ init: quietly((id, type, trigger, test) => type === 'Test' && follow(test)) }).enable();
+  const init = quietly((id, type, trigger, resource) => type === 'Test' && follow(resource));
+  if (report) createHook({ init }).enable();
 }
 
 // As Node does, counts the file as a test if it declares none, or fails while none of them does.

@@ -5,9 +5,16 @@
 'use strict';
 
 // A runner's CommonJS module, and ours whose `observe` is then called with its exports.
-const OBSERVERS = [
+const MODULES = [
   [/\/jest-runner\/build\/index\.js$/, './jest.cjs'],
   [/\/mocha\/lib\/mocha\.c?js$/, './mocha.cjs'],
+];
+
+// The same for a command, with its path.
+const COMMANDS = [
+  [/\/vitest(\.mjs|\/dist\/cli\.js)?$/, './vitest.cjs'],
+  [/\/yarn(pkg|-[\d.]+)?(\.c?js)?$/, './yarn.cjs'],
+  [/\/node_modules\/(\.bin\/)?(ava|jasmine|tap|tape|uvu)(\/|$)/, './other-runner.cjs'],
 ];
 
 function observe(observer, subject) {
@@ -37,7 +44,7 @@ function watchModules() {
     configurable: true,
     enumerable: true,
     get() {
-      const row = this.loaded === false && OBSERVERS.find(([path]) => path.test(this.id));
+      const row = this.loaded === false && MODULES.find(([path]) => path.test(this.id));
       if (row) observeOnceLoaded(this, row[1]);
       return load;
     },
@@ -71,7 +78,9 @@ try {
     watchModules();
     watchNodeTest();
     if (process.env.NODE_TEST_CONTEXT) require('./node-test.cjs').observeFile();
-    if (/\/vitest(\.m?js|\/dist\/cli\.js)?$/.test(process.argv[1])) observe('./vitest.cjs', process.argv[1]);
+    for (const [path, observer] of COMMANDS) {
+      if (path.test(process.argv[1])) observe(observer, process.argv[1]);
+    }
   }
 } catch {
   // So does a Node.js that we do not know.

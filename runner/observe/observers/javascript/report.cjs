@@ -112,7 +112,7 @@ class Report {
   // last status of a name counts within a project, and the worst among them.
   add({ name, file, project = '' }, status, text = '') {
     const half = LONGEST_OUTPUT / 2;
-    const output = text.length > LONGEST_OUTPUT ? `${text.slice(0, half)}\n[...]\n${text.slice(-half)}` : text;
+    const output = text.length > 2 * half ? `${text.slice(0, half)}\n[...]\n${text.slice(-half)}` : text;
     if (!this.logs.has(project)) {
       this.logs.set(project, { path: `${this.start}-${threadId}-${this.logs.size}.events`, unwritten: '' });
     }

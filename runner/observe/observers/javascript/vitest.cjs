@@ -50,7 +50,8 @@ class Run {
       return failed || Number(!!own);
     }
     let status = task.result && (STATUSES[task.result.state] || 'skipped');
-    if (this.testOf(task).off || (task.fails && status === 'passed')) status = status === 'failed' ? status : 'skipped';
+    const excused = this.testOf(task).off || (task.fails && status === 'passed');
+    if (excused && status !== 'failed') status = 'skipped';
     else if (fault) status = 'failed';
     if (status) this.set(task, status, status === 'failed' ? outputOf(task) || fault : '');
     return Number(status === 'failed');

@@ -41,7 +41,8 @@ class Importer:
 
     def find_spec(self, name: str, path: "Any" = None, target: "Any" = None) -> "Any":
         if name.startswith(PACKAGE + "."):
-            return type(sys.__spec__)(name, self)  # type: ignore[misc]
+            module_spec: Any = type(sys.__spec__)
+            return module_spec(name, self)
         if name not in OBSERVERS or self not in sys.meta_path:
             return None
         for finder in sys.meta_path[sys.meta_path.index(self) + 1:]:

@@ -2,7 +2,7 @@
 from __future__ import annotations
 
 import os
-from json.encoder import encode_basestring_ascii
+from json import dumps
 
 WORKSPACE = "/skep/workspace/"
 OBSERVERS = "/skep/observers/"
@@ -89,7 +89,7 @@ class Report:
     def add(self, name: str, status: str, file: str, output: str = "") -> None:
         if len(output) > LONGEST_OUTPUT:
             output = f"{output[:LONGEST_OUTPUT // 2]}\n[...]\n{output[-LONGEST_OUTPUT // 2:]}"
-        name, file, output = map(encode_basestring_ascii, (name, file, output))
+        name, file, output = map(dumps, (name, file, output))
         line = f'{{"name":{name},"status":"{status}","file":{file},"output":{output}}}\n'
         self.unwritten = self.append(self.path, self.unwritten + line.encode())
 
