@@ -51,6 +51,7 @@ static int read_text(struct collecting *collecting, const struct report_format *
     report.text = buffer_text(text);
     report.length = text->length;
     report.directory = collecting->directory;
+    report.began = collecting->began;
     report.reports = collecting->reports;
     report.workspace = &collecting->given.workspace;
     if (row->read(&report, &collecting->tests, err) < 0)

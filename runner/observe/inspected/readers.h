@@ -11,6 +11,7 @@ struct test_report {
     size_t length;
     const char *path;      /* in JOB_REPORTS, or from the top of the repository; NULL for the log */
     const char *directory; /* where the pin ran, from the top of the repository */
+    struct timespec began; /* a file that is no newer is not the job's */
     int reports;           /* JOB_REPORTS, for a reader that needs another file of it */
     int files;             /* the folder in which it was found; see open_beneath */
     const char *inner;     /* its path in that */

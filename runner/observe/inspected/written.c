@@ -163,7 +163,11 @@ int read_ctest_log(const struct test_report *source, struct tests *tests, struct
     auto_buffer struct buffer disabled = {0};
     auto_error struct error absent = {0};
     auto_report struct report report = {0};
-    read_regular(source->files, list, LARGEST_LIST, &disabled, &absent);
+    /* A run that skips nothing leaves the list of an earlier one. */
+    struct stat status;
+    if (fstatat(source->files, list, &status, AT_SYMLINK_NOFOLLOW) == 0 &&
+        clock_is_later(status.st_mtim, source->began))
+        read_regular(source->files, list, LARGEST_LIST, &disabled, &absent);
     ctest_read_log(source->text, buffer_text(&disabled), &report);
     report_keep_last(&report);
     array_each (test, &report)

@@ -58,6 +58,22 @@ Test(runners_cargo, leaves_out_a_cargo_that_a_test_starts_and_other_commands)
     expect_has(sample_log(), "runner: Err(NotPresent)");
 }
 
+Test(runners_cargo, neither_waits_for_what_a_test_leaves_running_nor_loses_its_output)
+{
+    expect_text(sample_check("{ THEN=linger cargo test -p other; touch /tmp/ended; } | cat"),
+                BOTH_PASS);
+    expect_has(sample_log(), "\nlate");
+}
+
+Test(runners_cargo, passes_on_a_signal_and_fails_the_target_that_it_ended)
+{
+    expect_has(sample_check("THEN=hang cargo test -p other >/tmp/out &\n"
+                            "until grep -q 'a_first ... ok' /tmp/out; do sleep 0.05; done\n"
+                            "kill $!; wait $!; echo status $?"),
+               "failed " OTHER "\n");
+    expect_has(sample_log(), "status 143");
+}
+
 Test(runners_cargo, fails_a_package_that_does_not_compile)
 {
     commit_in_repo("echo 'use missing;' >>other/src/main.rs");

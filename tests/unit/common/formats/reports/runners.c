@@ -1,4 +1,5 @@
 /* tests/integration/runners has the real programs. These are the cases that they seldom give. */
+#include "common/formats/reports/build_failures.h"
 #include "common/formats/reports/ctest.h"
 #include "common/formats/reports/libtest.h"
 #include "tests/unit/common/formats/reports/listing.h"
@@ -57,4 +58,15 @@ Test(runner_reports, libtest_numbers_doctests_in_the_order_of_their_lines)
     libtest_read("failed a.rs - f (line 10)\nok a.rs - f (line 9)\nok a.rs - (line 1)\n", "",
                  &report);
     expect_text(report_listing(&report), "pass a.rs @a.rs; pass f @a.rs; FAIL f #2 @a.rs");
+}
+
+Test(runner_reports, a_build_failure_in_the_output_of_a_test_is_none)
+{
+    struct report report = {0};
+    build_failures_of_cargo("running 1 test\nerror: could not compile `sample`\n", &report);
+    build_failures_of_go("    a_test.go:3: FAIL\tsample [build failed]\n", &report);
+    build_failures_of_maven("[INFO] [ERROR] Failed to execute goal org.apache.maven.plugins:"
+                            "maven-compiler-plugin:3 on project sample: Compilation failure\n",
+                            &report);
+    expect_text(report_listing(&report), "");
 }

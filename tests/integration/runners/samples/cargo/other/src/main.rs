@@ -17,6 +17,11 @@ fn b_second() {
             cargo.args(["test", "--bin", "other"]).env("THEN", "abort");
             assert!(!cargo.status().unwrap().success());
         }
+        Ok("hang") => std::thread::park(),
+        Ok("linger") => {
+            let wait = "until test -e /tmp/ended; do sleep 0.05; done; echo late";
+            std::process::Command::new("sh").args(["-c", wait]).spawn().unwrap();
+        }
         _ => {}
     }
 }
