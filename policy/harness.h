@@ -5,6 +5,12 @@
 #include "common/buffer.h"
 #include "policy/risk.h"
 
+enum listing {
+    LIST_ALL,
+    LIST_LINKS,
+    LIST_FOLDERS,
+};
+
 /* A tree of files. A path is from its top, and leads through no link. */
 struct file_tree {
     void *context;
@@ -12,8 +18,8 @@ struct file_tree {
     unsigned (*mode)(void *context, const char *path);
     /* Appends a file's content or a link's target. False if that cannot be had. */
     bool (*read)(void *context, const char *path, struct buffer *content);
-    /* Appends the names in a folder, or only those of its links. */
-    void (*list)(void *context, const char *folder, bool only_links, struct strings *names);
+    /* Appends the names in a folder. */
+    void (*list)(void *context, const char *folder, enum listing listing, struct strings *names);
 };
 
 /* It borrows its pointers, and none is NULL but the pin's. */

@@ -7,9 +7,7 @@
 #include "common/formats/git/lfs_pointer.h"
 #include "common/path.h"
 #include "common/utf8.h"
-#include "policy/landing.h"
 #include "policy/risk_path.h"
-#include "policy/risk_pin.h"
 
 #define MODE_EXECUTABLE 0100755
 #define MODE_SYMLINK 0120000
@@ -22,15 +20,16 @@
 /* clang-format off */
 #define FLAGS(FLAG) \
     FLAG(CI_CONFIG, "ci_config", "changes what CI runs, or who must review") \
-    FLAG(HOOKS, "hooks", "changes what git, an editor or an agent runs unasked") \
+    FLAG(HOOKS, "hooks", "changes what git, an editor or an agent runs or obeys unasked") \
     FLAG(GIT_ATTRIBUTES, "git_attributes", "changes how git stores, converts and shows files") \
     FLAG(GIT_MODULES, "git_modules", "changes where submodules come from") \
     FLAG(NEW_SYMLINK, "new_symlink", "adds or retargets a symbolic link") \
     FLAG(NEW_EXECUTABLE, "new_executable", "adds an executable, or makes a file one") \
     FLAG(BINARY, "binary", "adds or changes a file that a diff cannot show") \
-    FLAG(TEST_DELETED, "test_deleted", "deletes a test") \
+    FLAG(TEST_DELETED, "test_deleted", "deletes a test, or switches one off") \
     FLAG(TEST_CHANGED, "test_changed", "changes an existing test, or how tests are run") \
-    FLAG(PIN_FILE, "pin_file", "changes a file that the verification command names or runs") \
+    FLAG(PIN_FILE, "pin_file", "changes tests or harness that the verification command uses") \
+    FLAG(CONFLICT_MARKERS, "conflict_markers", "adds the markers of a merge conflict") \
     FLAG(BIDI_CONTROL, "bidi_control", "has characters that reorder the text a reader sees") \
     FLAG(CLAIM_MISMATCH, "claim_mismatch", "the worker's list of changed files is wrong about it")
 /* clang-format on */
@@ -116,20 +115,20 @@ static void add_risk(struct risks *risks, enum flag flag, const char *path)
     *array_add(risks) = (struct risk){&risk_kinds[flag], copy_text(path)};
 }
 
-void risks_assess(struct risks *risks, const struct change *change, struct pin pin)
+void risks_assess(struct risks *risks, const struct change *change, struct risk_context context)
 {
     struct span old_text = {change->old_content, change->old_length};
     struct span new_text = {change->new_content, change->new_length};
     struct span path = {change->path, strlen(change->path)};
     struct path_roles roles = risk_path_roles(change->path);
     bool binary = content_is_binary(new_text.start, new_text.length);
-    bool existed = change->old_mode != 0, exists = change->new_mode != 0;
+    bool exists = change->new_mode != 0;
     bool rewritten = !spans_equal(old_text, new_text);
     bool mode_changed = change->new_mode != change->old_mode;
 
     const bool raised[FLAG_COUNT] = {
         [CI_CONFIG] = roles.has[PATH_CI_CONFIG],
-        [HOOKS] = roles.has[PATH_HOOK],
+        [HOOKS] = roles.has[PATH_HOOK] || context.hook,
         [GIT_ATTRIBUTES] = roles.has[PATH_GIT_ATTRIBUTES],
         [GIT_MODULES] = roles.has[PATH_GIT_MODULES] || change->old_mode == MODE_SUBMODULE ||
                         change->new_mode == MODE_SUBMODULE,
@@ -139,11 +138,10 @@ void risks_assess(struct risks *risks, const struct change *change, struct pin p
         [BINARY] = exists && rewritten &&
                    (binary || content_is_binary(old_text.start, old_text.length) ||
                     content_is_pointer(new_text.start, new_text.length)),
-        [TEST_DELETED] = roles.has[PATH_TEST] && !exists,
-        [TEST_CHANGED] = roles.has[PATH_TEST_CONFIG] || (roles.has[PATH_TEST] && existed && exists),
-        /* A manifest whose versions alone have changed still runs the same checks. */
-        [PIN_FILE] = pin.command && risk_pin_names(pin.command, pin.directory, change->path) &&
-                     !change_only_bumps_versions(change),
+        [TEST_DELETED] = context.test_deleted,
+        [TEST_CHANGED] = context.test_changed,
+        [PIN_FILE] = context.pin_file,
+        [CONFLICT_MARKERS] = context.conflict_markers,
         /* Binary content has those bytes by chance, and a flag of its own. */
         [BIDI_CONTROL] = find_bidi_control(path) || (!binary && adds_bidi_line(old_text, new_text)),
     };

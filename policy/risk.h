@@ -20,6 +20,11 @@ struct pin {
     const char *directory;
 };
 
+/* What policy/risk/context.h finds out about a changed path. */
+struct risk_context {
+    bool hook, test_deleted, test_changed, pin_file, conflict_markers;
+};
+
 struct risk_kind {
     const char *name; /* as it appears in a record's risk_flags */
     const char *meaning;
@@ -45,7 +50,7 @@ struct risks {
 bool content_is_binary(const char *bytes, size_t length);
 
 /* Appends the flags that one change raises. */
-void risks_assess(struct risks *risks, const struct change *change, struct pin pin);
+void risks_assess(struct risks *risks, const struct change *change, struct risk_context context);
 
 /* Appends "claim_mismatch" for each path that only the worker's claim or only our capture has. */
 void risks_compare_claim(struct risks *risks, const struct strings *claimed,

@@ -12,7 +12,7 @@
 #define KELVIN_SIGN 0x212a
 
 /* A pattern matches at any depth unless it starts with a slash, and a last component of "*" covers
- * a whole tree. Case is ignored unless the pattern has a capital: Latest.java is no test. */
+ * a whole tree. Case is ignored. */
 
 /* clang-format off */
 static const char *const ci_config[] = {
@@ -52,39 +52,22 @@ static const char *const hooks[] = {
     ".mcp.json", ".claude/settings.json", ".claude/settings.local.json", ".claude/hooks/*",
     ".cursor/mcp.json", ".cursor/hooks.json", ".codex/config.toml", ".gemini/settings.json",
     ".aider.conf.yml",
+    /* What an agent or a phase is told to do. */
+    "claude.md", "claude.local.md", "agents.md", "agents.override.md", ".claude", ".farmerspec",
+    ".farmerspec/*",
     NULL,
 };
 
 /* With the short names that NTFS gives them. */
 static const char *const git_attributes[] = {".gitattributes", "gitatt~[1-4]", "/.lfsconfig", NULL};
 static const char *const git_modules[] = {"/.gitmodules", "/gitmod~[1-4]", NULL};
-
-static const char *const tests[] = {
-    "test/*", "tests/*", "__tests__/*", "__snapshots__/*", "testdata/*", "testsuite/*", "spec/*",
-    "e2e/*", "cypress/*", "*_tests/*", "*-tests/*", "*.tests/*", "*Tests/*", "src/*Test/*",
-    "test.*", "tests.*", "test_*", "test-*", "*_test.*", "*_tests.*", "*-test.*", "*_unittest.*",
-    "*.test.*", "*.spec.[cm][jt]s", "*.spec.[jt]s", "*.spec.[jt]sx", "*.cy.[jt]s", "*_spec.*",
-    "*Test.*", "*Tests.*", "*Spec.scala", "*Spec.groovy", "*Spec.hs", "*IT.java", "Test[A-Z]*.java",
-    "*.bats", "*.t", "*.feature",
-    NULL,
-};
-
-/* Files that decide which tests run, and what counts as passing. */
-static const char *const test_config[] = {
-    "conftest.py", "pytest.ini", ".pytest.ini", "pytest.toml", ".pytest.toml", "tox.ini",
-    "noxfile.py", "sitecustomize.py", "usercustomize.py",
-    "jest.config.*", "jest.setup.*", "vitest.config.*", "vitest.workspace.*", "vitest.setup.*",
-    ".mocharc*", "karma.conf.*", "ava.config.*", "playwright.config.*", "cypress.config.*",
-    "setuptests.[jt]s*", ".rspec", "spec_helper.rb", "rails_helper.rb", "test_helper.*",
-    "phpunit.xml", "phpunit.xml.dist", "phpunit.dist.xml", "testng.xml",
-    "junit-platform.properties", "*.runsettings", ".config/nextest.toml", "ctestcustom.cmake",
-    NULL,
-};
 /* clang-format on */
 
 static const char *const *const patterns[PATH_ROLE_COUNT] = {
-    [PATH_CI_CONFIG] = ci_config,     [PATH_HOOK] = hooks, [PATH_GIT_ATTRIBUTES] = git_attributes,
-    [PATH_GIT_MODULES] = git_modules, [PATH_TEST] = tests, [PATH_TEST_CONFIG] = test_config,
+    [PATH_CI_CONFIG] = ci_config,
+    [PATH_HOOK] = hooks,
+    [PATH_GIT_ATTRIBUTES] = git_attributes,
+    [PATH_GIT_MODULES] = git_modules,
 };
 
 /* The ASCII character that macOS or Windows takes `character` for: "?" if there is none, and 0 if
@@ -139,10 +122,10 @@ static bool matches(const char *pattern, const char *path)
     }
 }
 
-static bool matches_any(const char *const *list, const char *path, const char *folded)
+static bool matches_any(const char *const *list, const char *path)
 {
     for (; *list; list++) {
-        if (matches(*list, strpbrk(*list, "ABCDEFGHIJKLMNOPQRSTUVWXYZ") ? path : folded))
+        if (matches(*list, path))
             return true;
     }
     return false;
@@ -153,6 +136,6 @@ struct path_roles risk_path_roles(const char *path)
     auto_free char *folded = fold_path(path);
     struct path_roles roles = {0};
     for (size_t role = 0; role < PATH_ROLE_COUNT; role++)
-        roles.has[role] = matches_any(patterns[role], path, folded);
+        roles.has[role] = matches_any(patterns[role], folded);
     return roles;
 }

@@ -8,8 +8,6 @@ enum path_role {
     PATH_HOOK,
     PATH_GIT_ATTRIBUTES,
     PATH_GIT_MODULES,
-    PATH_TEST,
-    PATH_TEST_CONFIG,
     PATH_ROLE_COUNT,
 };
 

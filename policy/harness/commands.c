@@ -110,7 +110,7 @@ static void run_file(struct walk *walk, const char *word, enum use use)
     /* A change that brings the script would judge itself. */
     if (!paths.count && place && files_mode(&walk->survey->question->base, place) != MODE_FOLDER &&
         ((use == USE_DECISIVE && walk->origin.most == USE_DECISIVE) ||
-         strings_has(&walk->probed, word)))
+         strings_has(&walk->probed, place)))
         survey_mark(walk->survey, place, FOR_HARNESS, false);
     mark_fixture(walk, walk->command->input);
 }
@@ -158,6 +158,8 @@ static void name_tests(struct walk *walk, const char *word)
 static void follow_runner(struct walk *walk, char *const *words)
 {
     strings_add_once(&walk->survey->import_roots, walk->origin.directory);
+    if (text_is(words[0], "unittest"))
+        mark_place(walk, "**/test*.py", FOR_TESTS, true);
     for (char *const *at = words + 1; *at; at++) {
         const char *value;
         if ((value = take_option(&at, settings_options))) {
@@ -246,8 +248,11 @@ static void follow_cd(struct walk *walk, char *const *words)
 
 static void follow_probe(struct walk *walk, char *const *words)
 {
-    while (*++words)
-        strings_add(&walk->probed, *words);
+    while (*++words) {
+        char *place = survey_place(&walk->origin, *words);
+        if (place)
+            strings_adopt(&walk->probed, place);
+    }
 }
 
 /* Of a file that is compared with a program's output, the base has only the one. */
@@ -259,7 +264,10 @@ static void follow_comparison(struct walk *walk, char *const *words)
         if (path)
             strings_adopt(&paths, path);
     }
-    if (walk->has_run && paths.count == 1)
+    /* Code is compared with a formatter's or a generator's output, and is source all the same. */
+    if (walk->has_run && paths.count == 1 &&
+        !name_among(paths.items[0], LIST("*.[ch]", "*.cc", "*.[ch]pp", "*.py", "*.[jt]s", "*.go",
+                                         "*.rs", "*.sh", "*.md", "*lock*", "*go.mod", "*go.sum")))
         survey_mark(walk->survey, paths.items[0], FOR_TESTS, false);
 }
 

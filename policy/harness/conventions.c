@@ -11,17 +11,18 @@
 /* clang-format off */
 static const char *const test_folders[] = {
     "tests", "__tests__", "__test__", "__snapshots__", "__image_snapshots__", "__mocks__",
-    "__fixtures__", "testdata", "test[-_]*", "testsuite", "testsuites", "testcases", "testfiles",
-    "testfixtures", "testutil", "testutils", "testhelper", "testhelpers", "testlib", "unittests",
-    "*[-_.]tests", "*[-_]test", "*[a-z]Tests", "*.Test", "cypress", "e2e", "step_definitions",
-    "proptest-regressions",
+    "__fixtures__", "testdata", "test[-_]data", "test[-_]util*", "test[-_]helper*", "test[-_]support",
+    "test[-_]fixtures", "test[-_]files", "test[-_]cases", "test[-_]suite", "test[-_]resources",
+    "test[-_]assets", "test-d", "testsuite", "testsuites", "testcases", "testfiles", "testfixtures",
+    "testutil", "testutils", "testhelper", "testhelpers", "testlib", "unittests", "*[-_.]tests",
+    "*[a-z]Tests", "*.Test", "cypress", "e2e", "step_definitions", "proptest-regressions",
     NULL,
 };
 
 /* These are also names for a part of a program. */
 static const char *const doubtful_folders[] = {
     "testing", "spec", "specs", "t", "xt", "unittest", "regress", "regression", "checks", "it", "qa",
-    "acceptance", "*[a-z]Test",
+    "acceptance", "*[a-z]Test", "test[-_]*", "*[-_]test",
     NULL,
 };
 
@@ -35,15 +36,16 @@ static const char *const fixture_folders[] = {
 static const char *const test_names[] = {
     "test_*.py", "*_test.*", "*_tests.*", "tests.*", "*_unittest.*", "*.test.*", "*.test-d.ts",
     "*.tests.*", "*[._-]spec.[cm][jt]s", "*[._-]spec.[jt]s", "*[._-]spec.[jt]sx", "*.cy.[jt]s*",
-    "*_spec.rb", "*_spec.lua", "*_spec.sh", "*_spec.cr", "*_SUITE.erl", "*[a-zA-Z0-9]Test.*",
-    "*[a-zA-Z0-9]Tests.*", "*TestCase.*", "*Spec.scala", "*Spec.groovy", "*Spec.hs", "*Spec.kt",
+    "*_spec.rb", "*_spec.lua", "*_spec.sh", "*_spec.cr", "*_SUITE.erl", "*Test.java",
+    "*Test.kt", "*Test.scala", "*Test.groovy", "*Test.php", "*Test.swift", "*Test.c*", "*Test.[hf]s",
+    "*Tests.*", "*TestCase.*", "*Spec.scala", "*Spec.groovy", "*Spec.hs", "*Spec.kt",
     "*Spec.js", "*IT.java", "Test[A-Z]*.java", "*.bats", "*.t", "*.feature", "*.phpt", "*.test",
     "*.tftest.hcl", "test.*", "test[-_]*", "*-test.*", "test[0-9]*", "tst_*",
     NULL,
 };
 
 /* A program may have a command or a module of such a name. */
-static const char *const doubtful_names[] = {"test.*", "test[-_]*", "*-test.*", "*_test.rs", NULL};
+static const char *const doubtful_names[] = {"test.*", "test[-_]*", "*-test.*", "*_test.py", NULL};
 
 static const char *const fixture_names[] = {
     "*.snap", "*.snap.new", "*.snapshot", "*.ambr", "*.golden", "*.golden.*", "*.expected",
@@ -66,7 +68,7 @@ static const char *const harness_names[] = {
     "tox.toml", "noxfile.py", "hatch.toml", ".coveragerc", "nose2.cfg", "unittest.cfg",
     "sitecustomize.*", "usercustomize.*", "pyvenv.cfg",
 
-    "jest.config.*", "jest.*.config.*", "jest[.-]setup*", "jest-preset.*", "vitest.*",
+    "jest.config.*", "jest.*.config.*", "jest[.-]setup*", "jest-preset.*", "vitest.*.*",
     "vite.config.*", ".mocharc*", "mocha.opts", "karma.conf.*", "ava.config.*", "jasmine.json",
     "playwright.config.*", "cypress.config.*", "setuptests.*", ".babelrc*", "babel.config.*",
     ".swcrc", ".c8rc*", ".nycrc*", "nyc.config.*", ".taprc", "tsconfig*.json", "node.config.json",
@@ -147,7 +149,8 @@ bool conventions_document(const char *name)
 bool conventions_test_name(const char *name)
 {
     return name_among(name, test_names) && !conventions_document(name) &&
-           !name_among(name, LIST("*requirements*", "*.bak", "*.orig", "*.disabled", "*.skip"));
+           !name_among(name, LIST("*requirements*.txt", "*requirements*.in", "*.bak", "*.orig",
+                                  "*.disabled", "*.skip"));
 }
 
 bool conventions_test_text(const char *text)
@@ -164,7 +167,7 @@ static bool holds_a_test(const struct harness_question *question, const char *to
     strings_add(&folders, top);
     for (size_t i = 0; i < folders.count; i++) {
         auto_strings struct strings names = {0};
-        tree->list(tree->context, folders.items[i], false, &names);
+        tree->list(tree->context, folders.items[i], LIST_ALL, &names);
         strings_each (name, &names) {
             auto_free char *path = path_join(folders.items[i], name);
             if (conventions_test_name(name) || text_is(name, "conftest.py"))
@@ -199,7 +202,7 @@ static bool is_project(const struct harness_question *question, const char *fold
 static bool lists(const struct file_tree *tree, const char *folder, const char *const *patterns)
 {
     auto_strings struct strings names = {0};
-    tree->list(tree->context, folder, false, &names);
+    tree->list(tree->context, folder, LIST_ALL, &names);
     strings_each (name, &names) {
         if (name_among(name, patterns))
             return true;
@@ -212,10 +215,12 @@ static bool is_test_folder(const struct harness_question *question, const char *
     const char *name = path_name(folder);
     auto_free char *parent = path_parent(folder);
     const struct file_tree *base = &question->base;
-    if (name_among(name, LIST("test")))
-        return !files_has(base, parent, "__init__.py") ||
-               !files_has(witness(question, folder), folder, "__init__.py") ||
-               holds_a_test(question, folder);
+    if (name_among(name, LIST("test"))) {
+        bool in_package = files_has(base, parent, "__init__.py") &&
+                          files_has(witness(question, folder), folder, "__init__.py");
+        bool is_command = name_among(path_name(parent), LIST("cmd", "commands", "pages", "routes"));
+        return !(in_package || is_command) || holds_a_test(question, folder);
+    }
     if (name_among(name, test_folders))
         return !is_project(question, folder) || !files_has(base, folder, "src") ||
                name_among(name, LIST("*tests", "e2e", "testdata"));
@@ -234,17 +239,31 @@ static bool is_test_folder(const struct harness_question *question, const char *
            (holds_a_test(question, folder) || was_seen_in(question, folder));
 }
 
-static bool is_among_tests(const struct harness_question *question, const char *folder)
+static bool is_among_tests(const struct harness_question *question, const char *folder,
+                           struct folder_memo *memo)
 {
     for (const char *end = folder; *end;) {
         end = strchrnul(end + 1, '/');
         auto_free char *start = copy_span(folder, (size_t)(end - folder));
-        if (lies_in(start, "src/main"))
+        auto_free char *parent = path_parent(start);
+        /* From here on, folders are the names of Java's packages. */
+        if (name_among(parent, LIST("src/main", "*/src/main")) &&
+            name_among(path_name(start), LIST("java", "kotlin", "scala", "groovy", "resources")))
             return false;
-        if (is_test_folder(question, start))
+        if (memo->plain && path_within(memo->plain, start))
+            continue;
+        bool has_tests = text_is(memo->tests, start) || is_test_folder(question, start);
+        replace_text(has_tests ? &memo->tests : &memo->plain, take(start));
+        if (has_tests)
             return true;
     }
     return false;
+}
+
+void folder_memo_free(struct folder_memo *memo)
+{
+    free_at(&memo->plain);
+    free_at(&memo->tests);
 }
 
 static bool declares_for_tests(const struct file_tree *tree, const char *path, const char *key)
@@ -335,13 +354,16 @@ static bool is_harness_file(const struct harness_question *question, const char 
 
 static bool is_documentation_or_ci(const char *path)
 {
-    return name_among(path, LIST("doc/*", "docs/*", ".github/*", ".gitlab/*", ".circleci/*")) &&
-           !name_among(path_name(path), LIST("*.py", "*.[jt]s", "*.[cm]js", "*.go"));
+    const char *name = path_name(path);
+    if (name_among(path, LIST("doc/*", "docs/*")))
+        return conventions_document(name) || name_among(name, LIST("makefile", "*.html"));
+    return name_among(path, LIST(".github/*.y*ml", ".gitlab/*.y*ml", ".circleci/*.y*ml"));
 }
 
 static enum purpose judge_file(const struct harness_question *question, const char *path)
 {
-    if (lies_in(path, "src/main"))
+    if (lies_in(path, "src/main") &&
+        name_among(path, LIST("*.java", "*.kt", "*.scala", "*.groovy")))
         return FOR_SOURCE;
     if (is_harness_file(question, path))
         return FOR_HARNESS;
@@ -353,10 +375,17 @@ static enum purpose judge_file(const struct harness_question *question, const ch
 
 enum purpose conventions_judge(const struct harness_question *question, const char *path)
 {
+    cleanup(folder_memo_free) struct folder_memo memo = {0};
+    return conventions_judge_next(question, path, &memo);
+}
+
+enum purpose conventions_judge_next(const struct harness_question *question, const char *path,
+                                    struct folder_memo *memo)
+{
     auto_free char *folder = path_parent(path);
     if (is_documentation_or_ci(path))
         return FOR_SOURCE;
-    if (!is_among_tests(question, folder))
+    if (!is_among_tests(question, folder, memo))
         return judge_file(question, path);
     if (name_among(path_name(path), LIST("readme*")) &&
         name_among(path_name(folder), LIST("test", "tests")))

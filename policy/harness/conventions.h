@@ -9,7 +9,17 @@ enum purpose {
     FOR_HARNESS,
 };
 
+/* The latest folders that were found to hold no tests, and to hold them. Start from a zeroed one.
+ */
+struct folder_memo {
+    char *plain, *tests;
+};
+
 enum purpose conventions_judge(const struct harness_question *question, const char *path);
+/* The same for many paths in order, whose folders are then searched only once. */
+enum purpose conventions_judge_next(const struct harness_question *question, const char *path,
+                                    struct folder_memo *memo);
+void folder_memo_free(struct folder_memo *memo);
 
 /* Whether a runner would pick up a file of this name. */
 bool conventions_test_name(const char *name);

@@ -2,12 +2,16 @@
 #include <string.h>
 
 #include "common/formats/sections.h"
+#include "common/formats/test_cases.h"
 #include "common/glob.h"
 #include "common/path.h"
 #include "policy/harness/mixed.h"
 #include "policy/harness/survey.h"
 #include "policy/landing.h"
 #include "policy/risk_pin.h"
+
+/* How many files are tried as the other name of a Rust module. */
+#define MOST_RENAMES 100
 
 struct judgement {
     enum purpose purpose;
@@ -66,7 +70,7 @@ static bool covers(const struct harness_question *question, const struct mark *m
     if (!mark->if_test)
         return true;
     /* A glob that takes every file of a language says nothing about a new one. */
-    if (is_new(question, path) && !name_among(path_name(mark->path), LIST("[*].[a-z][a-z]")))
+    if (is_new(question, path) && !name_among(path_name(mark->path), LIST("[*]", "[*].[a-z][a-z]")))
         return true;
     auto_free char *text =
         files_text(is_new(question, path) ? &question->change : &question->base, path);
@@ -84,10 +88,11 @@ static bool shadows_module(const struct survey *survey, const char *path)
     return conventions_shadows_module(survey->question, "", false, path);
 }
 
-static struct judgement judge(const struct survey *survey, const char *path)
+static struct judgement judge(const struct survey *survey, const char *path,
+                              struct folder_memo *memo)
 {
     const struct harness_question *question = survey->question;
-    struct judgement judgement = {.purpose = conventions_judge(question, path)};
+    struct judgement judgement = {.purpose = conventions_judge_next(question, path, memo)};
     enum purpose *purpose = &judgement.purpose;
     array_each (mark, &survey->marks) {
         if (!covers(question, mark, path))
@@ -134,24 +139,51 @@ static unsigned load_side(const struct file_tree *tree, const char *path, struct
     return mode;
 }
 
-/* A Rust module is the same one in a.rs and in a/mod.rs. */
-static char *path_in(const struct file_tree *tree, const struct file_tree *other, const char *path)
+static void list_tests(const struct file_tree *tree, const char *path, struct strings *names)
 {
-    if (!text_ends(path, ".rs") || files_mode(tree, path))
-        return copy_text(path);
-    bool is_folder = text_ends(path, "/mod.rs");
-    auto_free char *moved =
-        format("%.*s%s", (int)(strlen(path) - strlen(is_folder ? "/mod.rs" : ".rs")), path,
-               is_folder ? ".rs" : "/mod.rs");
-    return files_mode(other, moved) ? copy_text(path) : take(moved);
+    cleanup(test_cases_free) struct test_cases cases = {0};
+    auto_free char *text = files_text(tree, path);
+    test_cases_read(text, &cases);
+    array_each (test, &cases)
+        strings_add(names, test->name);
+    strings_sort(names);
+}
+
+/* What `tree` calls a file of `other`. A Rust module that was renamed still has most of its tests.
+ */
+static char *path_in(const struct file_tree *tree, const struct file_tree *other,
+                     const struct strings *changed, const char *path)
+{
+    auto_strings struct strings names = {0};
+    size_t tried = 0, most_shared = 0;
+    const char *best = path;
+    if (text_ends(path, ".rs") && !files_mode(tree, path))
+        list_tests(other, path, &names);
+    for (size_t i = 0; names.count && i < changed->count && tried < MOST_RENAMES; i++) {
+        auto_strings struct strings theirs = {0};
+        size_t shared = 0;
+        if (!text_ends(changed->items[i], ".rs") || files_mode(other, changed->items[i]) ||
+            name_among(changed->items[i], LIST("tests/*", "*/tests/*", "*tests.rs")))
+            continue;
+        tried++;
+        list_tests(tree, changed->items[i], &theirs);
+        strings_each (name, &theirs)
+            shared += strings_has_sorted(&names, name);
+        if (shared > most_shared &&
+            2 * shared > (names.count < theirs.count ? names.count : theirs.count)) {
+            most_shared = shared;
+            best = changed->items[i];
+        }
+    }
+    return copy_text(best);
 }
 
 static const struct change *sides_load(struct sides *sides, const struct harness_question *question,
                                        const char *path)
 {
     struct change *change = &sides->change;
-    auto_free char *old_path = path_in(&question->base, &question->change, path);
-    auto_free char *new_path = path_in(&question->change, &question->base, path);
+    auto_free char *old_path = path_in(&question->base, &question->change, question->changed, path);
+    auto_free char *new_path = path_in(&question->change, &question->base, question->changed, path);
     change->path = path;
     change->old_mode = load_side(&question->base, old_path, &sides->old, &change->old_content);
     change->new_mode = load_side(&question->change, new_path, &sides->new, &change->new_content);
@@ -213,10 +245,11 @@ void harness_divide(const struct harness_question *question, struct divisions *d
     cleanup(survey_free) struct survey survey;
     cleanup(compiled_free) struct compiled compiled = {0};
     auto_free struct judgement *judgements = allocate(changed->count + 1, sizeof(*judgements));
+    cleanup(folder_memo_free) struct folder_memo memo = {0};
     survey_take(&survey, question);
     for (size_t i = 0; i < changed->count; i++) {
         const char *path = changed->items[i];
-        judgements[i] = judge(&survey, path);
+        judgements[i] = judge(&survey, path, &memo);
         if (judgements[i].purpose == FOR_SOURCE &&
             (is_new(question, path) || !files_mode(&question->change, path)))
             compiled_note(&compiled, path, is_new(question, path));

@@ -44,7 +44,7 @@ void files_glob(const struct file_tree *tree, const char *pattern, struct string
         strings_each (folder, &folders) {
             auto_strings struct strings names = {0};
             if (strpbrk(step, GLOB_SPECIAL))
-                tree->list(tree->context, folder, false, &names);
+                tree->list(tree->context, folder, LIST_ALL, &names);
             else if (files_has(tree, folder, step))
                 strings_add(&names, step);
             strings_each (name, &names) {

@@ -14,10 +14,17 @@ static const char *const hook_keys[] = {
     "setupFiles", "setupFilesAfterEnv", "globalSetup", "globalTeardown", "testEnvironment",
     "environment", "runner", "testRunner", "testSequencer", "testResultsProcessor", "reporter",
     "reporters", "resolver", "snapshotResolver", "snapshotSerializers", "transform", "preset",
-    "presets", "plugins", "extends", "require", "file", "loader", "preload", "bootstrap",
-    "script-shell", "pytest_plugins", "-p", "-r", "--require", "--import", "--loader",
+    "presets", "plugins", "extends", "require", "preload", "bootstrap", "script-shell", "-p", "-r",
+    "--require", "--import", "--loader",
     NULL,
 };
+
+/* Python's files also describe the package, under keys such as "file". */
+static const char *const python_files[] = {"*.py", "*.ini", "*.cfg", "pyproject.toml", "pytest.toml", NULL};
+static const char *const python_keys[] = {"pytest_plugins", "-p", "python_files", NULL};
+
+/* The rest of a package.json describes the program, under keys such as "require". */
+static const char *const package_keys[] = {"jest", "mocha", "vitest", "ava", "tap", "babel", NULL};
 
 static const char *const pattern_keys[] = {"python_files", "testMatch", "spec", NULL};
 /* clang-format on */
@@ -44,10 +51,19 @@ static const char *value_end(const char *at)
     return at;
 }
 
+/* Moves to the next word. What a plugin is given, in braces, may name the source. */
+static const char *next_word(const char *at, bool skips_braces)
+{
+    while (*at && strchr(VALUE_GAPS, *at))
+        at = skips_braces && *at == '{' ? value_end(at) : at + 1;
+    return at;
+}
+
 static void follow_value(struct survey *survey, const struct origin *origin, const char *key,
                          const char *at, const char *end)
 {
-    for (; (at += strspn(at, VALUE_GAPS)) < end; at += strcspn(at, VALUE_GAPS)) {
+    bool skips_braces = !text_is(key, "transform");
+    for (; (at = next_word(at, skips_braces)) < end; at += strcspn(at, VALUE_GAPS)) {
         auto_free char *word = copy_span(at, strcspn(at, VALUE_GAPS));
         if (text_among(key, pattern_keys)) {
             auto_free char *anywhere = format("%s%s", strchr(word, '/') ? "" : "**/", word);
@@ -76,24 +92,36 @@ static void follow_import(struct survey *survey, const struct origin *origin, co
         survey_settings(survey, &inner, text);
 }
 
-/* The rest of a package.json describes the program, under keys such as "require". */
-static bool is_about_program(const struct origin *origin, const char *key)
+static bool names_files(const char *name, const char *key)
 {
-    return origin->file && text_is(path_name(origin->file), "package.json") &&
-           text_among(key, LIST("exports", "imports", "scripts", "browser", "contributes"));
+    if (name_among(name, python_files))
+        return text_among(key, python_keys);
+    return text_among(key, hook_keys) || text_among(key, pattern_keys) ||
+           (text_is(key, "file") && name_among(name, LIST(".mocharc*", "package.json")));
+}
+
+/* Other programs have an option -p too. */
+static bool is_for_other_tool(const char *text, const char *at)
+{
+    const char *start = memrchr(text, '\n', (size_t)(at - text));
+    auto_free char *line = copy_span(start ? start : text, (size_t)(at - (start ? start : text)));
+    return text_mentions(line, LIST("mypy", "mkdir", "stubtest"));
 }
 
 void survey_settings(struct survey *survey, const struct origin *origin, const char *text)
 {
+    const char *name = origin->file ? path_name(origin->file) : "";
+    const char *runner_end = text_is(name, "package.json") ? text : strchr(text, '\0');
     survey->runs_doctests |= strstr(text, "--doctest") != NULL;
     for (const char *at = text; *(at += strcspn(at, KEY_BYTES));) {
         auto_free char *key = copy_span(at, strspn(at, KEY_BYTES));
         at += strlen(key);
         const char *sign = at + strspn(at, "\"' \t");
         bool has_value = *sign == ':' || *sign == '=' || *key == '-';
-        if (has_value && is_about_program(origin, key))
-            at = value_end(sign);
-        else if (has_value && (text_among(key, hook_keys) || text_among(key, pattern_keys)))
+        if (at > runner_end)
+            runner_end = has_value && text_among(key, package_keys) ? value_end(sign) : runner_end;
+        else if (has_value && names_files(name, key) &&
+                 !(text_is(key, "-p") && is_for_other_tool(text, at)))
             follow_value(survey, origin, key, sign, value_end(sign + (*sign == ',')));
         else if (text_among(key, LIST("require", "import", "from")))
             follow_import(survey, origin, at);

@@ -127,7 +127,7 @@ static void follow_links(struct survey *survey, const char *folder)
     const struct harness_question *question = survey->question;
     auto_strings struct strings names = {0};
     auto_free char *plain = path_join(folder, "a");
-    question->base.list(question->base.context, folder, true, &names);
+    question->base.list(question->base.context, folder, LIST_LINKS, &names);
     if (!names.count || conventions_judge(question, plain) != FOR_SOURCE)
         return;
     strings_each (name, &names) {
@@ -144,7 +144,7 @@ static void survey_folder(struct survey *survey, const char *folder)
 {
     const struct file_tree *base = &survey->question->base;
     auto_strings struct strings names = {0};
-    base->list(base->context, folder, false, &names);
+    base->list(base->context, folder, LIST_ALL, &names);
     strings_each (name, &names) {
         bool is_settings = name_among(name, settings_names), is_task = name_among(name, task_names);
         if (!is_settings && !is_task)

@@ -62,7 +62,7 @@ static void include(void *context, const char *pattern)
     struct make_run *run = context;
     auto_strings struct strings paths = {0};
     auto_free char *place = survey_place(&run->origin, pattern);
-    if (!place || !*place)
+    if (!place || files_mode(&run->survey->question->base, place) == MODE_FOLDER)
         return;
     /* One that the base lacks would be read if a change brought it. */
     survey_mark(run->survey, place, FOR_HARNESS, false);

@@ -58,13 +58,16 @@ int change_describe(struct site *site, struct objects objects, const git_oid *ol
     struct record *record = site->record;
     cleanup(patch_summary_free) struct patch_summary summary = {0};
     auto_close int fd = evidence_create(&site->evidence, EVIDENCE_PATCH, err);
+    auto_strings struct strings hooks = {0};
+    repository_hook_paths(&site->plan->repository, &hooks);
     const struct patch_request request = {
         old,
         new,
         fd,
         .pin = {site->plan->settings.verify, site->plan->repository.subdirectory},
         .secrets = &site->plan->secrets,
-        .judges_versions = site->plan->settings.auto_approve};
+        .judges_versions = site->plan->settings.auto_approve,
+        .hooks = &hooks};
     if (fd < 0 || patch_write(objects, &request, &summary, err) < 0 ||
         evidence_finish(&site->evidence, EVIDENCE_PATCH, fd, err) < 0)
         return -1;

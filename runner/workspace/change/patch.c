@@ -114,6 +114,8 @@ int patch_write(struct objects objects, const struct patch_request *request,
     message_put_id(&question, request->new);
     message_put_text(&question, request->pin.command);
     message_put_text(&question, request->pin.directory);
+    message_put_strings(&question, request->test_paths);
+    message_put_strings(&question, request->hooks);
     message_put_strings(&question, request->hidden);
     message_put_flag(&question, request->judges_versions);
     message_put_flag(&question, receiver.secrets->count > 0);

@@ -13,6 +13,8 @@ struct patch_request {
     const struct strings *hidden;  /* sorted paths to leave out; may be NULL */
     const struct strings *secrets; /* to look for, here and not in the inspector; may be NULL */
     bool judges_versions;
+    /* For the risk flags too: --test-path, and repository_hook_paths. They may be NULL. */
+    const struct strings *test_paths, *hooks;
 };
 
 struct patched_file {

@@ -47,12 +47,14 @@ static bool read_file(void *context, const char *path, struct buffer *content)
            git_read_blob(tree->objects, git_tree_entry_id(entry), path, content, &absent) == 0;
 }
 
-static void list_folder(void *context, const char *path, bool only_links, struct strings *names)
+static void list_folder(void *context, const char *path, enum listing listing,
+                        struct strings *names)
 {
     const git_tree *folder = open_folder(context, path);
     for (size_t i = 0; i < git_count(folder); i++) {
         const git_tree_entry *entry = git_tree_entry_byindex(folder, i);
-        if (!only_links || git_mode(entry) == GIT_FILEMODE_LINK)
+        if (listing == LIST_ALL ||
+            git_mode(entry) == (listing == LIST_LINKS ? GIT_FILEMODE_LINK : GIT_FILEMODE_TREE))
             strings_add(names, git_tree_entry_name(entry));
     }
 }

@@ -4,10 +4,12 @@
 #include "common/file.h"
 #include "common/path.h"
 #include "policy/landing.h"
+#include "policy/risk/context.h"
 #include "runner/workspace/change/capture.h"
 #include "runner/workspace/change/patch.h"
 #include "runner/workspace/git/fields.h"
 #include "runner/workspace/git/objects.h"
+#include "runner/workspace/inspected/comparison.h"
 #include "runner/workspace/inspected/operations.h"
 #include "runner/workspace/storage/lfs.h"
 
@@ -20,7 +22,8 @@
 struct differ {
     struct operation_call *call;
     git_repository *objects;
-    struct pin pin;
+    struct comparison comparison;
+    struct risk_context *contexts; /* one for each path that differs */
     struct strings hidden;
     bool judges_versions, sends_content;
     char *lfs_store;     /* of the new content; may be NULL */
@@ -30,6 +33,8 @@ struct differ {
 
 static void differ_free(struct differ *differ)
 {
+    comparison_free(&differ->comparison);
+    free_at(&differ->contexts);
     repository_release(&differ->objects);
     strings_free(&differ->hidden);
     free_at(&differ->lfs_store);
@@ -222,7 +227,10 @@ static int send_content(struct differ *differ, const struct buffer *content, str
 static int send_change(struct differ *differ, const struct change *change, struct error *err)
 {
     cleanup(risks_free) struct risks risks = {0};
-    risks_assess(&risks, change, differ->pin);
+    struct risk_context *context =
+        &differ->contexts[strings_place(&differ->comparison.changed, change->path)];
+    find_conflict_markers(&differ->comparison.question, change, context);
+    risks_assess(&risks, change, *context);
     array_each (risk, &risks) {
         if (begin_item(differ, PATCH_RISK, err) < 0)
             return -1;
@@ -265,28 +273,14 @@ static int diff_files(struct differ *differ, const char *path, const git_tree_en
     return write_entry(differ, path, &none, &new, err);
 }
 
-static void list_differing(const git_tree *tree, const git_tree *other, struct strings *names)
-{
-    for (size_t i = 0; i < git_count(tree); i++) {
-        const git_tree_entry *entry = git_tree_entry_byindex(tree, i);
-        if (!git_same(entry, git_entry(other, git_tree_entry_name(entry))))
-            strings_add(names, git_tree_entry_name(entry));
-    }
-}
-
 /* Equal subtrees are never opened, so the cost follows the change. */
 static int diff_trees(struct differ *differ, const char *directory, const git_tree *old,
                       const git_tree *new, struct error *err)
 {
     auto_strings struct strings names = {0};
     list_differing(old, new, &names);
-    list_differing(new, old, &names);
-    strings_sort(&names);
     strings_each (name, &names) {
         const git_tree_entry *before = git_entry(old, name), *after = git_entry(new, name);
-        /* Only where a tree repeats a name. */
-        if (git_same(before, after))
-            continue;
         auto_free char *path = path_join(directory, name);
         auto_git(tree) *old_tree = NULL;
         auto_git(tree) *new_tree = NULL;
@@ -309,12 +303,15 @@ int operation_patch(struct operation_call *call, struct error *err)
 {
     struct message *request = &call->request;
     cleanup(differ_free) struct differ differ = {.call = call};
-    auto_strings struct strings directories = {0};
+    struct comparison *comparison = &differ.comparison;
+    auto_strings struct strings directories = {0}, hooks = {0};
     message_take_strings(request, SIZE_MAX, &directories);
     const git_oid old_id = message_take_id(request);
     const git_oid new_id = message_take_id(request);
-    differ.pin.command = message_take_text_or_null(request);
-    differ.pin.directory = message_take_text_or_null(request);
+    comparison->question.pin.command = message_take_text_or_null(request);
+    comparison->question.pin.directory = message_take_text_or_null(request);
+    message_take_strings(request, SIZE_MAX, &comparison->patterns);
+    message_take_strings(request, SIZE_MAX, &hooks);
     message_take_strings(request, SIZE_MAX, &differ.hidden);
     differ.judges_versions = message_take_flag(request);
     differ.sends_content = message_take_flag(request);
@@ -322,12 +319,10 @@ int operation_patch(struct operation_call *call, struct error *err)
     differ.lfs_store = own_objects ? path_join(own_objects, LFS_STORE) : NULL;
     if (message_finish(request, err) < 0 || objects_open(&differ.objects, &directories, err) < 0)
         return -1;
-    auto_git(tree) *old = NULL;
-    auto_git(tree) *new = NULL;
-    if (git_tree_lookup(&old, differ.objects, &old_id) < 0 ||
-        git_tree_lookup(&new, differ.objects, &new_id) < 0)
-        return error_git(err, "cannot read the trees to compare");
-    if (diff_trees(&differ, "", old, new, err) < 0 ||
+    if (comparison_open(comparison, differ.objects, &old_id, &new_id, err) < 0)
+        return -1;
+    differ.contexts = risk_contexts(&comparison->question, &hooks);
+    if (diff_trees(&differ, "", comparison->base.top, comparison->change.top, err) < 0 ||
         operation_send_part(call, &differ.part, err) < 0)
         return -1;
     message_put_number(&call->answer, (int64_t)differ.added);

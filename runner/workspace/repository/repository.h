@@ -75,6 +75,10 @@ char *repository_trusted_name(const struct repository *repository, const char *t
 /* The one reference or id that such a name stands for now, for the caller to free; or NULL. */
 char *repository_trusted_ref(const struct repository *repository, const char *name);
 
+/* hooks.c: appends the files and folders of the work tree, from its top, that git takes hooks from:
+ * through core.hooksPath, or through links in its own folder. "" is the top itself. */
+void repository_hook_paths(const struct repository *repository, struct strings *paths);
+
 /* dirty.c: whether checking for uncommitted changes is too quick to notice. */
 bool repository_is_small(const struct repository *repository);
 /* 1 if the checkout has changes that HEAD lacks, 0 if not, -1 if libgit2 cannot tell. */

@@ -14,7 +14,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t length)
                                   new->data,
                                   new->length};
     cleanup(risks_free) struct risks risks = {0};
-    risks_assess(&risks, &change, (struct pin){input.text[3], ""});
+    risks_assess(&risks, &change, (struct risk_context){0});
     array_each (risk, &risks)
         assert(risk->kind->name && text_is(risk->path, change.path));
     change_only_bumps_versions(&change);

@@ -56,7 +56,7 @@ Test(approvals_autoland, refuses_an_edited_test_script_whether_or_not_the_pin_na
 {
     const char *code = BUMP("package.json") "edit('sed -i s/a.txt/./ package.json')";
     expect_left("", code, "it has the risk flag pin_file");
-    expect_left("--verify true", code, "package.json is neither");
+    expect_left("--verify true", code, "it has the risk flag test_changed");
 }
 
 Test(approvals_autoland, refuses_any_other_change_beside_a_bump)

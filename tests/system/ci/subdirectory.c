@@ -22,7 +22,7 @@ Test(ci_subdirectory, works_verifies_and_lands_with_its_own_pin)
             run_json("repo/dir 'echo x >> c.txt; echo x >> ../b.txt' " SHELL "%s", mode);
         expect_completed(run);
         expect_field(run, "changed_files", "[\"b.txt\",\"dir/c.txt\"]");
-        expect_field(run, "risk_flags", "[\"pin_file\"]");
+        expect_field(run, "risk_flags", "[]");
         expect_field(run, "reverify.confirmed", "true");
         expect_field(run, "subdirectory", "dir");
     }

@@ -15,11 +15,11 @@
 
 SCRATCH_SUITE(risk);
 
-static const char *flags_of(struct change change, const char *pin)
+static const char *flags_of(struct change change)
 {
     auto_risks struct risks risks = {0};
     auto_strings struct strings names = {0};
-    risks_assess(&risks, &change, (struct pin){pin, ""});
+    risks_assess(&risks, &change, (struct risk_context){0});
     array_each (risk, &risks) {
         expect_text(risk->path, change.path);
         strings_add(&names, risk->kind->name);
@@ -32,15 +32,13 @@ static const char *flags_of(struct change change, const char *pin)
 static const char *edited(const char *path, const char *before, const char *after)
 {
     return flags_of((struct change){path, before ? PLAIN : 0, after ? PLAIN : 0, before,
-                                    before ? strlen(before) : 0, after, after ? strlen(after) : 0},
-                    NULL);
+                                    before ? strlen(before) : 0, after, after ? strlen(after) : 0});
 }
 
 static const char *remoded(unsigned old_mode, unsigned new_mode, const char *after)
 {
     return flags_of((struct change){"a", old_mode, new_mode, old_mode ? "a" : NULL, old_mode != 0,
-                                    after, after ? strlen(after) : 0},
-                    NULL);
+                                    after, after ? strlen(after) : 0});
 }
 
 /* Modifies each of the space-separated paths. */
@@ -109,36 +107,18 @@ Test(risk, flags_an_executable_only_when_it_becomes_one)
 
 Test(risk, flags_binary_content_that_is_added_or_changed)
 {
-    expect_text(flags_of((struct change){"a", 0, PLAIN, NULL, 0, "\0" REVERSED, 7}, NULL),
-                "binary");
-    expect_text(flags_of((struct change){"a", PLAIN, PLAIN, "a\0", 2, "b", 1}, NULL), "binary");
-    expect_text(flags_of((struct change){"a", PLAIN, 0, "a\0", 2, NULL, 0}, NULL), "");
-    expect_text(flags_of((struct change){"a", EXECUTABLE, PLAIN, "\0", 1, "\0", 1}, NULL), "");
+    expect_text(flags_of((struct change){"a", 0, PLAIN, NULL, 0, "\0" REVERSED, 7}), "binary");
+    expect_text(flags_of((struct change){"a", PLAIN, PLAIN, "a\0", 2, "b", 1}), "binary");
+    expect_text(flags_of((struct change){"a", PLAIN, 0, "a\0", 2, NULL, 0}), "");
+    expect_text(flags_of((struct change){"a", EXECUTABLE, PLAIN, "\0", 1, "\0", 1}), "");
     expect_text(edited("a", NULL, "caf\xe9"), "");
     expect_text(edited("a", "text", LFS_POINTER_START "v1\n"), "binary");
 }
 
-Test(risk, flags_a_test_that_is_changed_or_deleted_but_not_one_that_is_added)
+Test(risk, flags_what_an_agent_is_told_at_any_depth)
 {
-    expect_flags("test_changed", "tests/a.c a/test/b/c.js test_a.py a_test.go a.test.ts a.spec.tsx "
-                                 "spec/a_spec.rb a/__tests__/b.js CartTest.java Cart.Tests/A.cs");
-    expect_flags("", "latest.py Contest.java contests/a.c testimony.md attest/a.c api.spec.yaml");
-    expect_text(edited("tests/a.c", "a", NULL), "test_deleted");
-    expect_text(edited("tests/a.c", NULL, "a"), "");
-}
-
-Test(risk, flags_even_new_configuration_of_a_test_runner)
-{
-    expect_text(edited("a/conftest.py", NULL, "a"), "test_changed");
-    expect_text(edited("jest.config.mjs", NULL, "a"), "test_changed");
-    expect_text(edited("pytest.ini", "a", NULL), "test_changed");
-}
-
-Test(risk, flags_a_file_of_the_pin_along_with_its_other_risks)
-{
-    struct change change = {"check", 0, EXECUTABLE, NULL, 0, "a", 1};
-    expect_text(flags_of(change, "./check"), "new_executable pin_file");
-    expect_text(flags_of(change, "./other"), "new_executable");
+    expect_flags("hooks", "CLAUDE.md a/b/AGENTS.md .claude/CLAUDE.md .farmerspec/plan/SKILL.md");
+    expect_flags("", "docs/claude-notes.md agents.py farmerspec.md");
 }
 
 Test(risk, flags_bidi_controls_only_where_the_change_brings_them)
@@ -187,18 +167,4 @@ Test(risk, compares_a_hundred_thousand_paths_quickly, .timeout = 20)
     for (int i = 0; i < 100000; i++)
         buffer_format(&paths, "src/%d ", i);
     expect_text(mismatches(paths.data + strlen("src/0 "), paths.data), "src/0");
-}
-
-Test(risk, a_version_bump_alone_leaves_the_pin_as_it_was)
-{
-    const char *before = "{\"scripts\": {\"test\": \"a\"}, \"dependencies\": {\"b\": \"1.0.0\"}}";
-    const char *cases[][2] = {
-        {"{\"scripts\": {\"test\": \"a\"}, \"dependencies\": {\"b\": \"1.0.1\"}}", ""},
-        {"{\"scripts\": {\"test\": \":\"}, \"dependencies\": {\"b\": \"1.0.1\"}}", "pin_file"},
-    };
-    for (size_t i = 0; i < LENGTH(cases); i++) {
-        struct change change = {
-            "package.json", PLAIN, PLAIN, before, strlen(before), cases[i][0], strlen(cases[i][0])};
-        expect_text(flags_of(change, "npm test"), cases[i][1]);
-    }
 }
