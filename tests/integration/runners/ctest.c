@@ -40,3 +40,15 @@ Test(runners_ctest, takes_from_the_output_the_runs_that_left_no_log)
     expect_text(sample_check("cmake -B out && cd out && { ctest || ctest --rerun-failed; }"),
                 TESTS("out", "passed"));
 }
+
+Test(runners_ctest, counts_a_test_that_starts_another_runner_as_one)
+{
+    put("repo/test_a.py", "import unittest\nclass A(unittest.TestCase):\n"
+                          "    def test_b(self): self.fail()\n");
+    put("repo/a.test.js", "require('node:test')('b', () => { throw 1; });\n");
+    put("repo/CTestTestfile.cmake", "add_test(python python3 -m unittest)\n"
+                                    "add_test(node node --test a.test.js)\n"
+                                    "set_tests_properties(python node PROPERTIES WILL_FAIL ON)\n");
+    commit_in_repo("true");
+    expect_text(sample_check("/usr/bin/ctest"), "passed ctest::node\npassed ctest::python\n");
+}

@@ -12,6 +12,7 @@ const WORKSPACE = '/skep/workspace/';
 const OBSERVERS = '/skep/observers/';
 const REPORTS = '/skep/reports/';
 const IN_TEST = 'SKEP_IN_TEST';
+const IN_CTEST = 'CTEST_INTERACTIVE_DEBUG_MODE';
 const LONGEST_OUTPUT = 32768;
 
 // The lists that the launcher adds to, with their separators.
@@ -79,7 +80,7 @@ class Namer {
 class Report {
   // Gives null to a runner that a test has started, even with an environment of its own making.
   static open() {
-    if (process.env[IN_TEST]) return null;
+    if (process.env[IN_TEST] || process.env[IN_CTEST]) return null;
     const processes = lineage();
     const nested = processes.some((name) => existsSync(`${REPORTS}${name}.running`));
     return nested || !processes.length ? null : new Report(processes[0]);

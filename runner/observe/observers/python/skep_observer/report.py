@@ -8,6 +8,7 @@ WORKSPACE = "/skep/workspace/"
 OBSERVERS = "/skep/observers/"
 REPORTS = "/skep/reports/"
 IN_TEST = "SKEP_IN_TEST"
+IN_CTEST = "CTEST_INTERACTIVE_DEBUG_MODE"
 LONGEST_OUTPUT = 32768
 
 # The lists that the launcher adds to, with their separators.
@@ -45,7 +46,7 @@ class Report:
     @classmethod
     def begin(cls) -> Report | None:
         """Gives None to a runner that a test has started."""
-        if cls.current or IN_TEST in os.environ:
+        if cls.current or IN_TEST in os.environ or IN_CTEST in os.environ:
             return None
         # A test may start one with an environment of its own making.
         processes = lineage()
