@@ -17,10 +17,10 @@ VARIABLES = {"PATH": ":", "PYTHONPATH": ":", "NODE_OPTIONS": " "}
 
 def from_top(path: object) -> str:
     """Spells a path from the top of the repository. One that lies elsewhere stays absolute."""
-    for whole in os.path.abspath(str(path)), os.path.realpath(str(path)):
-        if whole.startswith(WORKSPACE):
-            return whole[len(WORKSPACE):]
-    return whole
+    whole = os.path.abspath(str(path))
+    if not whole.startswith(WORKSPACE):
+        whole = os.path.realpath(whole)
+    return whole[len(WORKSPACE):] if whole.startswith(WORKSPACE) else whole
 
 
 def lineage() -> list[str]:
