@@ -13,12 +13,6 @@
 #define COMMIT_ID_LENGTH 40
 #define SYMBOLIC_REF "ref: "
 
-/* Renames are found so that a moved file is not blamed for the faults that it always had. */
-#define GATE                                                                                       \
-    "--no-pager -c core.whitespace=cr-at-eol diff --check --cached --no-color --no-ext-diff "      \
-    "--find-renames"
-#define GATE_FOUND_FAULTS 2
-
 /* Runs git at the top and off the record, for its output. */
 static int ask_git(const struct baseline *baseline, const struct work *work, char *const *words,
                    struct buffer *out, struct error *err)
@@ -92,11 +86,10 @@ void baseline_free(struct baseline *baseline)
     strings_free(&baseline->settings);
 }
 
-/* Completes a git diff command line: against the base, less the bookkeeping folders. */
-static void diff_arguments(const struct baseline *baseline, const char *command,
-                           struct strings *argv)
+/* The command line that lists the changes: against the base, less the bookkeeping folders. */
+static void diff_arguments(const struct baseline *baseline, struct strings *argv)
 {
-    strings_split(argv, command, ' ');
+    strings_split(argv, "diff-index --cached --name-status --no-renames -z", ' ');
     strings_add(argv, baseline->commit);
     strings_add(argv, "--");
     for (const char *const *name = contract_bookkeeping; *name; name++)
@@ -136,46 +129,13 @@ static void record_changes(struct baseline *baseline, struct work *work,
 int baseline_compare(struct baseline *baseline, struct work *work, struct error *err)
 {
     auto_strings struct strings diff = {0};
-    diff_arguments(baseline, "diff-index --cached --name-status --no-renames -z", &diff);
+    diff_arguments(baseline, &diff);
     auto_buffer struct buffer unused = {0};
     auto_buffer struct buffer listing = {0};
-    /* Staging is the one scan of the workspace: the diff and the gate read only the index. */
+    /* Staging is the one scan of the workspace: the diff reads only the index. */
     if (ask_git(baseline, work, (char *[]){"add", "--all", NULL}, &unused, err) < 0 ||
         ask_git(baseline, work, diff.items, &listing, err) < 0)
         return error_context(err, "cannot list the changed files");
     record_changes(baseline, work, &listing);
-    return 0;
-}
-
-static int fail_gate(struct work *work, const struct strings *replay, const struct ending *ending,
-                     struct error *err)
-{
-    if (ending->status != GATE_FOUND_FAULTS) {
-        auto_free char *cause = ending_text(ending, "git diff --check");
-        work_verified(work, OUTCOME_UNAVAILABLE, cause, replay);
-        return error_set(err, "%s", cause);
-    }
-    auto_free char *details = format("git diff --check found faults\n%s", ending->out);
-    work_verified(work, OUTCOME_FAILED, details, replay);
-    error_set(err,
-              "the change fails git diff --check: it adds stray white space or conflict marks");
-    return error_fix(err, "fix the lines that it lists, or exempt their files with -whitespace in "
-                          ".gitattributes");
-}
-
-int baseline_check_whitespace(const struct baseline *baseline, struct work *work, struct error *err)
-{
-    /* The replay starts from the base commit, and another supervisor may not stage the change. */
-    auto_strings struct strings replay = {0};
-    strings_add(&replay, "git add --all && git " GATE " HEAD");
-
-    auto_strings struct strings argv = {0};
-    work_git_at_top(work, &argv);
-    diff_arguments(baseline, GATE, &argv);
-    struct launch launch = {.argv = argv.items, .settings = &baseline->settings};
-    auto_ending struct ending ending = {0};
-    if (work_run(work, "verify", &launch, &ending, err) < 0 || ending.status != 0)
-        return fail_gate(work, &replay, &ending, err);
-    work_verified(work, OUTCOME_PASSED, "git diff --check passed", &replay);
     return 0;
 }

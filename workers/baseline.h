@@ -18,7 +18,3 @@ void baseline_free(struct baseline *baseline);
 
 /* Sets the work's changed files, with an event for each that is new to that list. */
 int baseline_compare(struct baseline *baseline, struct work *work, struct error *err);
-
-/* Runs `git diff --check` on what baseline_compare last saw, as the work's verification. */
-int baseline_check_whitespace(const struct baseline *baseline, struct work *work,
-                              struct error *err);

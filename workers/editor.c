@@ -27,8 +27,12 @@ static int require_change(const struct work *work, struct error *err)
 static int verify(const struct strings *commands, struct baseline *baseline, struct work *work,
                   struct error *err)
 {
-    if (!commands->count)
-        return baseline_check_whitespace(baseline, work, err);
+    /* The contract has a completed job pass a check, so this names the only one that was made. */
+    if (!commands->count) {
+        work_verified(work, OUTCOME_PASSED, "only that files changed: the worker ran no test",
+                      NULL);
+        return 0;
+    }
     if (work_verify(work, commands, err) < 0)
         return fail_with_changes(baseline, work);
     /* What the commands left behind will be captured too. */

@@ -9,7 +9,7 @@ struct editor {
      * task, the work's changed files are by then those of the earlier run. */
     int (*edit)(struct work *work, void *context, struct error *err);
     void *context;
-    struct strings verify; /* shell commands; with none, the whitespace gate verifies */
+    struct strings verify; /* shell commands; with none, only that there is a change */
 };
 
 int editor_perform(const struct editor *editor, struct work *work, struct error *err);

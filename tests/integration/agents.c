@@ -17,7 +17,7 @@ TestSuite(real_agents, .init = enter, .fini = fixture_leave);
 
 static struct ended edit_through_the_broker(const char *worker)
 {
-    commit_in_repo("echo Mind the zebra. > CLAUDE.md; echo '* -whitespace' > .gitattributes");
+    commit_in_repo("echo Mind the zebra. > CLAUDE.md");
     model_script(
         "{'run': 'env > environment.txt; exit 3'}, {'write': 'new.txt', 'text': 'new\\n'}, "
         "{'say': 'Added new.txt.'}");

@@ -11,8 +11,8 @@
 /* It comes first, so that no program takes a leading "/" or "!" for a command of its own. */
 #define OPENING                                                                                    \
     "Do the task below by editing the files of this repository. You work unattended in a "         \
-    "sandbox, and nobody can answer a question. Leave your edits uncommitted, add no trailing "    \
-    "white space, and end with a short summary of what you changed.\n"
+    "sandbox, and nobody can answer a question. Leave your edits uncommitted, and end with a "     \
+    "short summary of what you changed.\n"
 
 static void add_list(struct buffer *prompt, const char *lead, const struct strings *items)
 {

@@ -32,7 +32,7 @@ int planning_permit(struct planning *planning, const struct steps *steps,
                     const struct strings *verify, struct error *err);
 
 bool planning_perform(struct planning *planning, struct steps *steps, struct buffer *report);
-/* Verifies with the pin, or else `verify`, or else the whitespace gate. `summary` may be NULL. */
+/* Verifies with the pin, or else with `verify`, which may be empty. `summary` may be NULL. */
 bool planning_verify(struct planning *planning, const struct strings *verify, const char *summary,
                      struct buffer *report);
 

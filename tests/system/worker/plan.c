@@ -20,7 +20,7 @@ Test(worker_plan, performs_each_kind_of_step_in_order)
     expect_text(field(driven.result, "changed_files"),
                 quoted("['a.txt','bin/go','n','src/b.txt']"));
     expect_text(field(driven_events(&driven, "plan.created"), "0.steps.3"), "run bin/go");
-    expect_has(field(driven.result, "verification.details"), "git diff --check");
+    expect_has(field(driven.result, "verification.details"), "ran no test");
 }
 
 Test(worker_plan, write_keeps_a_mode_unless_told)
@@ -111,7 +111,7 @@ Test(worker_plan, stops_at_a_failing_step)
     sh_ok("test -e a.txt");
 }
 
-Test(worker_plan, verifies_with_its_own_commands_in_place_of_the_gate)
+Test(worker_plan, verifies_with_its_own_commands)
 {
     struct driven driven = follow("{'steps': [{'op': 'write', 'path': 'x', 'content': 'x '}],"
                                   "'verify': ['test -f x', 'touch y']}");

@@ -72,12 +72,12 @@ Test(worker_planner, keeps_a_check_that_a_repair_leaves_out)
     cr_assert_eq(model_calls(), 2);
 }
 
-Test(worker_planner, repairs_what_the_whitespace_gate_finds)
+Test(worker_planner, claims_no_test_without_a_pin_or_commands_of_its_own)
 {
     model_says(PLAN(REPLACE("two", "2 ")));
-    model_says(PLAN(REPLACE("2 ", "2")));
-    expect_ending(plan((struct drive){0}), "completed", "changed 1 file");
-    expect_has(model_heard(1), "trailing whitespace");
+    struct driven driven = plan((struct drive){0});
+    expect_ending(driven, "completed", "changed 1 file");
+    expect_has(field(driven.result, "verification.details"), "ran no test");
 }
 
 Test(worker_planner, gives_a_malformed_reply_exactly_one_repair)

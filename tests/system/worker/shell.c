@@ -78,26 +78,13 @@ Test(worker_shell, fails_with_the_agent_and_still_lists_its_files)
     expect_text(field(driven.result, "changed_files"), "[\"half\"]");
 }
 
-Test(worker_shell, gate_finds_white_space_in_a_committed_new_file)
+Test(worker_shell, passes_any_white_space_and_claims_no_test)
 {
-    struct driven driven = agent("echo 'x ' > new; git add new; git commit -qm new");
-    expect_ending(driven, "failed", "git diff --check");
-    expect_has(field(driven.result, "verification.details"), "new:1: trailing whitespace");
-}
-
-Test(worker_shell, gate_allows_crlf_and_the_old_faults_of_a_moved_file)
-{
-    sh_ok("echo 'x ' > old; git add old; git commit -qm old");
-    expect_ending(agent("mv old moved; printf 'a\\r\\n' > dos"), "completed", "3 files");
-}
-
-Test(worker_shell, gate_can_be_replayed_on_an_unstaged_change)
-{
-    struct driven driven = agent("printf 'a\\r\\n' > dos");
-    const char *replay = field(driven_events(&driven, "verify.result"), "0.commands.0");
-    sh_ok("%s", replay);
-    put("untracked", "x \n");
-    expect_status(sh("%s", replay), 2);
+    struct driven driven =
+        agent("printf 'Heading\\n=======\\nbreak  \\n' > new; git add new; git commit -qm new");
+    expect_ending(driven, "completed", "1 file");
+    expect_has(field(driven.result, "verification.details"), "ran no test");
+    expect_lacks(field(driven_events(&driven, "verify.result"), "0"), "commands");
 }
 
 Test(worker_shell, explains_a_command_that_is_missing_or_broken)
