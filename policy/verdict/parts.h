@@ -1,0 +1,27 @@
+/* What the files of the verdict share. */
+#pragma once
+
+#include "policy/verdict.h"
+
+/* checks.c */
+bool result_has(const struct check_result *result, const char *name, enum test_status status);
+/* Whether any run of a check gave a test that status. */
+bool checks_saw(const struct checks *checks, enum check_kind kind, const char *name,
+                enum test_status status);
+/* Whether --allow-known-failures lets a test fail in that check. */
+bool checks_excuse(const struct checks *checks, enum check_kind kind, const char *name);
+/* Whether the last run of the change's or the old tests' check passes. */
+bool checks_pass(const struct checks *checks, enum check_kind kind);
+/* The check that has the change's source and the base's tests. */
+enum check_kind checks_with_old_tests(const struct checks *checks);
+
+/* absence.c: the length of a name without its parameters, as in test_add[1-2] or TestAdd/one. */
+size_t name_stem(const char *name);
+/* absence.c: whether a failure, such as a file's that could not be imported, stood in for `test`.
+ */
+bool failure_covers(const struct test *failure, const struct test *test);
+/* absence.c: appends the base's tests that the change's source kept from running. Those that it may
+ * have honestly removed go to `rewritten`. */
+void find_lost(const struct checks *checks, struct strings *lost, struct strings *rewritten);
+/* absence.c: appends those that still pass, and that the change's own suite no longer runs. */
+enum removal find_removed(const struct checks *checks, struct strings *removed);
