@@ -11,8 +11,8 @@ const struct caste castes[] = {
     {.name = "coding",
      .summary = "Changes the repository; the patch is re-verified",
      .program = "skep-worker",
-     .steps = STEPS(STEP_SET_UP, STEP_WORK, STEP_CAPTURE, STEP_REQUIRE_CHANGE, STEP_KEEP_ARTIFACTS,
-                    STEP_VERIFY),
+     .steps = STEPS(STEP_SET_UP, STEP_TEST_BASE, STEP_WORK, STEP_CAPTURE, STEP_REQUIRE_CHANGE,
+                    STEP_KEEP_ARTIFACTS, STEP_VERIFY),
      .calls_model = true,
      .takes_network = true,
      .has_workers = true},
@@ -23,8 +23,8 @@ const struct caste castes[] = {
     {.name = "verifier",
      .summary = "Runs the pinned command and nothing else",
      .program = "skep-worker",
-     .steps =
-         STEPS(STEP_SET_UP, STEP_WORK, STEP_KEEP_ARTIFACTS, STEP_DESCRIBE_PROPOSAL, STEP_VERIFY),
+     .steps = STEPS(STEP_SET_UP, STEP_TEST_BASE, STEP_WORK, STEP_KEEP_ARTIFACTS,
+                    STEP_DESCRIBE_PROPOSAL, STEP_VERIFY),
      .runs_pin = true},
     {.name = "audit",
      .summary = "Bumps unsafe dependency pins",
@@ -56,15 +56,17 @@ const struct caste castes[] = {
     {0},
 };
 
-const struct caste spawn_caste = {
-    INTERNAL_CODING, .steps = STEPS(STEP_SET_UP, STEP_BRIEF_SPAWN, STEP_WORK, STEP_CAPTURE,
-                                    STEP_KEEP_ARTIFACTS, STEP_HEAR_SPAWN, STEP_VERIFY)};
+const struct caste spawn_caste = {INTERNAL_CODING,
+                                  .steps = STEPS(STEP_SET_UP, STEP_BRIEF_SPAWN, STEP_TEST_BASE,
+                                                 STEP_WORK, STEP_CAPTURE, STEP_KEEP_ARTIFACTS,
+                                                 STEP_HEAR_SPAWN, STEP_VERIFY)};
 const struct caste bare_spawn_caste = {
     INTERNAL_CODING,
     .steps = STEPS(STEP_SET_UP, STEP_BRIEF_SPAWN, STEP_WORK, STEP_KEEP_ARTIFACTS, STEP_HEAR_SPAWN)};
-const struct caste phase_caste = {
-    INTERNAL_CODING, .steps = STEPS(STEP_SET_UP, STEP_BRIEF_SKILL, STEP_WORK, STEP_CAPTURE,
-                                    STEP_KEEP_ARTIFACTS, STEP_HEAR_SKILL, STEP_VERIFY)};
+const struct caste phase_caste = {INTERNAL_CODING,
+                                  .steps = STEPS(STEP_SET_UP, STEP_BRIEF_SKILL, STEP_TEST_BASE,
+                                                 STEP_WORK, STEP_CAPTURE, STEP_KEEP_ARTIFACTS,
+                                                 STEP_HEAR_SKILL, STEP_VERIFY)};
 
 const struct caste *caste_named(const char *name)
 {

@@ -23,6 +23,7 @@ enum step {
     STEP_GIVE_DIFF,   /* to a reviewer */
     STEP_BRIEF_SPAWN, /* gives a spawned agent its labels */
     STEP_BRIEF_SKILL, /* makes a phase's prompt */
+    STEP_TEST_BASE,   /* starts the base's check, which goes on beside the worker */
 
     STEP_WORK,
     /* On what the worker left. */

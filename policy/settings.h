@@ -46,6 +46,9 @@ struct settings {
     char *verify; /* the pin; blank for none */
     int64_t verify_timeout_ms;
     struct strings test_reports; /* patterns of the files in which the pin reports its tests */
+    char *held_out;              /* blank for none */
+    struct strings test_paths, accept;
+    bool require_proof, allow_known_failures;
     char *execution_mode;
     struct setup setup;
     struct grants grants;
@@ -120,6 +123,7 @@ struct setting {
     const char *argument, *help;
 
     bool zero_allowed;
+    bool absolute;              /* a text that is a path, and is kept as an absolute one */
     int64_t usual;              /* the default of a number; 0 if the code that uses it chooses */
     const char *const *choices; /* NULL for any text */
     const char *const *castes;  /* that take it; NULL for all */

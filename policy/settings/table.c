@@ -1,8 +1,11 @@
 /* Every setting, in the order of the help. To add one, add its member to struct settings, its row
  * here, and its entry in the manual. */
+#include "common/buffer.h"
 #include "policy/hosts.h"
 #include "policy/landing.h"
+#include "policy/risk.h"
 #include "policy/settings.h"
+#include "policy/verdict.h"
 
 static int check_patterns(const struct setting *setting, struct strings *list, struct error *err)
 {
@@ -24,11 +27,27 @@ static int check_hosts(const struct setting *setting, struct strings *list, stru
     return 0;
 }
 
+static int check_accepted(const struct setting *setting, struct strings *list, struct error *err)
+{
+    auto_buffer struct buffer names = {0};
+    for (const char *const *flag = risk_flag_names; *flag; flag++)
+        buffer_format(&names, ", %s", *flag);
+    strings_each (name, list) {
+        if (text_is(name, TESTS_REWRITTEN) || text_among(name, risk_flag_names))
+            continue;
+        error_usage(err, "--%s takes one name, and there is none called \"%s\"", setting->name,
+                    name);
+        return error_fix(err, "choose from: " TESTS_REWRITTEN "%s", buffer_text(&names));
+    }
+    return 0;
+}
+
 #define FIELD(member) FIELD_AS(#member, member)
 #define FIELD_AS(json, member) .offset = offsetof(struct settings, member), .key = (json)
 
 #define JOBS (IN_RUN | IN_SPAWN | IN_PHASE)
 #define REQUESTS (IN_RUN_REQUEST | IN_SPAWN_REQUEST | IN_PHASE_REQUEST)
+#define VERDICT (JOBS | IN_RECHECK | IN_PROJECT | IN_SAVED)
 #define GRANT (JOBS | IN_PROJECT | IN_SAVED | IN_GRANTS)
 #define SANDBOX_GRANT (GRANT | IN_EXEC | IN_CEILING)
 
@@ -93,9 +112,23 @@ const struct setting settings_table[] = {
      .in = JOBS | IN_RECHECK | IN_PROJECT | IN_SAVED,
      "SECONDS", "the time limit of re-verification", .usual = 900000, .omitted = true,
      .reserved = OPERATORS_VERDICT},
-    {"test-report", SETTING_LIST, FIELD(test_reports), .in = JOBS | IN_PROJECT | IN_SAVED,
+    {"test-report", SETTING_LIST, FIELD(test_reports), .in = VERDICT,
      "PATTERN", "JUnit XML or TAP files in which the pin reports its tests",
      .check = check_patterns, .omitted = true, .reserved = OPERATORS_VERDICT},
+    {"held-out", SETTING_TEXT, FIELD(held_out), .in = VERDICT,
+     "DIR", "files to lay over the tree for verification only; '' for none", .absolute = true,
+     .completes = VALUE_DIRECTORY, .reserved = OPERATORS_PATHS},
+    {"require-proof", SETTING_FLAG, FIELD(require_proof), .in = VERDICT,
+     .help = "some test must fail on the base's source and pass on the change",
+     .reserved = OPERATORS_VERDICT},
+    {"allow-known-failures", SETTING_FLAG, FIELD(allow_known_failures), .in = VERDICT,
+     .help = "tests that fail on the base may still fail", .reserved = OPERATORS_VERDICT},
+    {"test-path", SETTING_LIST, FIELD(test_paths), .in = VERDICT,
+     "PATTERN", "further files that are tests or their harness", .check = check_patterns,
+     .reserved = OPERATORS_VERDICT},
+    {"accept", SETTING_LIST, FIELD(accept), .in = VERDICT,
+     "NAME", "a risk flag, or " TESTS_REWRITTEN ", that does not stop the run",
+     .check = check_accepted, .completes = VALUE_FLAG, .reserved = OPERATORS_VERDICT},
     {"fail-on-risk", SETTING_FLAG, FIELD(fail_on_risk),
      .in = IN_RUN | IN_RECHECK | IN_SPAWN | IN_RUN_REQUEST | IN_SAVED,
      .help = "fail the run if it has any risk flag"},

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 
 #include "common/beneath.h"
+#include "common/path.h"
 #include "policy/settings.h"
 
 const struct setting *settings_next(const struct setting *row, unsigned places)
@@ -177,6 +178,8 @@ static int check_one(const struct setting *row, void *member, const char *caste,
         auto_free char *choices = alternatives(row->choices);
         return error_usage(err, "--%s is %s, not \"%s\"", row->name, choices, *(char **)member);
     }
+    if (row->absolute && !text_is_blank(*(char **)member))
+        replace_text(member, path_absolute(*(char **)member));
     return row->check ? row->check(row, member, err) : 0;
 }
 

@@ -78,7 +78,7 @@ int ask_until_ended(const struct ending *ending, struct record *first, struct er
     while (record && !ending->json) {
         show_verdict(record, false);
         char key = 's';
-        if (ending->may_ask && record->state == STATE_PENDING_APPROVAL)
+        if (ending->may_ask && record_waits_to_resume(record))
             key = ask("[a] approve once  [b] approve + remember  [d] deny  [s] skip", "abds");
         if (key == 's') {
             show_next(record, false);

@@ -42,7 +42,8 @@ int command_gc(char *const *argv, struct error *err)
         {0},
     };
     const struct command_line command = {
-        "gc", "", "Removes the snapshots, set-up layers and workspaces that no run is using.",
+        "gc", "",
+        "Removes the snapshots, set-up layers, cached checks and workspaces that no run is using.",
         .options = options};
     auto_context struct command_context context = {0};
     int status = command_context_open(&context, &command, argv, err);
@@ -53,7 +54,8 @@ int command_gc(char *const *argv, struct error *err)
     error_clear(err);
     int snapshots = cache_sweep(context.store.path, CACHE_SNAPSHOTS, err);
     int layers = snapshots < 0 ? -1 : cache_sweep(context.store.path, CACHE_LAYERS, err);
-    if (layers < 0 || (full && command_context_recover(&context, err) < 0))
+    if (layers < 0 || cache_sweep(context.store.path, CACHE_CHECKS, err) < 0 ||
+        (full && command_context_recover(&context, err) < 0))
         return -1;
     int folders = context.abandoned;
     if (runs_sweep_work(&context.store, &folders, err) < 0)

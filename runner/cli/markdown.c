@@ -12,10 +12,12 @@
 #include "runner/cli/lineage.h"
 #include "runner/record/export.h"
 #include "runner/record/shapes.h"
+#include "runner/record/tests_text.h"
 
 /* This bounds a fence too, which matters: some renderers count only 255 of its backticks. */
 #define LONGEST_LINE 240
 #define BLOCK_LIMIT (4 * KIB)
+#define OUTPUT_LINES 15
 #define DIFF_LIMIT (24 * KIB)
 
 struct block {
@@ -67,6 +69,36 @@ static void add_lineage(void *block, const char *label, const char *text)
     block_add(block, label, text);
 }
 
+/* Every name comes before any output, so that a long one cannot crowd them out. */
+static void add_tests(struct block *block, const struct record *record)
+{
+    const struct test_summary *tests = record->reverify.tests;
+    struct test_list lists[TEST_LISTS];
+    if (!tests)
+        return;
+    array_each (failure, &tests->failures)
+        block_add(block, failure->known ? "still fails" : "fails", failure->name);
+    tests_lists(tests, lists);
+    for (const struct test_list *list = lists; list < lists + TEST_LISTS; list++) {
+        strings_each (name, list->names)
+            block_add(block, list->label, name);
+    }
+}
+
+static void add_test_output(struct block *block, const struct record *record)
+{
+    if (!record->reverify.tests)
+        return;
+    array_each (failure, &record->reverify.tests->failures) {
+        auto_strings struct strings lines = {0};
+        strings_split(&lines, failure->output ? failure->output : "", '\n');
+        block_add(block, "fails", lines.count ? failure->name : NULL);
+        for (size_t i = lines.count < OUTPUT_LINES ? 0 : lines.count - OUTPUT_LINES;
+             i < lines.count; i++)
+            block_add(block, "  |", lines.items[i]);
+    }
+}
+
 static void add_outcome(struct block *block, const struct record *record)
 {
     const struct approval *approval = record->approval;
@@ -81,6 +113,8 @@ static void add_outcome(struct block *block, const struct record *record)
     if (approval)
         block_add(block, approval->forced ? "forced" : verdict_name(approval->verdict),
                   approval->decided_by ? approval->decided_by : approval->actor);
+    strings_each (name, &record->accepted)
+        block_add(block, "accepted", name);
     block_add(block, "branch", record->branch);
 }
 
@@ -137,8 +171,10 @@ static const struct section {
     const char *heading;
     void (*add)(struct block *block, const struct record *record);
 } sections[] = {
-    {"Outcome", add_outcome}, {"Verification", add_checks}, {"Risk flags", add_risks},
-    {"Denials", add_denials}, {"Notes", add_notes},         {"Artifacts", add_artifacts},
+    {"Tests", add_tests},      {"Output of failing tests", add_test_output},
+    {"Outcome", add_outcome},  {"Verification", add_checks},
+    {"Risk flags", add_risks}, {"Denials", add_denials},
+    {"Notes", add_notes},      {"Artifacts", add_artifacts},
     {"Files", add_files},
 };
 
@@ -171,7 +207,11 @@ static int show_diff(const struct record *record, struct error *err)
 
 int markdown_show(const struct record *record, struct error *err)
 {
-    printf("## skep: %s\n\nRun `%s`\n", state_names[record->state], record->task_id);
+    auto_free char *tests = record->reverify.tests ? tests_headline(record->reverify.tests) : NULL;
+    printf("## skep: %s\n\n", state_names[record->state]);
+    if (tests)
+        printf("**%s**\n\n", tests);
+    printf("Run `%s`\n", record->task_id);
     for (size_t i = 0; i < LENGTH(sections); i++) {
         struct block block = {.limit = BLOCK_LIMIT};
         sections[i].add(&block, record);

@@ -25,7 +25,9 @@ static void show_decision(const struct record *record, bool repeated)
     display_line(stdout, COLOUR_GREEN, "%sapproved%s: run %s is commit %.12s on the branch %s",
                  already, record->approval->forced ? " by force" : "", id, record->approval->commit,
                  record->branch);
-    if (!record_is_confirmed_by_pin(record))
+    if (record->approval->accepted.count)
+        display_line(stdout, COLOUR_YELLOW, "  accepted: %s", record->reverify.details);
+    else if (!record_is_confirmed_by_pin(record))
         display_line(stdout, COLOUR_YELLOW, "  no pin has confirmed this change");
 }
 
@@ -85,16 +87,16 @@ static int act(const struct store *store, struct review *review, const char *id,
     enum state state = found->state;
     bool approving = review->approve || review->remember;
     const char *unusable = review->markdown ? "--markdown" : landing_option(review);
-    if (approving && unusable && (state == STATE_PENDING_APPROVAL || state == STATE_SUPERSEDED)) {
+    if (approving && unusable && (record_waits_to_resume(found) || state == STATE_SUPERSEDED)) {
         error_usage(err, "this run is %s, so approving it lands nothing", state_names[state]);
         return error_fix(err, "keep %s for the run that resumes it", unusable);
     }
-    if (approving && state == STATE_PENDING_APPROVAL)
+    if (approving && record_waits_to_resume(found))
         return resume(store, review, found, err);
     if (review->remember && state != STATE_SUPERSEDED) {
         error_usage(err,
                     "--allow-command is for a run that is pending approval, and this one is %s",
-                    state_names[state]);
+                    record_waits_to_land(found) ? "only waiting to land" : state_names[state]);
         return error_fix(err, "to land its patch, use --approve");
     }
     bool deciding = review->deny || (approving && state != STATE_SUPERSEDED);

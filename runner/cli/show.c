@@ -14,8 +14,11 @@
 #include "runner/cli/lineage.h"
 #include "runner/record/export.h"
 #include "runner/record/shapes.h"
+#include "runner/record/tests_text.h"
 
 #define BRIEF_LIST 5
+#define LONG_LIST 50
+#define BRIEF_OUTPUT 8 /* lines */
 #define BRIEF_DENIALS 20
 #define LABEL "  %-11s"
 #define FOLD_MARGIN 17 /* the label, the mark of a further line, and a wide character */
@@ -90,6 +93,13 @@ static void show_origin(const struct record *record)
     lineage_each(record, lineage_row, NULL);
 }
 
+static enum colour checks_colour(const struct record *record)
+{
+    return record->reverify.outcome == OUTCOME_FAILED ? COLOUR_RED
+           : record_is_confirmed_by_pin(record)       ? COLOUR_GREEN
+                                                      : COLOUR_YELLOW;
+}
+
 static void show_checks(const struct record *record, bool full)
 {
     const struct reverification *ours = &record->reverify;
@@ -97,10 +107,7 @@ static void show_checks(const struct record *record, bool full)
     row("claim", COLOUR_NONE, "%s%s%s", outcome_names[record->verification.outcome],
         *claimed ? ": " : "", claimed);
 
-    enum colour colour = ours->outcome == OUTCOME_FAILED      ? COLOUR_RED
-                         : record_is_confirmed_by_pin(record) ? COLOUR_GREEN
-                                                              : COLOUR_YELLOW;
-    row("re-verify", colour, "%s%s%s%s%s", outcome_names[ours->outcome],
+    row("re-verify", checks_colour(record), "%s%s%s%s%s", outcome_names[ours->outcome],
         ours->confirmed ? ", confirmed" : "",
         !ours->commands.count ? ""
         : ours->pinned        ? " (the pin)"
@@ -109,6 +116,41 @@ static void show_checks(const struct record *record, bool full)
     strings_each (command, &ours->commands) {
         if (full || ours->pinned)
             row("", COLOUR_NONE, "$ %s", command);
+    }
+}
+
+static void show_failure(const struct test_failure *failure, bool full)
+{
+    auto_strings struct strings lines = {0};
+    row("fails", COLOUR_RED, "%s%s", failure->name,
+        !text_is(failure->check, "change") ? ", as the base has it"
+        : failure->known                   ? ", as it does on the base"
+                                           : "");
+    strings_split(&lines, failure->output ? failure->output : "", '\n');
+    /* A runner ends with the point. */
+    for (size_t i = full || lines.count < BRIEF_OUTPUT ? 0 : lines.count - BRIEF_OUTPUT;
+         i < lines.count; i++) {
+        printf(LABEL "| ", "");
+        display_line(stdout, COLOUR_NONE, "%s", lines.items[i]);
+    }
+}
+
+static void show_tests(const struct record *record, bool full)
+{
+    const struct test_summary *tests = record->reverify.tests;
+    auto_free char *headline = tests_headline(tests);
+    struct test_list lists[TEST_LISTS];
+    size_t most = full ? LONG_LIST : BRIEF_LIST;
+    row("tests", checks_colour(record), "%s", headline);
+    for (size_t i = 0; i < tests->failures.count && i < most; i++)
+        show_failure(&tests->failures.items[i], full);
+    if (tests->failures.count > most)
+        row("", COLOUR_NONE, "and more, which tests.json in the evidence lists");
+    tests_lists(tests, lists);
+    for (const struct test_list *list = lists; list < lists + TEST_LISTS; list++) {
+        auto_free char *names = list_text(list->names, (size_t)list->total, most);
+        if (list->total)
+            row(list->label, COLOUR_NONE, "%s", names);
     }
 }
 
@@ -253,6 +295,8 @@ void show_verdict(const struct record *record, bool full)
     const struct approval *approval = record->approval;
     display_line(stdout, state_colour(record), "%s: run %s", state_names[record->state],
                  record->task_id);
+    if (record->reverify.tests)
+        show_tests(record, full);
     row("summary", COLOUR_NONE, "%s", record->summary);
     if (full) {
         show_origin(record);
@@ -267,7 +311,12 @@ void show_verdict(const struct record *record, bool full)
         show_checks(record, full);
     show_warnings(record, full);
     show_artifacts(record, full);
-    if (record->pending)
+    strings_each (name, &record->accepted)
+        row("accepted", COLOUR_NONE, "%s, by --accept", name);
+    if (record->pending && text_is(record->pending->action, TESTS_REWRITTEN))
+        row(record_waits_to_land(record) ? "asks for" : "asked for", COLOUR_BOLD,
+            "a person to accept the change to its tests (" TESTS_REWRITTEN ")");
+    else if (record->pending)
         show_pending(record->pending, record->state == STATE_PENDING_APPROVAL);
     if (approval)
         row(verdict_name(approval->verdict), COLOUR_NONE, "by %s at %s%s",
@@ -353,7 +402,11 @@ void show_next(const struct record *record, bool reviewed)
     else if (state == STATE_SUPERSEDED)
         row("next", COLOUR_BOLD, "%s review %s    # the run that resumed this one", skep,
             id_short(record->superseded_by));
-    else if (state == STATE_PENDING_APPROVAL && record->pending->setup)
+    else if (record_waits_to_land(record) && !record->tree)
+        row("next", COLOUR_BOLD,
+            "%s review %s    # to let it pass, run it with --accept " TESTS_REWRITTEN, skep, id);
+    else if (record_waits_to_land(record) ||
+             (state == STATE_PENDING_APPROVAL && record->pending->setup))
         row("next", COLOUR_BOLD, "%s review %s%s", skep, id,
             reviewed ? " --approve    # or --deny" : "    # read the diff, then add --approve");
     else if (state == STATE_PENDING_APPROVAL)

@@ -9,6 +9,8 @@
 #include "common/places.h"
 #include "policy/apis.h"
 #include "policy/hosts.h"
+#include "policy/risk.h"
+#include "policy/verdict.h"
 #include "runner/agent/adapters.h"
 #include "runner/store/runs.h"
 #include "runner/store/templates.h"
@@ -107,6 +109,11 @@ int values_offer(enum value_kind kind, const char *typed, struct error *err)
     case VALUE_PROVIDER:
         for (const struct api *api = apis; api->kind; api++)
             value_offer(typed, api->kind, "");
+        break;
+    case VALUE_FLAG:
+        value_offer(typed, TESTS_REWRITTEN, "");
+        for (const char *const *flag = risk_flag_names; *flag; flag++)
+            value_offer(typed, *flag, "");
         break;
     case VALUE_HOST:
         offer_hosts(typed);

@@ -52,7 +52,7 @@ static struct record *resume(const struct store *store, const struct ticket *tic
 {
     const struct approver approver = {ticket->actor, .task_id = ticket->task_id};
     auto_record struct record *pending = runs_find(store, ticket->resume, err);
-    if (pending && pending->state == STATE_PENDING_APPROVAL)
+    if (pending && record_waits_to_resume(pending))
         return pipeline_resume(store, pending, &approver, err);
     if (pending)
         error_usage(err, "the run that this was to resume has since been decided on");

@@ -6,6 +6,7 @@
 #include "common/clock.h"
 #include "common/contract/inputs.h"
 #include "common/contract/provider.h"
+#include "policy/risk.h"
 #include "runner/record/shapes.h"
 
 #define LONGEST_SUMMARY (16 * KIB)
@@ -122,19 +123,51 @@ static void weigh_budget(struct run_outcome *outcome, const struct record *recor
                 most, plural((size_t)most)));
 }
 
-/* Without a pin, commands that could not run say nothing against the change. */
-static void weigh_verification(struct run_outcome *outcome, const struct reverification *ours)
+static void weigh_excuse(struct run_outcome *outcome, const struct record *record)
 {
+    if (record->live.excused && outcome->reason == REASON_WORKER_REPORTED && !outcome->notes.count)
+        rule(outcome, REASON_NONE,
+             copy_text("the pin failed for the worker, but only in tests that are flaky or are "
+                       "allowed to fail"));
+}
+
+static void weigh_verification(struct run_outcome *outcome, const struct record *record,
+                               const struct settings *settings)
+{
+    const struct reverification *ours = &record->reverify;
     if (outcome->state != STATE_COMPLETED)
         return;
     auto_free char *commands = strings_join(&ours->commands, "; ");
     auto_free char *brief = text_headline(commands, BRIEF_COMMAND);
-    if (ours->outcome == OUTCOME_FAILED)
-        rule(outcome, REASON_REVERIFY_FAILED,
+    switch (record->live.ruling) {
+    case RULING_PASSED:
+        if (settings->require_proof && record->tree && !ours->pinned)
+            rule(outcome, REASON_NO_PROOF,
+                 copy_text("--require-proof fails the run, as there is no pin to prove it with"));
+        break;
+    case RULING_UNAVAILABLE:
+        /* Without a pin, commands that could not run say nothing against the change. */
+        if (ours->pinned)
+            rule(outcome, REASON_PIN_UNAVAILABLE,
+                 format("the pin could not run: %s: %s", brief, ours->details));
+        break;
+    case RULING_FAILED:
+    case RULING_TESTS_LOST:
+        rule(outcome,
+             record->live.ruling == RULING_FAILED ? REASON_REVERIFY_FAILED : REASON_TESTS_LOST,
              format("re-verification failed: %s: %s", brief, ours->details));
-    else if (ours->outcome == OUTCOME_UNAVAILABLE && ours->pinned)
-        rule(outcome, REASON_PIN_UNAVAILABLE,
-             format("the pin could not run: %s: %s", brief, ours->details));
+        break;
+    case RULING_NO_PROOF:
+        rule(outcome, REASON_NO_PROOF,
+             format("--require-proof fails the run, as %s", ours->details));
+        break;
+    case RULING_TESTS_REWRITTEN:
+        if (strings_has(&settings->accept, TESTS_REWRITTEN))
+            strings_add(&outcome->accepted, TESTS_REWRITTEN);
+        else
+            rule(outcome, REASON_TESTS_REWRITTEN, NULL);
+        break;
+    }
 }
 
 static void weigh_denials(struct run_outcome *outcome, const struct denials *denials, bool strict)
@@ -156,6 +189,8 @@ static bool host_might_cure(const struct run_outcome *outcome, const struct reco
 static struct allowance offered(const struct record *record, enum reason reason)
 {
     struct allowance wanted = record->live.question.wanted;
+    if (reason == REASON_TESTS_REWRITTEN)
+        return (struct allowance){0};
     if (reason == REASON_NETWORK_DENIED)
         wanted.shell_commands = (struct strings){0};
     return wanted;
@@ -171,21 +206,39 @@ static void weigh_questions(struct run_outcome *outcome, const struct record *re
     const struct allowance wanted = offered(record, outcome->reason);
     auto_strings struct strings lines = {0};
     allowance_describe(&wanted, &lines);
+    if (outcome->reason == REASON_TESTS_REWRITTEN) {
+        strings_add(&lines, "--accept " TESTS_REWRITTEN);
+        replace_text(&outcome->summary, copy_text(record->reverify.details));
+    }
     auto_free char *list = strings_join(&lines, "; ");
     strings_adopt(&outcome->notes, format("--no-ask fails a run that needs approval%s%.2000s",
                                           *list ? "; it needs: " : "", list));
     rule(outcome, REASON_APPROVAL_NEEDED, NULL);
 }
 
-static void weigh_risks(struct run_outcome *outcome, const struct record *record, bool fail_on_risk)
+/* These two say no more than that the tests were rewritten, which is weighed by itself. */
+static bool follows_from_rewriting(const struct record *record, const char *flag)
 {
-    if (!fail_on_risk || !record->risks.count || outcome->state != STATE_COMPLETED)
-        return;
+    return record->live.ruling == RULING_TESTS_REWRITTEN &&
+           (text_is(flag, RISK_TEST_CHANGED) || text_is(flag, RISK_PIN_FILE));
+}
+
+static void weigh_risks(struct run_outcome *outcome, const struct record *record,
+                        const struct settings *settings)
+{
     auto_strings struct strings flags = {0};
-    record_list_flags(record, &flags);
+    array_each (risk, &record->risks) {
+        if (strings_has(&settings->accept, risk->flag))
+            strings_add(&outcome->accepted, risk->flag);
+        else if (!follows_from_rewriting(record, risk->flag))
+            strings_add(&flags, risk->flag);
+    }
+    if (!settings->fail_on_risk || !flags.count ||
+        (outcome->state != STATE_COMPLETED && outcome->reason != REASON_TESTS_REWRITTEN))
+        return;
     auto_free char *names = strings_join(&flags, ", ");
     rule(outcome, REASON_RISK_FLAGGED,
-         record_risk(record, RISK_DO_NOT_SHIP)
+         strings_has(&flags, RISK_DO_NOT_SHIP)
              ? format("--fail-on-risk fails the run for its verdict: %s", outcome->summary)
              : format("--fail-on-risk fails the run for its flag%s: %s", plural(flags.count),
                       names));
@@ -195,10 +248,11 @@ struct run_outcome outcome_decide(const struct record *record, const struct sett
 {
     struct run_outcome outcome = weigh_findings(record);
     weigh_budget(&outcome, record, settings->budget.max_provider_calls);
-    weigh_verification(&outcome, &record->reverify);
+    weigh_excuse(&outcome, record);
+    weigh_verification(&outcome, record, settings);
     weigh_denials(&outcome, &record->denials, settings->grants.strict);
     weigh_questions(&outcome, record, settings);
-    weigh_risks(&outcome, record, settings->fail_on_risk);
+    weigh_risks(&outcome, record, settings);
     return outcome;
 }
 
@@ -206,10 +260,15 @@ void outcome_free(struct run_outcome *outcome)
 {
     free_at(&outcome->summary);
     strings_free(&outcome->notes);
+    strings_free(&outcome->accepted);
 }
 
 static struct pending *describe_wait(const struct record *record, enum reason reason)
 {
+    if (reason == REASON_TESTS_REWRITTEN)
+        return shape_copy_new(
+            &pending_shape,
+            &(struct pending){.action = TESTS_REWRITTEN, .reason = record->reverify.details});
     struct pending pending = record->live.question;
     bool asked = reason != REASON_NETWORK_DENIED;
     pending.wanted = offered(record, reason);
@@ -224,6 +283,7 @@ void outcome_conclude(struct record *record, const struct settings *settings)
     cleanup(outcome_free) struct run_outcome outcome = outcome_decide(record, settings);
     strings_each (note, &outcome.notes)
         record_note(record, "%s", note);
+    strings_merge(&record->accepted, &outcome.accepted);
     record->state = outcome.state;
     record->reason = outcome.reason;
     replace_text(&record->summary, record_mask(record, outcome.summary));
@@ -241,6 +301,12 @@ void outcome_overrule(struct record *record, enum reason reason, const char *sum
         replace_text(&record->summary, copy_text(summary));
     if (!record->finished)
         record->finished = clock_text(clock_wall_ms());
+}
+
+void outcome_accept(struct record *record)
+{
+    record->state = STATE_COMPLETED;
+    record->reason = REASON_NONE;
 }
 
 void outcome_supersede(struct record *record, const char *resumed_as)

@@ -23,7 +23,8 @@ struct run_outcome {
     enum state state;
     enum reason reason;
     char *summary;
-    struct strings notes; /* what else went wrong */
+    struct strings notes;    /* what else went wrong */
+    struct strings accepted; /* what could have stopped it, and --accept names */
 };
 
 /* Changes nothing, so a step may ask how the run would end. */
@@ -34,4 +35,6 @@ void outcome_conclude(struct record *record, const struct settings *settings);
 
 /* For a stored record, whose run ends by no step of its own. A `summary` of NULL keeps its own. */
 void outcome_overrule(struct record *record, enum reason reason, const char *summary);
+/* For one that waited to land, once a person has accepted its tests. */
+void outcome_accept(struct record *record);
 void outcome_supersede(struct record *record, const char *resumed_as);

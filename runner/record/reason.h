@@ -13,9 +13,12 @@ enum {
     X(WORKER_ASKED, "worker_asked", PENDING_APPROVAL, 0)                                           \
     X(NETWORK_DENIED, "network_denied", PENDING_APPROVAL, 0)                                       \
     X(SETUP_NEEDS_NETWORK, "setup_needs_network", PENDING_APPROVAL, 0)                             \
+    X(TESTS_REWRITTEN, "tests_rewritten", PENDING_APPROVAL, 0)                                     \
     X(WORKER_REPORTED, "worker_reported", FAILED, CURABLE)                                         \
     X(NO_CHANGE, "no_change", FAILED, CURABLE)                                                     \
     X(REVERIFY_FAILED, "reverify_failed", FAILED, CURABLE)                                         \
+    X(TESTS_LOST, "tests_lost", FAILED, 0)                                                         \
+    X(NO_PROOF, "no_proof", FAILED, 0)                                                             \
     X(PIN_UNAVAILABLE, "pin_unavailable", FAILED, CURABLE)                                         \
     X(RISK_FLAGGED, "risk_flagged", FAILED, 0)                                                     \
     X(STRICT, "strict", FAILED, 0)                                                                 \

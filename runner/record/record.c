@@ -137,6 +137,16 @@ void record_add_risk(struct record *record, const char *flag, const char *path, 
         strings_add(&risk->paths, path);
 }
 
+void record_drop_risk(struct record *record, const char *flag)
+{
+    struct flagged_risk *risk = find_risk(record, flag);
+    if (!risk)
+        return;
+    shape_clear(&risk_shape, risk);
+    for (record->risks.count--; risk < record->risks.items + record->risks.count; risk++)
+        risk[0] = risk[1];
+}
+
 void record_add_leak(struct record *record, const char *path)
 {
     record_add_risk(record, RISK_SECRET_LEAK, path,
@@ -174,6 +184,16 @@ bool record_awaits_decision(const struct record *record)
 {
     return !record->approval && (record->state == STATE_PENDING_APPROVAL ||
                                  (record->state == STATE_COMPLETED && record->tree));
+}
+
+bool record_waits_to_resume(const struct record *record)
+{
+    return record->state == STATE_PENDING_APPROVAL && record->reason != REASON_TESTS_REWRITTEN;
+}
+
+bool record_waits_to_land(const struct record *record)
+{
+    return record->state == STATE_PENDING_APPROVAL && record->reason == REASON_TESTS_REWRITTEN;
 }
 
 bool record_is_confirmed_by_pin(const struct record *record)

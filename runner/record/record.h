@@ -7,6 +7,7 @@
 
 #include "common/shape.h"
 #include "policy/allowance.h"
+#include "policy/verdict.h"
 #include "runner/record/reason.h"
 
 #define RISK_SECRET_LEAK "secret_leak"
@@ -98,12 +99,34 @@ struct claim {
     char *details;
 };
 
+struct test_failure {
+    char *name, *check, *output;
+    bool known; /* it fails on the base too */
+};
+
+/* The lengths that the lists of a summary would have, if none were cut. */
+struct test_totals {
+    int64_t fixed, broken, lost, rewritten, added, flaky;
+};
+
+struct test_summary {
+    int64_t passed, failed, skipped;
+    struct strings fixed, broken, lost, rewritten, added, flaky;
+    struct test_totals totals;
+    struct {
+        struct test_failure *items;
+        size_t count;
+    } failures;
+};
+
 /* What we found. */
 struct reverification {
     enum outcome outcome;
     bool pinned, confirmed;
     struct strings commands;
     char *details;
+    struct test_summary *tests; /* NULL if no check reported any */
+    char *held_out;             /* the hash of those files */
 };
 
 /* A patch's set-up that waits for the network, and what the run that resumes it starts with. */
@@ -134,6 +157,7 @@ struct approval {
     char *actor, *ts, *decided_by;
     char *commit, *author, *message; /* only if it is approved */
     bool forced, detached;
+    struct strings accepted; /* what the run waited for a person to accept */
     struct approval *replaces;
 };
 
@@ -193,6 +217,8 @@ struct live {
     } findings;
     struct pending question;      /* what the run would wait for */
     struct strings version_bumps; /* changed files that differ only in dependency versions */
+    enum ruling ruling;           /* of the checks */
+    bool excused;                 /* they excuse the failure that the worker reported */
     bool blind;                   /* a sandbox could not record its denials */
 };
 
@@ -229,6 +255,7 @@ struct record {
         struct flagged_risk *items;
         size_t count;
     } risks;
+    struct strings accepted; /* what it has, and --accept names */
 
     struct denials denials;
     struct connections connections;
@@ -284,6 +311,7 @@ void record_add_denial(struct record *record, const char *kind, const char *targ
 /* `path` may be NULL. */
 void record_add_risk(struct record *record, const char *flag, const char *path,
                      const char *meaning);
+void record_drop_risk(struct record *record, const char *flag);
 void record_add_leak(struct record *record, const char *path);
 /* A decision that is made now, for a record to own. */
 NEVER_NULL struct approval *approval_new(enum verdict verdict, const char *actor);
@@ -297,6 +325,9 @@ const struct artifact *record_artifact(const struct record *record, const char *
 void record_list_flags(const struct record *record, struct strings *flags);
 enum verdict record_verdict(const struct record *record);
 bool record_awaits_decision(const struct record *record);
+/* A run that is pending waits for one of these: a grant, or a person's yes to its tests. */
+bool record_waits_to_resume(const struct record *record);
+bool record_waits_to_land(const struct record *record);
 bool record_is_confirmed_by_pin(const struct record *record);
 /* Whether it was ended by something other than its job, so that another try could differ. */
 bool record_was_interrupted(const struct record *record);

@@ -143,12 +143,41 @@ static const struct shape claim_shape = SHAPE(claim,
     {MEMBER(claim, outcome, CHOICE), .name_of = outcome_name},
     {MEMBER(claim, details, TEXT), .masked = true});
 
+static const struct shape test_failure_shape = SHAPE(test_failure,
+    {MEMBER(test_failure, name, TEXT), .masked = true},
+    {MEMBER(test_failure, check, TEXT)},
+    {MEMBER(test_failure, known, FLAG)},
+    {MEMBER(test_failure, output, TEXT), .masked = true});
+
+static const struct shape test_totals_shape = SHAPE(test_totals,
+    {MEMBER(test_totals, fixed, INTEGER)},
+    {MEMBER(test_totals, broken, INTEGER)},
+    {MEMBER(test_totals, lost, INTEGER)},
+    {MEMBER(test_totals, rewritten, INTEGER)},
+    {MEMBER(test_totals, added, INTEGER)},
+    {MEMBER(test_totals, flaky, INTEGER)});
+
+static const struct shape test_summary_shape = SHAPE(test_summary,
+    {MEMBER(test_summary, passed, INTEGER)},
+    {MEMBER(test_summary, failed, INTEGER)},
+    {MEMBER(test_summary, skipped, INTEGER)},
+    {MEMBER(test_summary, fixed, STRINGS), .masked = true},
+    {MEMBER(test_summary, broken, STRINGS), .masked = true},
+    {MEMBER(test_summary, lost, STRINGS), .masked = true},
+    {MEMBER(test_summary, rewritten, STRINGS), .masked = true},
+    {MEMBER(test_summary, added, STRINGS), .masked = true},
+    {MEMBER(test_summary, flaky, STRINGS), .masked = true},
+    {MEMBER(test_summary, totals, STRUCT), &test_totals_shape},
+    {MEMBER(test_summary, failures, ARRAY), &test_failure_shape});
+
 static const struct shape reverification_shape = SHAPE(reverification,
     {MEMBER(reverification, outcome, CHOICE), .name_of = outcome_name},
     {MEMBER(reverification, pinned, FLAG)},
     {MEMBER(reverification, confirmed, FLAG)},
     {MEMBER(reverification, commands, STRINGS)},
-    {MEMBER(reverification, details, TEXT), .masked = true});
+    {MEMBER(reverification, details, TEXT), .masked = true},
+    {MEMBER(reverification, tests, POINTER), &test_summary_shape},
+    {MEMBER(reverification, held_out, TEXT)});
 
 const struct shape held_setup_shape = SHAPE(held_setup,
     {MEMBER(held_setup, command, TEXT)},
@@ -174,6 +203,7 @@ const struct shape approval_shape = SHAPE(approval,
     {MEMBER(approval, ts, TEXT)},
     {MEMBER(approval, forced, FLAG)},
     {MEMBER(approval, decided_by, TEXT)},
+    {MEMBER(approval, accepted, STRINGS), .present = is_approved},
     {MEMBER(approval, replaces, POINTER), &approval_shape, .optional = true},
     {MEMBER(approval, detached, FLAG), .optional = true},
     {MEMBER(approval, author, TEXT), .present = is_approved},
@@ -267,6 +297,7 @@ const struct shape record_shape = SHAPE(record,
     {MEMBER(record, verification, STRUCT), &claim_shape},
     {MEMBER(record, reverify, STRUCT), &reverification_shape},
     {MEMBER(record, risks, ARRAY), &risk_shape},
+    {MEMBER(record, accepted, STRINGS)},
     {MEMBER(record, reviewed, POINTER), &reviewed_shape},
     {MEMBER(record, setup, ARRAY), &layer_use_shape},
     {MEMBER(record, artifacts, ARRAY), &artifact_shape},

@@ -44,6 +44,8 @@ int ledger_append_decision(const struct store *store, const struct record *recor
     json_set_text(entry, "decided_by", approval->decided_by);
     json_set_text(entry, "branch", record->branch);
     json_set_text(entry, "commit", approval->commit);
+    if (approval->accepted.count)
+        json_set_strings(entry, "accepted", &approval->accepted);
     if (record->pending && !record->branch)
         add_wanted(entry, &record->pending->wanted);
     json_set_text(entry, "outcome", record->branch ? "landed" : "denied");

@@ -40,9 +40,15 @@ static char *compose(const struct record *earlier, const char *task, const char 
                   state_names[earlier->state], earlier->summary);
     if (earlier->verification.outcome == OUTCOME_FAILED)
         buffer_format(&text, "\nIts own check failed: %s\n", earlier->verification.details);
-    if (earlier->reverify.commands.count)
+    if (earlier->reverify.held_out)
+        buffer_format(&text, "\nVerification (%s) had held-out tests, so its output is withheld.\n",
+                      outcome_names[earlier->reverify.outcome]);
+    else if (earlier->reverify.commands.count)
         buffer_format(&text, "\nVerification (%s), with this output:\n\n%s\n",
                       outcome_names[earlier->reverify.outcome], output);
+    if (earlier->reverify.outcome == OUTCOME_PASSED && !earlier->reverify.confirmed &&
+        earlier->reverify.pinned)
+        buffer_format(&text, "\nIt was not confirmed: %s\n", earlier->reverify.details);
     auto_free char *joined = buffer_take(&text);
     return utf8_repair(joined, strlen(joined));
 }

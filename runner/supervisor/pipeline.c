@@ -78,7 +78,8 @@ struct record *pipeline_run(const struct store *store, const struct request *req
         return NULL;
     inspector.limits = plan.settings.grants.limits;
 
-    cleanup(run_free) struct run run = {store, SITE_NONE, .work = WORK_NONE};
+    cleanup(run_free) struct run run = {store, SITE_NONE, .work = WORK_NONE,
+                                        .base = BASE_CHECK_NONE};
     run.site.state = store->path;
     run.site.plan = &plan;
     run.site.reading = (struct reading){&inspector, &plan.secrets};

@@ -84,7 +84,7 @@ int resume_supersede(const struct store *store, const struct record *record,
     auto_record struct record *earlier = runs_find(store, record->resume_of, err);
     if (!earlier)
         return -1;
-    if (earlier->state != STATE_PENDING_APPROVAL)
+    if (!record_waits_to_resume(earlier))
         return error_set(err, "someone else has just decided on run %s",
                          id_short(record->resume_of));
     earlier->approval = approval_new(VERDICT_GRANTED, resumption->actor);

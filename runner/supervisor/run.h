@@ -3,6 +3,7 @@
 
 #include "runner/readers/skill.h"
 #include "runner/supervisor/steps/worker.h"
+#include "runner/supervisor/verdict/base.h"
 
 /* It owns all but `store`. */
 struct run {
@@ -10,6 +11,7 @@ struct run {
     struct site site;
     struct briefing briefing;
     struct work work;
+    struct base_check base;
     struct skill skill; /* of a phase */
 };
 

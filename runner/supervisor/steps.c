@@ -48,6 +48,13 @@ static void brief_skill(struct run *run)
                 &run->briefing);
 }
 
+/* A job that can change nothing has no verdict. */
+static void test_base(struct run *run)
+{
+    if (!run->briefing.read_only)
+        verify_begin(&run->site, &run->base);
+}
+
 /* The task is evidence even if no worker gets it. */
 static void work(struct run *run)
 {
@@ -118,7 +125,7 @@ static void describe_proposal(struct run *run)
 
 static void reverify(struct run *run)
 {
-    verify(&run->site, &run->work);
+    verify(&run->site, &run->base, &run->work);
 }
 
 static void keep_proposals(struct run *run)
@@ -140,6 +147,7 @@ static const struct {
     [STEP_GIVE_DIFF] = {BEFORE_WORKER, give_diff},
     [STEP_BRIEF_SPAWN] = {BEFORE_WORKER, brief_spawn},
     [STEP_BRIEF_SKILL] = {BEFORE_WORKER, brief_skill},
+    [STEP_TEST_BASE] = {BEFORE_WORKER, test_base},
     [STEP_WORK] = {ALWAYS, work},
     [STEP_CAPTURE] = {ON_WORKSPACE, capture},
     [STEP_REQUIRE_CHANGE] = {ON_WORKSPACE, require_change},
@@ -176,6 +184,7 @@ void run_take_steps(struct run *run)
             steps[*step].perform(run);
     }
     workspace_destroy(&run->work.workspace);
+    base_check_close(&run->base);
     if (!site_is_cancelled(&run->site))
         setup_flag_scripts(&run->site);
 }

@@ -40,8 +40,7 @@ int api_approve(struct call *call, struct error *err)
     auto_free char *actor = read_actor(call, err);
     if (!actor)
         return -1;
-    enum state state = call->run->state;
-    return state == STATE_PENDING_APPROVAL || state == STATE_SUPERSEDED
+    return record_waits_to_resume(call->run) || call->run->state == STATE_SUPERSEDED
                ? api_queue_resumption(call, actor, err)
                : decide(call, actor, deliver, err);
 }

@@ -15,6 +15,7 @@ import {
   trouble,
   when,
 } from "./dom.js";
+import { drawTests } from "./tests.js";
 
 const LONGEST_DIFF = 2 << 20;
 const LOG_TAIL = 64 << 10;
@@ -25,8 +26,9 @@ let view = null; // the open run
 
 const section = (name, title, ...content) => make(`section.${name}`, make("h3", title), content);
 const runLink = (id) => id && make("a", { href: link({ run: id }) }, shortId(id));
-const isLandable = (run) => run.state === "completed" && run.tree && !run.diff_base;
-const isPending = (run) => run.state === "pending_approval";
+const waitsToLand = (run) => run.state === "pending_approval" && run.reason === "tests_rewritten";
+const isLandable = (run) => (run.state === "completed" || waitsToLand(run)) && run.tree && !run.diff_base;
+const isPending = (run) => run.state === "pending_approval" && !waitsToLand(run);
 const isConfirmed = (run) => run.reverify.pinned && run.reverify.confirmed;
 const spell = (argv) =>
   argv.map((word) => (/^[\w@%+=:,./-]+$/.test(word) ? word : JSON.stringify(word))).join(" ");
@@ -66,7 +68,9 @@ function drawActions(run) {
     return action(run, "cancel", "Cancel the run", "Its processes end. What it changed is kept as a patch.");
   if (run.approval || !(isPending(run) || isLandable(run))) return null;
   const cautions = [
-    !isConfirmed(run) && " No pin has confirmed this change.",
+    waitsToLand(run)
+      ? ` You accept that ${run.reverify.details}.`
+      : !isConfirmed(run) && " No pin has confirmed this change.",
     run.risk_flags.length && ` It is flagged: ${run.risk_flags.join(", ")}.`,
   ];
   return [
@@ -184,7 +188,14 @@ function drawWarnings(run) {
       ),
     );
   return [
-    run.pending && section("pending.warning", isPending(run) ? "Asks for" : "Asked for", drawPending(run)),
+    run.pending &&
+      section(
+        "pending.warning",
+        run.state === "pending_approval" ? "Asks for" : "Asked for",
+        run.pending.action === "tests_rewritten"
+          ? make("p.text", `A person to accept that ${run.pending.reason}.`)
+          : drawPending(run),
+      ),
     listed("risks.warning", "Risk flags", run.risks, ({ flag, meaning, paths, count }) => [
       make("b", flag),
       `: ${meaning} `,
@@ -294,6 +305,7 @@ export async function refreshRun(takeFocus = false) {
       make("div.actions", drawActions(run)),
     ),
     make("div.badges", { role: "status" }, stateBadges(run, isLandable(run) && !run.approval)),
+    run.reverify.tests && drawTests(run.reverify.tests),
     make("p.text.summary", run.summary),
     drawFacts(run),
     isOver(run) && run.base && drawChecks(run),

@@ -56,6 +56,10 @@ static struct intent intend(const struct record *record, const struct delivery *
     approval->detached = delivery->to == TO_UPSTREAM;
     approval->author = choose(delivery->author, earlier ? earlier->author : NULL);
     approval->message = choose(delivery->message, earlier ? earlier->message : NULL);
+    if (record_waits_to_land(record))
+        strings_add(&approval->accepted, TESTS_REWRITTEN);
+    else if (earlier)
+        strings_add_all(&approval->accepted, &earlier->accepted);
     approval->replaces = shape_copy_new(&approval_shape, earlier);
     char *branch = choose(delivery->branch, record->branch);
     return (struct intent){copy_text(record->task_id),
@@ -68,6 +72,8 @@ static void fulfil(struct record *record, struct intent *intent, const struct id
     record->approval = take(intent->approval);
     replace_text(&record->approval->commit, copy_text(commit->hex));
     replace_text(&record->branch, take(intent->branch));
+    if (record_waits_to_land(record))
+        outcome_accept(record);
 }
 
 static int land_record(struct sitting *sitting, const struct repository *repository, bool forced,

@@ -12,8 +12,10 @@ static char *find_obstacle(const struct record *record)
         return copy_text("it did not complete with a patch");
     if (!record_is_confirmed_by_pin(record))
         return copy_text("no pin has confirmed it");
-    if (record->risks.count)
-        return format("it has the risk flag %s", record->risks.items[0].flag);
+    array_each (risk, &record->risks) {
+        if (!strings_has(&record->accepted, risk->flag))
+            return format("it has the risk flag %s", risk->flag);
+    }
     if (record->live.blind)
         return copy_text("its denials could not be recorded");
     return record->denials.count ? copy_text("something was denied") : NULL;

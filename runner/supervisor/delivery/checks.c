@@ -16,15 +16,19 @@ int delivery_check_landable(const struct record *record, bool force, struct erro
 {
     const char *id = id_short(record->task_id), *state = state_names[record->state];
     auto_free char *summary = text_headline(record->summary, 300);
-    if (record->state == STATE_PENDING_APPROVAL || record->state == STATE_SUPERSEDED)
+    if (record_waits_to_resume(record) || record->state == STATE_SUPERSEDED)
         return error_set(err, "run %s is %s, so it is the resumed run that can land", id, state);
-    if (record->diff_base)
-        return error_set(err, "run %s only checked a commit, so it has nothing to land", id);
+    if (record->diff_base) {
+        error_set(err, "run %s only checked a commit, so it has nothing to land", id);
+        return record_waits_to_land(record)
+                   ? error_fix(err, "to let it pass, run it again with --accept " TESTS_REWRITTEN)
+                   : -1;
+    }
     if (!record->tree)
         return error_set(err, "run %s has no patch to land", id);
     if (record_verdict(record) == VERDICT_DENIED)
         error_set(err, "run %s was denied by %s", id, record->approval->actor);
-    else if (record->state != STATE_COMPLETED)
+    else if (record->state != STATE_COMPLETED && !record_waits_to_land(record))
         error_set(err, "run %s ended as %s: %s", id, state, summary);
     else
         return 0;
@@ -42,7 +46,7 @@ int delivery_check_risks(const struct record *record, struct error *err)
 {
     static const char *const grave[] = {"ci_config", "hooks", RISK_SECRET_LEAK, NULL};
     array_each (risk, &record->risks) {
-        if (!text_among(risk->flag, grave))
+        if (!text_among(risk->flag, grave) || strings_has(&record->accepted, risk->flag))
             continue;
         error_set(err, "nothing is pushed, as %s %s (%s)",
                   risk->paths.count ? risk->paths.items[0] : "the change", risk->meaning,

@@ -29,6 +29,10 @@ char *delivery_message(const struct record *record, const struct approval *appro
     buffer_format(&message, "\nSkep-Run: %s\nSkep-Reverify: %s (%s)\n", record->task_id,
                   outcome_names[record->reverify.outcome],
                   record->reverify.pinned ? "pinned" : "no pin");
+    strings_each (name, &record->accepted)
+        add_line(&message, "Skep-Accepted: ", name, 200);
+    strings_each (name, &approval->accepted)
+        add_line(&message, "Skep-Accepted: ", name, 200);
     add_line(&message, approval->forced ? "Skep-Forced-By: " : "Skep-Approved-By: ",
              approval->decided_by ? approval->decided_by : approval->actor, 200);
     return buffer_take(&message);

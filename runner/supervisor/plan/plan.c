@@ -126,10 +126,16 @@ int plan_make(struct plan *plan, const struct store *store, const struct request
         repository_resolve(&plan->repository, plan->given.ref, &plan->commit, &plan->tree, err) <
             0 ||
         plan_subject(plan, store, err) < 0 || settle_settings(plan, store, err) < 0 ||
-        plan_carry(plan, store, inspector, err) < 0 || cache_limit(err) < 0 ||
-        choose_route(plan, inspector, err) < 0 || plan_model(plan, store, err) < 0)
+        plan_carry(plan, store, inspector, err) < 0 || plan_held_out(plan, inspector, err) < 0 ||
+        cache_limit(err) < 0 || choose_route(plan, inspector, err) < 0 ||
+        plan_model(plan, store, err) < 0)
         return -1;
     return plan_permit(plan, store, err);
+}
+
+bool plan_job_is_pin(const struct plan *plan)
+{
+    return plan->caste->runs_pin && plan->route.own_program;
 }
 
 void plan_free(struct plan *plan)

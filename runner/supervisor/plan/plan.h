@@ -3,6 +3,7 @@
  */
 #pragma once
 
+#include "common/digest.h"
 #include "runner/inspector/inspector.h"
 #include "runner/store/projects.h"
 #include "runner/supervisor/plan/request.h"
@@ -32,6 +33,7 @@ struct plan {
     struct provider provider;
     struct strings secrets; /* values to mask */
     struct strings hidden;  /* those of their hidden paths that lie in the repository, sorted */
+    struct digest held_out; /* of those files; "" if there are none */
     struct strings carried; /* directories of the checkout, from its top */
     struct strings setup_paths, setup_programs; /* what the set-up command may name */
 };
@@ -45,9 +47,12 @@ int plan_open_repository(struct plan *plan, const struct store *store, struct er
 int plan_subject(struct plan *plan, const struct store *store, struct error *err);
 int plan_carry(struct plan *plan, const struct store *store, struct inspector *inspector,
                struct error *err);
+int plan_held_out(struct plan *plan, struct inspector *inspector, struct error *err);
 int plan_model(struct plan *plan, const struct store *store, struct error *err);
 int plan_permit(struct plan *plan, const struct store *store, struct error *err);
 
+/* Whether the job is our own verifier, which runs the pin and nothing else. */
+bool plan_job_is_pin(const struct plan *plan);
 /* subject.c: whether the patch comes from our own audit and the lock command, and nothing else. */
 bool plan_audits_alone(const struct plan *plan);
 /* subject.c: whether the job runs on the merge of the commit and `diff_base`. */

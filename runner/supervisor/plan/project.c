@@ -4,6 +4,7 @@
 
 #include "common/path.h"
 #include "runner/supervisor/plan/carry.h"
+#include "runner/workspace/job/held_out.h"
 #include "sandbox/job.h"
 
 int project_check_grants(struct grants *grants, const struct repository *repository,
@@ -54,6 +55,14 @@ static int check_variables(const struct settings *settings, struct error *err)
     return 0;
 }
 
+static int check_held_out(const char *directory, struct error *err)
+{
+    if (text_is_blank(directory) || held_out_digest(directory, &(struct digest){0}, err) == 0)
+        return 0;
+    err->usage = true;
+    return error_fix(err, "--held-out names a directory, and '' removes it");
+}
+
 /* A text that is given as '' removes the project's. */
 static void drop_blanks(struct settings *settings)
 {
@@ -69,6 +78,7 @@ int project_update(const struct store *store, const struct repository *repositor
 {
     if (settings_check(given, NULL, err) < 0 ||
         project_check_grants(&given->grants, repository, err) < 0 ||
+        check_held_out(given->held_out, err) < 0 ||
         (!text_is_blank(given->setup.trusted_ref) &&
          settle_trusted_ref(repository, &given->setup, err) < 0) ||
         store_begin(store, err) < 0 || projects_load(store, repository->identity, project, err) < 0)

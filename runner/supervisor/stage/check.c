@@ -1,22 +1,13 @@
 #include "runner/supervisor/stage/check.h"
 
-#include <fcntl.h>
-
-#include "runner/observe/observe.h"
-
 struct checking {
     const struct plan *plan;
-    const struct check *check;
-    const struct workspace *workspace;
-    struct observation *observation;
-    struct error *unobserved;
+    const struct strings *commands;
 };
 
-static void describe_job(void *context, struct job *job)
+void check_describe(const struct plan *plan, const struct strings *commands, struct job *job)
 {
-    const struct checking *checking = context;
-    const struct strings *commands = checking->check->commands;
-    const struct grants *project = &checking->plan->project.settings.grants;
+    const struct grants *project = &plan->project.settings.grants;
     strings_add(&job->argv, "/bin/sh");
     strings_add(&job->argv, "-c");
     if (commands->count > 1) {
@@ -25,34 +16,16 @@ static void describe_job(void *context, struct job *job)
     }
     strings_add_all(&job->argv, commands);
     strings_merge(&job->grants.ro, &project->ro);
-    /* The project's variables only: those of this run were for its worker. */
-    strings_add_all(&job->grants.env_allow, &project->env_allow);
-    job->timeout_ms = checking->plan->settings.verify_timeout_ms;
-    observation_attach(checking->observation, checking->workspace, job, checking->unobserved);
+    /* The variables of this run were for its worker, unless that only runs the pin. */
+    strings_add_all(&job->grants.env_allow,
+                    plan_job_is_pin(plan) ? &plan->settings.grants.env_allow : &project->env_allow);
+    job->timeout_ms = plan->settings.verify_timeout_ms;
 }
 
-static int keep_tests(struct site *site, const struct checking *checking, struct error *err)
+static void describe_job(void *context, struct job *job)
 {
-    static const char *const statuses[] = {
-        [TEST_PASSED] = "passed", [TEST_SKIPPED] = "skipped", [TEST_FAILED] = "failed"};
-    if (checking->unobserved->cause)
-        return error_set(err, "%s", checking->unobserved->cause);
-    auto_tests struct tests tests = {0};
-    auto_close int log = openat(site->evidence.folder, checking->check->log, O_RDONLY | O_CLOEXEC);
-    if (observation_collect(checking->observation, checking->workspace, log, &tests, err) < 0)
-        return -1;
-    if (!tests.count)
-        return 0;
-    auto_json cJSON *json = json_object();
-    cJSON *list = json_set(json, "tests", json_list());
-    array_each (test, &tests) {
-        cJSON *item = json_append(list, json_object());
-        json_set_text(item, "name", test->name);
-        json_set_text(item, "status", statuses[test->status]);
-        json_set_text(item, "file", test->file);
-        json_set_text(item, "output", test->output);
-    }
-    return evidence_put_json(&site->evidence, "tests.json", json, err);
+    const struct checking *checking = context;
+    check_describe(checking->plan, checking->commands, job);
 }
 
 static enum outcome judge(struct site *site, const struct stage *stage, struct error *why)
@@ -67,26 +40,38 @@ static enum outcome judge(struct site *site, const struct stage *stage, struct e
     }
     if (stage_failure(stage, why) == 0)
         return OUTCOME_PASSED;
+    /* The reason reaches whoever continues the run, and so may hold no output. */
+    if (site->plan->settings.held_out && !end->error.cause && !end->excess)
+        error_set(why, "exit status %d", end->exit_code);
     bool never_ran =
         end->error.cause || end->exit_code == EXIT_NOT_FOUND || end->exit_code == EXIT_CANNOT_RUN;
     return never_ran ? OUTCOME_UNAVAILABLE : OUTCOME_FAILED;
 }
 
-enum outcome check_run(struct site *site, const struct check *check, struct error *why)
+struct check_result check_run(struct site *site, const struct strings *commands)
 {
+    struct checking checking = {site->plan, commands};
+    auto_error struct error why = {0};
     auto_workspace struct workspace workspace = WORKSPACE_NONE;
-    auto_error struct error unobserved = {0};
-    auto_observation struct observation observation = {
-        .reading = &site->reading,
-        .report_patterns = &site->plan->settings.test_reports,
-        .directory = site->plan->repository.subdirectory};
-    struct checking checking = {site->plan, check, &workspace, &observation, &unobserved};
-    auto_stage struct stage stage = {check->name, check->log, describe_job, .context = &checking,
-                                     .offline = "verification never has a network"};
-    int status = stage_run(site, &stage, &workspace, why);
+    auto_stage struct stage stage = {"verify",
+                                     EVIDENCE_VERIFY,
+                                     describe_job,
+                                     .context = &checking,
+                                     .offline = "verification never has a network",
+                                     .checks = true};
+    int status = stage_run(site, &stage, &workspace, &why);
     if (site_is_cancelled(site))
-        status = error_set(why, "it was cancelled");
-    if (status == 0)
-        status = keep_tests(site, &checking, why);
-    return status < 0 ? OUTCOME_UNAVAILABLE : judge(site, &stage, why);
+        status = error_set(&why, "it was cancelled");
+    const cJSON *usage = json_get(stage.end.report, "usage");
+    struct check_result result = {status < 0 ? OUTCOME_UNAVAILABLE : judge(site, &stage, &why),
+                                  .cut_short = stage.end.timed_out || stage.end.excess,
+                                  .inconclusive = status < 0 || stage.end.error.cause,
+                                  .tests = stage.end.tests,
+                                  .wall_ms = json_integer(usage, "wall_ms", 0),
+                                  .cpu_ms = json_integer(usage, "cpu_ms", 0)};
+    stage.end.tests = (struct tests){0};
+    result.details = why.cause ? error_text(&why) : NULL;
+    if (inspector_failed(&why))
+        site_fail(site, REASON_INSPECTOR_FAILED, &why);
+    return result;
 }

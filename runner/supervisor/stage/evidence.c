@@ -9,6 +9,7 @@
 #include "common/mask.h"
 #include "common/path.h"
 #include "runner/record/export.h"
+#include "runner/store/inventory.h"
 
 int evidence_open(struct evidence *evidence, const char *path, const struct strings *secrets,
                   struct error *err)
@@ -27,6 +28,18 @@ void evidence_close(struct evidence *evidence)
     strings_free(&evidence->hashes);
     strings_free(&evidence->inputs);
     json_free(&evidence->policy);
+}
+
+void evidence_absorb(struct evidence *evidence, struct evidence *part, const char *folder)
+{
+    strings_each (entry, &part->hashes)
+        strings_adopt(&evidence->hashes, format("%.*s%s/%s", (int)DIGEST_LENGTH, entry, folder,
+                                                entry + DIGEST_LENGTH));
+    json_each (policy, part->policy) {
+        auto_free char *name = path_join(folder, policy->string);
+        json_set(evidence->policy, name, json_copy(policy));
+    }
+    evidence_close(part);
 }
 
 static int refuse(const struct evidence *evidence, const char *name, struct error *err)

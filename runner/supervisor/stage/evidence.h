@@ -15,6 +15,7 @@
 #define EVIDENCE_LOCK "lock.log"
 #define EVIDENCE_PATCH_SETUP "setup-patch.log"
 #define EVIDENCE_VERIFY "verify.log"
+#define EVIDENCE_TESTS "tests.json"
 #define EVIDENCE_PATCH "change.patch"
 #define EVIDENCE_POLICY "policy.json"
 
@@ -34,6 +35,8 @@ struct evidence {
 int evidence_open(struct evidence *evidence, const char *path, const struct strings *secrets,
                   struct error *err);
 void evidence_close(struct evidence *evidence);
+/* Takes in all that `part`, which is its sub-folder of that name, has written, and closes that. */
+void evidence_absorb(struct evidence *evidence, struct evidence *part, const char *folder);
 
 /* Opens an empty file for reading and writing, making its directories. The caller closes it. */
 int evidence_create(const struct evidence *evidence, const char *name, struct error *err);

@@ -1,13 +1,16 @@
 #include "runner/supervisor/stage/stage.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <sys/stat.h>
 
 #include "common/file.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "runner/observe/observe.h"
 #include "runner/supervisor/stage/output.h"
 #include "runner/supervisor/stage/report.h"
+#include "runner/workspace/job/held_out.h"
 #include "runner/workspace/storage/copy.h"
 
 int stage_show_tree(const struct site *site, const char *folder, struct workspace *workspace,
@@ -75,6 +78,31 @@ static void quieten_npm(const struct site *site, struct job *job)
     }
 }
 
+static int equip_check(const struct site *site, struct observation *observation,
+                       const struct workspace *workspace, struct job *job, struct error *err)
+{
+    const struct plan *plan = site->plan;
+    const char *held_out = plan->settings.held_out;
+    if (held_out && held_out_lay(held_out, workspace, plan->repository.subdirectory, err) < 0)
+        return -1;
+    return observation_attach(observation, workspace, job, err);
+}
+
+/* A report that cannot be read must not pass for a good one. */
+static int collect_tests(const struct observation *observation, const struct workspace *workspace,
+                         int log, struct tests *tests, struct error *err)
+{
+    if (observation_collect(observation, workspace, log, tests, err) == 0)
+        return 0;
+    if (inspector_failed(err) || err->number == ECANCELED)
+        return -1;
+    auto_free char *why = error_text(err);
+    tests_add(tests, "(the test report)", TEST_FAILED, NULL, why);
+    tests_settle(tests);
+    error_clear(err);
+    return 0;
+}
+
 static cJSON *attempt(struct site *site, struct stage *stage, struct workspace *workspace, int log,
                       struct error *err)
 {
@@ -86,6 +114,8 @@ static cJSON *attempt(struct site *site, struct stage *stage, struct workspace *
     cleanup(job_free) struct job job = {.state_directory = copy_text(site->state)};
     strings_add_all(&job.grants.ro, &plan->settings.grants.ro);
     strings_add_all(&job.grants.hide, &plan->settings.grants.hide);
+    if (plan->settings.held_out)
+        strings_add(&job.grants.hide, plan->settings.held_out);
     job.grants.limits = plan->settings.grants.limits;
     job.grants.allow_nested = plan->settings.grants.allow_nested;
     workspace_attach(workspace, &job);
@@ -96,7 +126,18 @@ static cJSON *attempt(struct site *site, struct stage *stage, struct workspace *
     replace_text(&job.directory, path_join(JOB_WORKSPACE, plan->repository.subdirectory));
     quieten_npm(site, &job);
     stage->describe(stage->context, &job);
-    return output_follow(site, stage, &job, log, err);
+    auto_observation struct observation observation = {.reading = &site->reading,
+                                                       .report_patterns =
+                                                           &plan->settings.test_reports,
+                                                       .directory = plan->repository.subdirectory};
+    if (stage->checks && equip_check(site, &observation, workspace, &job, err) < 0)
+        return NULL;
+    auto_json cJSON *report = output_follow(site, stage, &job, log, err);
+    if (report && stage->checks && !site->cancellation.seen &&
+        !cJSON_IsObject(json_get(report, "error")) &&
+        collect_tests(&observation, workspace, log, &stage->end.tests, err) < 0)
+        return NULL;
+    return take(report);
 }
 
 int stage_failure(const struct stage *stage, struct error *why)
@@ -147,5 +188,6 @@ void stage_free(struct stage *stage)
     error_clear(&stage->end.error);
     free_at(&stage->end.tail);
     free_at(&stage->end.last_line);
+    tests_free(&stage->end.tests);
     json_free(&stage->end.report);
 }

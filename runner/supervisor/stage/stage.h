@@ -2,6 +2,7 @@
  * It keeps the output, obeys cancellation, and puts denials, usage and policy in the record. */
 #pragma once
 
+#include "policy/tests.h"
 #include "runner/supervisor/stage/site.h"
 
 /* How a stage ended. It owns its members. */
@@ -15,7 +16,8 @@ struct stage_end {
     int64_t disk_limit; /* that it ran under; 0 for none */
     char *tail;         /* of the output */
     char *last_line;
-    cJSON *report; /* the sandbox's own, for the advice in sandbox/job.h */
+    struct tests tests; /* that a check reported */
+    cJSON *report;      /* the sandbox's own, for the advice in sandbox/job.h */
 };
 
 /* It borrows all but `end`. */
@@ -32,6 +34,7 @@ struct stage {
     const char *offline; /* why no network could be granted to it; NULL if one could */
     bool read_only;      /* the job can write only its bookkeeping in the workspace */
     bool works;          /* what it changes in the workspace is taken for its work */
+    bool checks;         /* it gets the held-out files, and its tests are observed */
     bool sets_up; /* its hosts are the project's --setup-network, which no approval adds to */
 
     struct stage_end end;

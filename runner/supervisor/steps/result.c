@@ -67,6 +67,11 @@ void result_take(struct site *site, struct worker_reader *reader, int out, int e
         site_fail(site, REASON_INVALID_ARTIFACT, &err);
         return;
     }
+    /* These texts can reach a later worker, and would quote the held-out tests' output. */
+    if (plan_job_is_pin(site->plan) && site->plan->settings.held_out) {
+        replace_text(&result->details, copy_text("see " EVIDENCE_OUTPUT " in the evidence"));
+        replace_text(&result->summary, format("the pin: %s", outcome_names[result->outcome]));
+    }
     record_claims(site->record, result);
     /* An older worker names its checks only by their purpose. */
     if (!work->replay.count)

@@ -218,8 +218,11 @@ static int follow_worker(struct dispatch *dispatch, struct error *err)
                                      .context = dispatch,
                                      .offline = offline,
                                      .works = !site->plan->caste->runs_pin,
+                                     .checks = plan_job_is_pin(site->plan),
                                      .read_only = dispatch->briefing->read_only};
     int status = stage_run(site, &stage, workspace, err);
+    dispatch->work->tests = stage.end.tests;
+    stage.end.tests = (struct tests){0};
     if (dispatch->dirty_check_due)
         note_uncommitted(dispatch, repository_is_small(&site->plan->repository));
     /* Without a report, some process of the job may still be writing. */
@@ -257,4 +260,5 @@ void work_release(struct work *work)
     free_at(&work->out);
     worker_result_free(&work->result);
     strings_free(&work->replay);
+    tests_free(&work->tests);
 }

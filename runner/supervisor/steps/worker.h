@@ -19,6 +19,7 @@ struct work {
     char *out;                    /* the folder that was its JOB_OUT */
     struct worker_result *result; /* NULL unless it is valid */
     struct strings replay;        /* the commands that it says verify its work */
+    struct tests tests;           /* that it ran, if the job was the pin */
     bool adopted;                 /* it is an earlier run's, and has no workspace or result here */
 };
 

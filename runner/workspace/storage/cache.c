@@ -79,6 +79,16 @@ static int list_folders(const char *state, const char *cache, struct strings *fo
     return 0;
 }
 
+static int list_all_folders(const char *state, struct strings *folders, struct error *err)
+{
+    static const char *const caches[] = {CACHE_SNAPSHOTS, CACHE_LAYERS, CACHE_CHECKS};
+    for (size_t i = 0; i < LENGTH(caches); i++) {
+        if (list_folders(state, caches[i], folders, err) < 0)
+            return -1;
+    }
+    return 0;
+}
+
 int cache_sweep(const char *state, const char *cache, struct error *err)
 {
     auto_strings struct strings folders = {0};
@@ -98,8 +108,7 @@ void cache_drop_unfinished(const char *state)
 {
     auto_error struct error resists = {0};
     auto_strings struct strings folders = {0};
-    list_folders(state, CACHE_SNAPSHOTS, &folders, &resists);
-    list_folders(state, CACHE_LAYERS, &folders, &resists);
+    list_all_folders(state, &folders, &resists);
     strings_each (folder, &folders) {
         auto_free char *ready = path_join(folder, "ready");
         if (!file_exists(AT_FDCWD, ready))
@@ -165,8 +174,7 @@ static int trim(const char *state, struct error *err)
 {
     auto_strings struct strings folders = {0};
     int64_t limit = cache_limit(err), total = 0;
-    if (limit < 0 || list_folders(state, CACHE_SNAPSHOTS, &folders, err) < 0 ||
-        list_folders(state, CACHE_LAYERS, &folders, err) < 0)
+    if (limit < 0 || list_all_folders(state, &folders, err) < 0)
         return -1;
     auto_free struct usage *usages = allocate(folders.count + 1, sizeof(struct usage));
     for (size_t i = 0; i < folders.count; i++) {

@@ -11,6 +11,7 @@
 
 #define CACHE_SNAPSHOTS "cache/snapshots"
 #define CACHE_LAYERS "cache/layers"
+#define CACHE_CHECKS "cache/checks"
 #define CACHE_LIMIT_DEFAULT ((int64_t)10 << 30)
 
 /* $SKEP_CACHE_LIMIT or the default: the most that all entries may take, unless they are in use. */

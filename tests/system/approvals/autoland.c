@@ -55,8 +55,8 @@ Test(approvals_autoland, refuses_a_flag_or_a_denial)
 Test(approvals_autoland, refuses_an_edited_test_script_whether_or_not_the_pin_names_it)
 {
     const char *code = BUMP("package.json") "edit('sed -i s/a.txt/./ package.json')";
-    expect_left("", code, "it has the risk flag pin_file");
-    expect_left("--verify true", code, "it has the risk flag test_changed");
+    expect_left("", code, "package.json is neither");
+    expect_left("--verify true", code, "package.json is neither");
 }
 
 Test(approvals_autoland, refuses_any_other_change_beside_a_bump)

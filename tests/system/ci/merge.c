@@ -169,7 +169,8 @@ Test(ci_merge, shows_the_submodules_and_lfs_content_of_the_merge_but_nothing_hid
             ">dir/check.sh",
             "echo hidden >b.txt; cd library; echo newer >new; git add new; git commit -qm New; "
             "cd ..");
-    expect_completed(run_json(VERIFY "repo/dir --ref pr --diff-base main --hide repo/b.txt"));
+    expect_completed(run_json(
+        VERIFY "repo/dir --ref pr --diff-base main --hide repo/b.txt --accept tests_rewritten"));
     expect_text(evidence("output.log"), "large\nnewer");
 }
 

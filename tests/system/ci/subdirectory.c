@@ -99,10 +99,11 @@ Test(ci_subdirectory, has_its_own_templates)
     expect_refusal("skep run repo x --template mine", "belongs to");
 }
 
+/* The pin fails, as a change that is confirmed loses the flag. */
 static const char *flags_for(const char *pin, const char *path)
 {
-    struct ended run = run_json("repo/dir 'echo x > %s' --verify 'true || %s' " SHELL, path, pin);
-    expect_completed(run);
+    struct ended run = run_json("repo/dir 'echo x > %s' --verify 'false && %s' " SHELL, path, pin);
+    expect_status(run.ran, 3);
     return field(run.record, "risk_flags");
 }
 

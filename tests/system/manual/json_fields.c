@@ -6,6 +6,7 @@
 
 #include "tests/system/phase/scene.h"
 #include "tests/system/spawn/spawn.h"
+#include "tests/system/verdict/suite.h"
 
 EMBED(json_page, "man/skep-json.5");
 EMBED(json_main_page, "man/skep.1");
@@ -177,6 +178,14 @@ static void decide_every_way(struct strings *seen)
     see(seen, "skep review $ID --deny --json");
 }
 
+/* Leaves a run that rewrote its tests, and was landed. */
+static void accept_tests(struct strings *seen)
+{
+    suite_add();
+    expect_field(attempt("", REWRITE), "reverify.tests.failures.0.name", NAMED "double");
+    see(seen, "skep review $ID --approve --json");
+}
+
 static void run_every_way(struct strings *seen)
 {
     site_start();
@@ -217,6 +226,8 @@ Test(manual_json_phase, run_review_and_status)
     sh_ok("skep agent register quick --cmd 'echo done' && " SPAWN " --adapter quick");
     run_every_way(&seen);
     hold_for_setup(&seen);
+    sh_ok("skep project setup repo --reset");
+    accept_tests(&seen);
     expect_section(&seen, "run, review, status", run_record());
 }
 
@@ -306,6 +317,7 @@ Test(manual_json, ledger)
     auto_strings struct strings records = {0};
     auto_strings struct strings seen = {0};
     decide_every_way(&records);
+    accept_tests(&records);
     see(&seen, "skep ledger --json");
     expect_section(&seen, "ledger", NULL);
 }

@@ -87,7 +87,8 @@ Test(run_state, the_evidence_is_complete_and_hashed)
                                                    "artifact('.artifacts/a')");
     expect_text(sh_ok("cd $EVIDENCE; sha256sum --quiet -c SHA256SUMS && cut -c67- SHA256SUMS | "
                       "sed \"s/$ID/ID/\" | sort | xargs"),
-                "artifacts/a change.patch events.ndjson files/.events/ID.ndjson output.log "
+                "artifacts/a change.patch checks/base/verify.log events.ndjson "
+                "files/.events/ID.ndjson output.log "
                 "policy.json record.json request.json result.json task.json verify.log");
     expect_field(run, "evidence_sha256", sh_ok("sha256sum < $EVIDENCE/SHA256SUMS | cut -c-64"));
     expect_text(sh_ok("ls state/work"), "");

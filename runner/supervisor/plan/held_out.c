@@ -1,0 +1,48 @@
+/* Checking that no worker could read the --held-out directory by some other way. */
+#include "runner/workspace/job/held_out.h"
+#include "common/path.h"
+#include "runner/supervisor/plan/plan.h"
+#include "runner/workspace/change/trees.h"
+
+static int refuse(const char *directory, const char *why, struct error *err)
+{
+    error_usage(err, "cannot hold out %s, as %s", directory, why);
+    return error_fix(err, "keep the files in a directory of their own, outside the repository");
+}
+
+static int check_place(const struct plan *plan, const char *directory, struct inspector *inspector,
+                       struct error *err)
+{
+    const struct repository *repository = &plan->repository;
+    const struct objects objects = {inspector, &repository->objects, NULL};
+    const char *inside = path_within(directory, repository->path);
+    struct tree_stop stop = {0};
+    if (path_within(repository->path, directory))
+        return refuse(directory, "it holds the repository", err);
+    if (!inside)
+        return 0;
+    if (path_within_any(inside, &plan->carried))
+        return refuse(directory, "--carry offers it to the worker", err);
+    if (tree_follow(objects, &plan->tree, inside, &stop, err) < 0)
+        return -1;
+    return stop.mode && !inside[stop.length]
+               ? refuse(directory, "it is in the commit, which the worker can read", err)
+               : 0;
+}
+
+int plan_held_out(struct plan *plan, struct inspector *inspector, struct error *err)
+{
+    char **directory = &plan->settings.held_out;
+    if (text_is_blank(*directory)) {
+        free_at(directory);
+        return 0;
+    }
+    replace_text(directory, path_resolve(*directory));
+    if (check_place(plan, *directory, inspector, err) < 0)
+        return -1;
+    if (!caste_has_step(plan->caste, STEP_VERIFY) ||
+        held_out_digest(*directory, &plan->held_out, err) == 0)
+        return 0;
+    err->usage = true;
+    return error_fix(err, "--held-out names a directory, and '' removes it");
+}

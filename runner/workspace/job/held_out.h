@@ -1,0 +1,13 @@
+/* Held-out files: a directory of the operator's that is laid over the tree for checks alone.
+ * Links in it are followed, and a .git is passed over. */
+#pragma once
+
+#include "common/digest.h"
+#include "runner/workspace/job/workspace.h"
+
+/* Of its names, modes and content. It fails if there is no file. */
+int held_out_digest(const char *directory, struct digest *digest, struct error *err);
+
+/* Before the job starts: copies them beneath `subdirectory`, in place of whatever is there. */
+int held_out_lay(const char *directory, const struct workspace *workspace, const char *subdirectory,
+                 struct error *err);
