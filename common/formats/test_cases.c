@@ -137,10 +137,11 @@ static void add_case(struct test_cases *cases, char *name, const struct strings 
                       named ? named + strlen(name) : line);
     }
     test->name = name;
-    test->skips =
-        count_marks(text.data, skip_marks) + matches(code->items[header], LIST("xit*", "xtest*"));
-    test->parametrised = count_marks(text.data, parameter_marks);
-    for (const char *at = text.data; *(at += strcspn(at, WORD_BYTES)); at += strspn(at, WORD_BYTES))
+    test->skips = count_marks(buffer_text(&text), skip_marks) +
+                  matches(code->items[header], LIST("xit*", "xtest*"));
+    test->parametrised = count_marks(buffer_text(&text), parameter_marks);
+    for (const char *at = buffer_text(&text); *(at += strcspn(at, WORD_BYTES));
+         at += strspn(at, WORD_BYTES))
         strings_adopt(&test->words, copy_span(at, strspn(at, WORD_BYTES)));
     strings_sort(&test->words);
 }

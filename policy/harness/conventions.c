@@ -34,7 +34,7 @@ static const char *const fixture_folders[] = {
 };
 
 static const char *const test_names[] = {
-    "test_*.py", "*_test.*", "*_tests.*", "tests.*", "*_unittest.*", "*.test.*", "*.test-d.ts",
+    "test_*.py", "*_test.*", "*_tests.*", "tests.*", "*_unittest.c*", "*.test.*", "*.test-d.ts",
     "*.tests.*", "*[._-]spec.[cm][jt]s", "*[._-]spec.[jt]s", "*[._-]spec.[jt]sx", "*.cy.[jt]s*",
     "*_spec.rb", "*_spec.lua", "*_spec.sh", "*_spec.cr", "*_SUITE.erl", "*Test.java",
     "*Test.kt", "*Test.scala", "*Test.groovy", "*Test.php", "*Test.swift", "*Test.c*", "*Test.[hf]s",
@@ -324,6 +324,12 @@ static bool is_test_file(const struct harness_question *question, const char *pa
     auto_free char *text = files_text(witness(question, path), path);
     if (text_ends(name, ".go"))
         return strstr(text, "\"testing\"");
+    /* Nothing runs a C file for its name alone. */
+    if (name_among(name, LIST("*.[ch]", "*.cc", "*.hh", "*.[ch]pp")) &&
+        !is_project(question, folder))
+        return conventions_test_text(text) ||
+               text_mentions(text, LIST("main(", "TEST*", "Test(", "void test*", "ASSERT*",
+                                        "EXPECT*", "CHECK*", "REQUIRE*"));
     /* A runner loads a new one whatever it holds. */
     if (!in_program || !name_among(name, doubtful_names) || !files_mode(&question->base, path))
         return true;

@@ -67,6 +67,7 @@ int change_describe(struct site *site, struct objects objects, const git_oid *ol
         .pin = {site->plan->settings.verify, site->plan->repository.subdirectory},
         .secrets = &site->plan->secrets,
         .judges_versions = site->plan->settings.auto_approve,
+        .test_paths = &site->plan->settings.test_paths,
         .hooks = &hooks};
     if (fd < 0 || patch_write(objects, &request, &summary, err) < 0 ||
         evidence_finish(&site->evidence, EVIDENCE_PATCH, fd, err) < 0)

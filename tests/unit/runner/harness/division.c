@@ -70,6 +70,8 @@ Test(harness_division, tells_a_library_about_testing_from_tests)
           .tests = "django/app/test/base.py testing/helpers.py spec/support/a.rb "
                    "django/testing/tests/data.txt django/commands/test_new.py",
           .source = "django/test/client.py django/commands/test.py django/testing/tools.py cmd/test.go"},
+         {{.base = "@ lib/tests.c\nint tests_count;\n@ lib/sum_test.cc\nTEST(Sum, Adds) {}\n"},
+          .tests = "lib/sum_test.cc test.c", .source = "lib/tests.c"},
          {{.base = "@ Cargo.toml\n@ src/lib.rs\n#[cfg(test)]\nmod helpers;\nmod test;\n"
                    "@ src/helpers/mod.rs\n@ src/helpers/deep.rs\n@ src/test.rs\n"},
           .tests = "src/helpers/mod.rs src/helpers/deep.rs",
