@@ -80,7 +80,7 @@ Test(run_route, the_shell_worker_runs_an_agent_named_by_path)
     struct ended run = run_json("repo 'Fix it' --worker shell --env-allow SKEP_SHELL_WORKER_CMD");
     expect_completed(run);
     expect_field(run, "risk_flags", "[]");
-    expect_field(run, "reverify.confirmed", "true");
+    expect_field(run, "reverify.confirmed", "false");
     expect_has(evidence("change.patch"), "+--prompt Fix it");
 }
 

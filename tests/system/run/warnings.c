@@ -16,20 +16,32 @@ Test(run_warnings, flags_come_from_our_own_diff)
         "test_deleted: tests/test_a.py",
         "test_changed: tests/test_b.py",
         "pin_file: check.sh",
+        "conflict_markers: merged",
         "bidi_control: a.txt",
     };
-    commit_in_repo("mkdir tests; echo a > tests/test_a.py; echo b > tests/test_b.py; : > check.sh");
+    commit_in_repo(
+        "mkdir tests; echo a > tests/test_a.py; echo b > tests/test_b.py; echo false > check.sh");
     struct ended run = run_python(
-        "--verify 'sh check.sh'",
+        "--verify 'sh check.sh' --accept tests_rewritten",
         "for path in '.github/workflows/ci.yml .githooks/pre-commit .gitattributes .gitmodules "
         "tests/test_b.py check.sh'.split(): write(path, '#')\n"
         "write('blob', b'\\0'); write('a.txt', '\\u202e')\n"
+        "write('merged', '<<<<<<< HEAD')\n"
         "sh('ln -s a.txt link; chmod +x b.txt; rm tests/test_a.py')");
     expect_completed(run);
     expect_has(field(run.record, "risk_flags"), "\"ci_config\"");
     const char *review = sh_ok("skep review $ID");
     for (size_t i = 0; i < LENGTH(shown); i++)
         expect_has(review, shown[i]);
+}
+
+Test(run_warnings, the_repositorys_own_hooks_folder_and_test_paths_are_flagged)
+{
+    sh_ok("git -C repo config core.hooksPath mine");
+    run_python("--test-path b.txt", "write('mine/pre-push', '#'); write('b.txt', 'x')");
+    const char *review = sh_ok("skep review $ID");
+    expect_has(review, "hooks: mine/pre-push");
+    expect_has(review, "test_changed: b.txt");
 }
 
 Test(run_warnings, a_false_claim_is_flagged_in_both_directions)
