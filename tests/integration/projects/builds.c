@@ -4,6 +4,7 @@
 
 #include "tests/integration/projects/project.h"
 #include "tests/integration/runners/sample.h"
+#include "tests/system/agents/model.h"
 
 #define RESOLVE "--resolve registry.test=127.0.0.1:8080"
 #define DURATION "packages/duration/src/index.ts"
@@ -44,7 +45,8 @@ Test(real_builds, npm_prepares_the_changes_own_dist)
                    " -- npm install --package-lock-only --ignore-scripts");
     sh_ok("skep project setup repo --setup-command 'npm ci' --setup-network registry.test " RESOLVE
           " --verify-command 'npm test -w packages/duration'");
-    expect_shared(project_work("repo", "echo >> packages/report/src/main.js; echo new > NOTES"));
+    expect_shared(
+        project_work("repo", "echo '// More' >> packages/report/src/main.js; echo new > NOTES"));
     sh_ok(": > served");
     expect_field(project_work("repo", "sed -i 's|/ 1000;|/ 10;|' " DURATION), "reason",
                  "reverify_failed");

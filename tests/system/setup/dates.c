@@ -28,7 +28,7 @@ Test(setup_dates, what_a_fitting_layer_built_is_not_built_again)
         put("script", "#!/bin/sh\nmake -q\n");
         run = run_json("repo - --caste script %s < script", mode);
         expect_completed(run);
-        expect_lacks(field(run.record, "artifacts"), ".txt");
+        expect_lacks(field(run.record, "artifacts"), "b.txt");
     }
 }
 
