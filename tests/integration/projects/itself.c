@@ -1,5 +1,5 @@
 /* skep's own source, with one faulty function added. The set-up compiles everything once, and the
- * worker and the verification each compile only what changed. */
+ * worker compiles only what changed. The change then gets a set-up of its own. */
 #include "tests/integration/projects/project.h"
 
 #define MAKE "make -s -j2 CFLAGS=-O0 all build/tests/unit"
