@@ -271,12 +271,15 @@ Test(run_lfs, a_set_up_is_redone_once_content_is_pulled)
 
 Test(run_lfs, a_pull_request_cannot_pass_off_a_layer_that_lacks_content_as_whole)
 {
-    sh_ok(SKIPPING_CLONE "&& skep project setup repo --setup-command 'cat *.bin > built.log' &&"
-                         "cd repo && git checkout -qb proposal && git rm -q big.bin &&"
-                         "git commit -qm drop && GIT_LFS_SKIP_SMUDGE=1 git checkout -q -");
-    struct ended run = run_commands("--ref proposal", "cat built.log; touch new");
+    sh_ok(SKIPPING_CLONE
+          "&& skep project setup repo --setup-command 'cat *.bin > built.log || :' &&"
+          "cd repo && git checkout -qb proposal && git rm -q big.bin &&"
+          "git commit -qm drop && GIT_LFS_SKIP_SMUDGE=1 git checkout -q -");
+    expect_completed(run_commands("--ref proposal", "touch new"));
+    struct ended run = run_commands("", "cat built.log; touch new");
     expect_completed(run);
     expect_field(run, "setup.0.scope", "shared");
+    expect_field(run, "setup.0.built", "false");
     expect_has(evidence("output.log"), "oid sha256:");
     sh_ok("git -C repo lfs pull");
     expect_completed(run_commands("", "cat built.log; touch new"));
