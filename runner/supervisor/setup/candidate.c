@@ -96,6 +96,7 @@ void candidate_record(const struct candidate *candidate, struct site *site,
 
 void candidate_use(struct candidate *candidate, struct site *site, enum layer_purpose purpose)
 {
+    candidate->layer.shared = candidate->shared;
     candidate_record(candidate, site, purpose);
     strings_each (note, &candidate->notes)
         record_note(site->record, "%s", note);

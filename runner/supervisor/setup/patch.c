@@ -58,6 +58,13 @@ bool setup_is_approved(const struct site *site)
     return held && text_is(held->command, setup->command);
 }
 
+/* A stranger's commit may have had the shared caches for its own layer, which hold what a token
+ * fetched. Its code must not have them and a network at once. */
+static const struct candidate *seed_for_network(const struct build *build)
+{
+    return build->seed->layer.shared ? build->seed : NULL;
+}
+
 /* New versions are fetched without the rest of the patch, since an install script may start any
  * file of it. Gives 0 if the set-up reads that rest: `made` is then a seed, which has the versions.
  * It may well have failed, on the old source. */
@@ -69,6 +76,7 @@ static int fetch_versions(struct build build, const struct strings *inputs, stru
     build.snapshot = &site->snapshot;
     build.bumped = inputs;
     build.network = true;
+    build.seed = seed_for_network(&build);
     int status = setup_build_private(&build, made, &failure);
     int fits = made->layer.folder ? candidate_compare(made, site, &site->tree, inputs, err) : 1;
     if (fits <= 0 || status == 0)
@@ -124,6 +132,8 @@ bool setup_build_for_patch(struct build *build, const struct strings *inputs,
         candidate_record(&versions, site, LAYER_FOR_PATCH);
     struct build own = *build;
     own.seed = only_bumps ? &versions : build->seed;
+    if (own.network && !setup_is_approved(site) && site->plan->settings.setup.network.count)
+        own.seed = seed_for_network(&own);
     bool may_ask = !own.network && outcome_so_far(site->record) == STATE_COMPLETED;
     if ((own.network ? setup_build_private(&own, &made, err)
                      : build_offline(&own, inputs, &made, err)) == 0) {

@@ -18,6 +18,7 @@ struct site_layer {
     git_oid tree;        /* the last that it was found to fit */
     char *objects;       /* that tree's `tree_objects` */
     int lock;            /* keeps it in the cache */
+    bool shared;         /* it is the trusted ref's own */
 };
 
 /* Replaces `to`. */

@@ -41,6 +41,11 @@ Test(setup_trust, a_pull_request_that_it_reads_gets_the_caches_or_the_network_an
     run = run_script("", "cat deps/poison; grep -v token deps/token; test -e ~/.npm/private");
     expect_completed(run);
     expect_field(run, "setup.0.network", "false");
+
+    /* A bump on top of it gets the network, and so loses the caches. */
+    run = run_commands("--verify 'test ! -e ~/.npm/private'", BUMP);
+    expect_completed(run);
+    expect_field(run, "setup.1.network", "true");
 }
 
 Test(setup_trust, a_pull_request_that_changes_the_key_gets_its_own_layer_and_no_token)
