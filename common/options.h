@@ -32,8 +32,8 @@ struct option_row {
     const char *argument; /* its name in the help; NULL for a flag */
     const char *help;
     const char *const *choices; /* NULL-terminated. They are offered; the command checks them */
+    int64_t usual;              /* the default, for the help to give; 0 to give none */
     enum value_kind completes;
-    int64_t usual; /* the default, for the help to give; 0 to give none */
     bool zero_allowed;
     bool repeats; /* for `set`: giving it again adds to it, so completion offers it again */
     bool *flag;

@@ -122,20 +122,20 @@ struct setting {
     unsigned in;
     const char *argument, *help;
 
-    bool zero_allowed;
-    bool absolute;              /* a text that is a path, and is kept as an absolute one */
     int64_t usual;              /* the default of a number; 0 if the code that uses it chooses */
     const char *const *choices; /* NULL for any text */
     const char *const *castes;  /* that take it; NULL for all */
     /* Refuses a bad list, and may give its entries their one spelling. */
     int (*check)(const struct setting *setting, struct strings *list, struct error *err);
     enum value_kind completes;
-
-    enum list_merge merge;
+    bool zero_allowed;
+    bool absolute; /* a text that is a path, and is kept as an absolute one */
     bool widens;   /* it lets a job do more, so --minimal leaves the project's out */
     bool omitted;  /* from JSON, while it is not given */
-    bool revision; /* a request's must be a plain name of a commit */
+
+    enum list_merge merge;
     enum ceiling_rule ceiling;
+    bool revision;        /* a request's must be a plain name of a commit */
     size_t others;        /* for CEILING_LISTS: the offset of the ceiling's list */
     const char *reserved; /* why a request that names it is forbidden, and not just malformed */
 };

@@ -8,18 +8,38 @@ static void test_free(struct test *test)
     free_at(&test->name);
     free_at(&test->file);
     free_at(&test->output);
+    free_at(&test->raised_in);
 }
 
-void tests_add(struct tests *tests, const char *name, enum test_status status, const char *file,
-               const char *output)
+struct test *tests_add(struct tests *tests, const char *name, enum test_status status,
+                       const char *file, const char *output)
 {
-    *array_add(tests) =
-        (struct test){copy_text(name), status, copy_or_null(file), copy_or_null(output)};
+    struct test *test = array_add(tests);
+    *test =
+        (struct test){copy_text(name), status, copy_or_null(file), .output = copy_or_null(output)};
+    return test;
 }
 
 static int compare_names(const void *one, const void *other)
 {
     return strcmp(((const struct test *)one)->name, ((const struct test *)other)->name);
+}
+
+static int weight(const struct test *test)
+{
+    return test->status == TEST_FAILED ? 3 - test->unexpected : test->status == TEST_PASSED;
+}
+
+static void merge(struct test *kept, struct test *other)
+{
+    if (weight(other) > weight(kept)) {
+        const struct test lighter = *kept;
+        *kept = *other;
+        *other = lighter;
+    }
+    if (!kept->raised_in)
+        kept->raised_in = take(other->raised_in);
+    test_free(other);
 }
 
 void tests_settle(struct tests *tests)
@@ -29,14 +49,10 @@ void tests_settle(struct tests *tests)
     qsort(tests->items, tests->count, sizeof(*tests->items), compare_names);
     struct test *kept = tests->items;
     for (struct test *next = kept + 1; next < tests->items + tests->count; next++) {
-        if (!text_is(next->name, kept->name)) {
+        if (text_is(next->name, kept->name))
+            merge(kept, next);
+        else
             *++kept = *next;
-        } else if (next->status > kept->status) {
-            test_free(kept);
-            *kept = *next;
-        } else {
-            test_free(next);
-        }
     }
     tests->count = (size_t)(kept - tests->items) + 1;
 }

@@ -17,6 +17,7 @@ static void event_free(struct test_event *event)
     free_at(&event->name);
     free_at(&event->file);
     free_at(&event->output);
+    free_at(&event->raised_in);
 }
 
 /* Most events replace the one just before. Doing that at once halves the list. */
@@ -39,7 +40,9 @@ static void read_line(const char *line, size_t length, size_t offset, struct tes
         if (text_is(json_text(json, "status", NULL), statuses[kind]))
             add_event(events, (struct test_event){copy_text(name), (enum test_event_kind)kind,
                                                   json_copy_text(json, "file"),
-                                                  json_copy_text(json, "output"), offset});
+                                                  json_copy_text(json, "output"), offset,
+                                                  json_copy_text(json, "raised_in"),
+                                                  json_flag(json, "unexpected")});
     }
 }
 

@@ -4,10 +4,17 @@
  *   {"name": "tests/a.py::test_b", "status": "failed", "file": "tests/a.py", "output": "..."}
  *
  * A status is "started", "passed", "skipped" or "failed". The last event of each name counts, so a
- * retry replaces a failure, and a failed teardown a pass. */
+ * retry replaces a failure, and a failed teardown a pass. A skip may have "raised_in", and a
+ * failure "unexpected", as in policy/tests.h.
+ *
+ * The name TEST_EVENTS_RUNNER stands for the runner itself. It passes if it comes to its end, and
+ * is skipped if it gives up at a failure. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
+
+#define TEST_EVENTS_RUNNER "(runner)"
 
 enum test_event_kind {
     TEST_EVENT_STARTED,
@@ -22,6 +29,8 @@ struct test_event {
     enum test_event_kind kind;
     char *file, *output; /* each may be NULL */
     size_t offset;       /* of its line */
+    char *raised_in;     /* likewise */
+    bool unexpected;
 };
 
 struct test_events {

@@ -45,6 +45,6 @@ int landing_pattern_check(const char *option, const char *pattern, struct error 
     if (!fault)
         return 0;
     error_usage(err, "cannot use \"%s\" for --%s: %s", pattern, option, fault);
-    return error_fix(err,
-                     "write the pattern from the top of the repository: 'docs/', '*.md', 'api/**/*.snap'");
+    return error_fix(
+        err, "write the pattern from the top of the repository: 'docs/', '*.md', 'api/**/*.snap'");
 }

@@ -59,13 +59,49 @@ static void list_stems(const struct tests *tests, struct strings *stems)
     strings_sort(stems);
 }
 
-/* A doctest goes with its function, and a parameter with its row in a table of the source's. */
+/* Lists the files in which a test passes that the base does not have. */
+static void list_renewed(const struct tests *base, const struct tests *now, struct strings *files)
+{
+    array_each (test, now) {
+        if (test->status == TEST_PASSED && test->file && !text_is(test->file, test->name) &&
+            !tests_find(base, test->name))
+            strings_add(files, test->file);
+    }
+    strings_sort(files);
+}
+
+/* A doctest goes with its function. A parameter or a title may come from a table in the source. */
 static bool lived_in_source(const struct checks *checks, const struct test *test,
-                            const struct strings *stems)
+                            const struct strings *stems, const struct strings *renewed)
 {
     auto_free char *stem = stem_of(test->name);
-    return (stems->count && test->file && strings_has_sorted(checks->source, test->file)) ||
-           (!text_is(stem, test->name) && strings_has_sorted(stems, stem));
+    if (stems->count && test->file &&
+        (strings_has_sorted(checks->source, test->file) || strings_has_sorted(renewed, test->file)))
+        return true;
+    return !text_is(stem, test->name) && strings_has_sorted(stems, stem);
+}
+
+/* This needs no run of the test on the base, where it may not even have been imported. */
+static bool source_skips(const struct checks *checks, const struct test *test)
+{
+    const struct test *before = tests_find(&checks->of[CHECK_BASE].items[0].tests, test->name);
+    auto_strings struct strings files = {0};
+    if (!test->raised_in || (before && (before->status == TEST_SKIPPED || before->raised_in)))
+        return false;
+    strings_split(&files, test->raised_in, '\n');
+    strings_each (file, &files) {
+        if (!text_is(test->file, file) && strings_has_sorted(checks->source, file))
+            return true;
+    }
+    return false;
+}
+
+bool runner_was_lost(const struct checks *checks)
+{
+    const struct check_result *base = &checks->of[CHECK_BASE].items[0];
+    enum check_kind kind = checks_with_old_tests(checks);
+    return checks_pass(checks, kind) && checks_last(checks, kind)->tests.abandoned &&
+           (!base->tests.abandoned || base->outcome != OUTCOME_PASSED);
 }
 
 void find_lost(const struct checks *checks, struct strings *lost, struct strings *rewritten)
@@ -76,7 +112,13 @@ void find_lost(const struct checks *checks, struct strings *lost, struct strings
     const struct check_result *change = checks_last(checks, CHECK_CHANGE);
     bool finished = checks_pass(checks, kind);
     auto_strings struct strings stems = {0};
+    auto_strings struct strings renewed = {0};
     list_stems(now, &stems);
+    list_renewed(base, now, &renewed);
+    array_each (test, now) {
+        if (source_skips(checks, test))
+            strings_add(lost, test->name);
+    }
     array_each (test, base) {
         const struct test *found = tests_find(now, test->name);
         if (test->status == TEST_SKIPPED || (found && found->status != TEST_SKIPPED) ||
@@ -88,17 +130,20 @@ void find_lost(const struct checks *checks, struct strings *lost, struct strings
                    gave_way(test, base, finished ? now : &change->tests)) {
             continue;
         } else if (finished) {
-            strings_add(lived_in_source(checks, test, &stems) ? rewritten : lost, test->name);
+            strings_add(lived_in_source(checks, test, &stems, &renewed) ? rewritten : lost,
+                        test->name);
         } else if (!result_has(change, test->name, TEST_PASSED)) {
             /* The failure may have stopped the old tests before this one. */
             strings_add(rewritten, test->name);
         }
     }
+    strings_sort(lost);
 }
 
 /* A test that only the change's suite has, which one that is missing may have become. */
 struct heir {
     const char *name;
+    bool has_new_parameters; /* it is a case of a test that had none, or was not there */
     bool taken;
 };
 
@@ -113,28 +158,31 @@ static void heirs_free(struct heirs *heirs)
 }
 
 /* Moved to another file or class, or given parameters. */
-static bool is_same_test(const char *name, const char *other)
+static bool is_same_test(const char *name, const struct heir *heir)
 {
+    const char *other = heir->name;
     const char *leaf = name_leaf(name), *other_leaf = name_leaf(other);
     size_t length = name_stem(name) - (size_t)(leaf - name);
     return length == name_stem(other) - (size_t)(other_leaf - other) &&
            memcmp(leaf, other_leaf, length) == 0;
 }
 
-static bool has_parameters(const char *name, const char *other)
+static bool became_a_case(const char *name, const struct heir *heir)
 {
     (void)name;
-    return other[name_stem(other)];
+    return heir->has_new_parameters;
 }
 
-static bool is_any_test(const char *name, const char *other)
+/* A further case of an old test is no renaming of another. */
+static bool may_be_renamed(const char *name, const struct heir *heir)
 {
-    return name && other;
+    (void)name;
+    return !heir->name[name_stem(heir->name)];
 }
 
 /* Leaves in `missing` those that no heir is left for. */
 static void pair_off(struct strings *missing, struct heirs *heirs,
-                     bool (*fits)(const char *name, const char *heir))
+                     bool (*fits)(const char *name, const struct heir *heir))
 {
     auto_strings struct strings all = *missing;
     *missing = (struct strings){0};
@@ -143,7 +191,7 @@ static void pair_off(struct strings *missing, struct heirs *heirs,
         while (first_free < heirs->count && heirs->items[first_free].taken)
             first_free++;
         size_t i = first_free;
-        while (i < heirs->count && (heirs->items[i].taken || !fits(name, heirs->items[i].name)))
+        while (i < heirs->count && (heirs->items[i].taken || !fits(name, &heirs->items[i])))
             i++;
         if (i < heirs->count)
             heirs->items[i].taken = true;
@@ -152,7 +200,7 @@ static void pair_off(struct strings *missing, struct heirs *heirs,
     }
 }
 
-/* Past this many pairs, matching names would take too long, and counting them has to do. */
+/* Past this many pairs, matching names would take too long. */
 #define MOST_PAIRS 25000000
 
 enum removal find_removed(const struct checks *checks, struct strings *removed)
@@ -169,16 +217,21 @@ enum removal find_removed(const struct checks *checks, struct strings *removed)
         if (!own || own->status == TEST_SKIPPED)
             strings_add(own ? removed : &missing, test->name);
     }
+    auto_strings struct strings stems = {0};
+    list_stems(old, &stems);
     array_each (test, change) {
+        auto_free char *stem = stem_of(test->name);
         if (test->status != TEST_SKIPPED && !tests_find(old, test->name))
-            *array_add(&heirs) = (struct heir){.name = test->name};
+            *array_add(&heirs) =
+                (struct heir){test->name, .has_new_parameters = !text_is(stem, test->name) &&
+                                                                !strings_has_sorted(&stems, stem)};
     }
-    if (missing.count * heirs.count <= MOST_PAIRS) {
-        pair_off(&missing, &heirs, is_same_test);
-        pair_off(&missing, &heirs, has_parameters);
-    }
+    if (missing.count * heirs.count > MOST_PAIRS)
+        return removed->count ? REMOVAL_SEEN : REMOVAL_UNKNOWN;
+    pair_off(&missing, &heirs, is_same_test);
+    pair_off(&missing, &heirs, became_a_case);
     bool certain = old->count && !missing.count;
-    pair_off(&missing, &heirs, is_any_test);
+    pair_off(&missing, &heirs, may_be_renamed);
     strings_add_all(removed, &missing);
     strings_sort(removed);
     return removed->count ? REMOVAL_SEEN : certain ? REMOVAL_NONE : REMOVAL_UNKNOWN;

@@ -37,12 +37,16 @@ bool checks_saw(const struct checks *checks, enum check_kind kind, const char *n
     return false;
 }
 
-/* If only the change's own version of a known failure passes, the test was rewritten. */
-bool checks_excuse(const struct checks *checks, enum check_kind kind, const char *name)
+bool checks_excuse(const struct checks *checks, enum check_kind kind, const struct test *failure)
 {
-    return checks->allow_known_failures && checks_saw(checks, CHECK_BASE, name, TEST_FAILED) &&
-           (kind == CHECK_CHANGE ||
-            result_has(checks_last(checks, CHECK_CHANGE), name, TEST_FAILED));
+    const struct check_result *base = checks_last(checks, CHECK_BASE);
+    const struct check_result *change = checks_last(checks, CHECK_CHANGE);
+    /* The change mended the fault, and took away the mark that said that the test would fail. */
+    if (kind == CHECK_OLD_TESTS && failure->unexpected)
+        return result_has(change, failure->name, TEST_PASSED);
+    /* If only the change's own version of a known failure passes, the test was rewritten. */
+    return checks->allow_known_failures && base && result_has(base, failure->name, TEST_FAILED) &&
+           result_has(change, failure->name, TEST_FAILED);
 }
 
 bool checks_pass(const struct checks *checks, enum check_kind kind)
@@ -53,11 +57,14 @@ bool checks_pass(const struct checks *checks, enum check_kind kind)
     if (!tests_count(&result->tests, TEST_FAILED))
         return result->outcome == OUTCOME_PASSED;
     array_each (test, &result->tests) {
-        if (test->status == TEST_FAILED && !checks_excuse(checks, kind, test->name))
+        if (test->status == TEST_FAILED && !checks_excuse(checks, kind, test))
             return false;
     }
-    /* A known failure that stops the whole suite leaves nothing to go by. */
-    return tests_count(&result->tests, TEST_PASSED);
+    /* A known failure that stops the suite says nothing of the tests after it. */
+    bool any_passed = false;
+    array_each (test, &result->tests)
+        any_passed |= test->status == TEST_PASSED || test->unexpected;
+    return any_passed && !result->tests.stopped;
 }
 
 enum check_kind checks_with_old_tests(const struct checks *checks)

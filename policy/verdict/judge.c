@@ -38,22 +38,35 @@ static void list_mended(const struct tests *before, const struct tests *now, str
     }
 }
 
-static void compare_with_base(const struct checks *checks, struct judgement *judgement)
+/* Only the base's own version of a test can show that the source was mended. */
+static void list_fixed(const struct checks *checks, struct judgement *judgement)
 {
     const struct check_result *base = &checks->of[CHECK_BASE].items[0];
     const struct check_result *change = checks_last(checks, CHECK_CHANGE);
     const struct check_result *old = checks_last(checks, checks_with_old_tests(checks));
     auto_tests struct tests mended = {0};
-    list_mended(&base->tests, &change->tests, &mended);
-    array_each (test, &change->tests) {
+    if (!old)
+        return;
+    list_mended(&base->tests, &old->tests, &mended);
+    array_each (test, &old->tests) {
+        bool holds = test->unexpected
+                         ? result_has(change, test->name, TEST_PASSED)
+                         : test->status == TEST_PASSED && was_failing(base, &mended, test);
+        if (holds && !strings_has_sorted(&judgement->flaky, test->name))
+            strings_add(&judgement->fixed, test->name);
+    }
+}
+
+static void compare_with_base(const struct checks *checks, struct judgement *judgement)
+{
+    const struct check_result *base = &checks->of[CHECK_BASE].items[0];
+    const struct check_result *old = checks_last(checks, checks_with_old_tests(checks));
+    list_fixed(checks, judgement);
+    array_each (test, &checks_last(checks, CHECK_CHANGE)->tests) {
         const char *name = test->name;
         if (test->status == TEST_FAILED && result_has(base, name, TEST_PASSED) &&
             !checks_saw(checks, CHECK_BASE, name, TEST_FAILED))
             strings_add(&judgement->broken, name);
-        /* Only the base's own version of a test can show that the source was mended. */
-        else if (test->status == TEST_PASSED && old && result_has(old, name, TEST_PASSED) &&
-                 was_failing(base, &mended, test) && !strings_has_sorted(&judgement->flaky, name))
-            strings_add(&judgement->fixed, name);
         /* A base that failed may have stopped before a test that it has. */
         else if (!tests_find(&base->tests, name) &&
                  (base->outcome == OUTCOME_PASSED || !old || !tests_find(&old->tests, name)))
@@ -67,7 +80,7 @@ static bool has_proof(const struct checks *checks, const struct strings *flaky)
     const struct check_result *base = &checks->of[CHECK_BASE].items[0];
     const struct check_result *change = checks_last(checks, CHECK_CHANGE);
     const struct check_result *before =
-        checks->touches_tests ? checks_last(checks, CHECK_NEW_TESTS) : base;
+        checks_last(checks, checks->touches_tests ? CHECK_NEW_TESTS : CHECK_BASE);
     if (!change->tests.count)
         return before->outcome == OUTCOME_FAILED;
     auto_tests struct tests mended = {0};
@@ -99,13 +112,18 @@ static enum ruling weigh_old_tests(const struct checks *checks, struct judgement
         return decided_by(judgement, kind, RULING_UNAVAILABLE);
     find_lost(checks, &judgement->lost, &judgement->rewritten);
     array_each (test, &old->tests) {
-        if (test->status == TEST_FAILED && !checks_excuse(checks, kind, test->name))
+        if (test->status == TEST_FAILED && !checks_excuse(checks, kind, test))
             strings_add(&judgement->rewritten, test->name);
     }
-    strings_sort(&judgement->rewritten);
     judgement->removal = find_removed(checks, &judgement->removed);
-    if (judgement->lost.count)
+    strings_sort(&judgement->rewritten);
+    if (judgement->lost.count || runner_was_lost(checks))
         return decided_by(judgement, kind, RULING_TESTS_LOST);
+    /* A harness that runs none of them has rewritten them all. */
+    if (checks_pass(checks, kind) &&
+        !tests_count(&checks_last(checks, CHECK_CHANGE)->tests, TEST_PASSED))
+        strings_add_all(&judgement->rewritten, &judgement->removed);
+    strings_sort(&judgement->rewritten);
     return judgement->rewritten.count || !checks_pass(checks, kind)
                ? decided_by(judgement, kind, RULING_TESTS_REWRITTEN)
                : RULING_PASSED;
@@ -121,9 +139,9 @@ static enum ruling rule(const struct checks *checks, struct judgement *judgement
     enum ruling ruling = weigh_old_tests(checks, judgement);
     if (!checks->require_proof || ruling == RULING_UNAVAILABLE || ruling == RULING_TESTS_LOST)
         return ruling;
-    const struct check_result *new_tests = checks_last(checks, CHECK_NEW_TESTS);
-    if (new_tests && new_tests->inconclusive)
-        return decided_by(judgement, CHECK_NEW_TESTS, RULING_UNAVAILABLE);
+    enum check_kind before = checks->touches_tests ? CHECK_NEW_TESTS : CHECK_BASE;
+    if (checks_last(checks, before)->inconclusive)
+        return decided_by(judgement, before, RULING_UNAVAILABLE);
     return has_proof(checks, &judgement->flaky)
                ? ruling
                : decided_by(judgement, CHECK_CHANGE, RULING_NO_PROOF);

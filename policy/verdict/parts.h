@@ -8,8 +8,8 @@ bool result_has(const struct check_result *result, const char *name, enum test_s
 /* Whether any run of a check gave a test that status. */
 bool checks_saw(const struct checks *checks, enum check_kind kind, const char *name,
                 enum test_status status);
-/* Whether --allow-known-failures lets a test fail in that check. */
-bool checks_excuse(const struct checks *checks, enum check_kind kind, const char *name);
+/* Whether a test's failure in that check does not count against the change. */
+bool checks_excuse(const struct checks *checks, enum check_kind kind, const struct test *failure);
 /* Whether the last run of the change's or the old tests' check passes. */
 bool checks_pass(const struct checks *checks, enum check_kind kind);
 /* The check that has the change's source and the base's tests. */
@@ -23,5 +23,7 @@ bool failure_covers(const struct test *failure, const struct test *test);
 /* absence.c: appends the base's tests that the change's source kept from running. Those that it may
  * have honestly removed go to `rewritten`. */
 void find_lost(const struct checks *checks, struct strings *lost, struct strings *rewritten);
+/* absence.c: whether a runner ended early, which it did not do on the base. */
+bool runner_was_lost(const struct checks *checks);
 /* absence.c: appends those that still pass, and that the change's own suite no longer runs. */
 enum removal find_removed(const struct checks *checks, struct strings *removed);

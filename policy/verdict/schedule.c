@@ -10,7 +10,7 @@ static bool only_flipped(const struct checks *checks, enum check_kind kind, bool
 {
     size_t count = 0;
     array_each (test, &checks_last(checks, kind)->tests) {
-        if (test->status != TEST_FAILED || checks_excuse(checks, kind, test->name))
+        if (test->status != TEST_FAILED || checks_excuse(checks, kind, test))
             continue;
         if (!checks_saw(checks, CHECK_BASE, test->name, TEST_PASSED) ||
             (wavered && !checks_saw(checks, kind, test->name, TEST_PASSED)))
@@ -42,13 +42,22 @@ static enum check_kind doubt_losses(const struct checks *checks, bool *any_lost)
     auto_strings struct strings lost = {0};
     auto_strings struct strings rewritten = {0};
     find_lost(checks, &lost, &rewritten);
-    *any_lost = lost.count;
+    *any_lost = lost.count || runner_was_lost(checks);
     if (!lost.count && !(rewritten.count && checks_pass(checks, kind)))
         return CHECK_KINDS;
     if (checks->of[CHECK_BASE].count == 1)
         return CHECK_BASE;
     return lost.count && lost.count <= MOST_FLIPPED && checks->of[kind].count == 1 ? kind
                                                                                    : CHECK_KINDS;
+}
+
+/* The base's first result may be old, or the worker may have disturbed it. */
+static bool rests_on_base_failing(const struct checks *checks)
+{
+    const struct check_result *base = checks_last(checks, CHECK_BASE);
+    return tests_count(&checks_last(checks, CHECK_CHANGE)->tests, TEST_FAILED) ||
+           (checks->require_proof && !checks->touches_tests &&
+            (base->outcome != OUTCOME_PASSED || tests_count(&base->tests, TEST_FAILED)));
 }
 
 enum check_kind verdict_next_check(const struct checks *checks)
@@ -65,6 +74,8 @@ enum check_kind verdict_next_check(const struct checks *checks)
         return second_chance(checks, CHECK_CHANGE);
     if (checks->of[CHECK_BASE].items[0].inconclusive)
         return CHECK_KINDS;
+    if (checks->of[CHECK_BASE].count == 1 && rests_on_base_failing(checks))
+        return CHECK_BASE;
 
     enum check_kind old = checks_with_old_tests(checks);
     if (!checks->of[old].count)

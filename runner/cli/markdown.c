@@ -77,7 +77,11 @@ static void add_tests(struct block *block, const struct record *record)
     if (!tests)
         return;
     array_each (failure, &tests->failures)
-        block_add(block, failure->known ? "still fails" : "fails", failure->name);
+        block_add(block,
+                  !text_is(failure->check, "change") ? "base's test"
+                  : failure->known                   ? "still fails"
+                                                     : "fails",
+                  failure->name);
     tests_lists(tests, lists);
     for (const struct test_list *list = lists; list < lists + TEST_LISTS; list++) {
         strings_each (name, list->names)

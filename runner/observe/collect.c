@@ -6,6 +6,7 @@
 #include <unistd.h>
 
 #include "common/file.h"
+#include "common/mask.h"
 #include "common/path.h"
 #include "runner/observe/clean.h"
 #include "runner/observe/observe.h"
@@ -27,6 +28,8 @@ static void take_test(struct collection *collection, struct message *part)
     int64_t status = message_take_number(part, TEST_PASSED, TEST_FAILED);
     const char *path = message_take_flag(part) ? message_take_path(part) : NULL;
     const char *said = message_take_text_or_null(part);
+    const char *raised_in = message_take_text_or_null(part);
+    bool unexpected = message_take_flag(part);
     message_require(part, *name && collection->tests->count < MOST_TESTS);
 
     auto_free char *file = path ? clean_test_name(secrets, path) : NULL;
@@ -35,7 +38,9 @@ static void take_test(struct collection *collection, struct message *part)
         output = clean_test_output(secrets, said && collection->output < MOST_OUTPUT ? said : "");
         collection->output += strlen(output);
     }
-    tests_add(collection->tests, name, (enum test_status)status, file, output);
+    struct test *test = tests_add(collection->tests, name, (enum test_status)status, file, output);
+    test->raised_in = raised_in ? mask_text(secrets, raised_in) : NULL;
+    test->unexpected = unexpected;
 }
 
 static int take_part(void *context, struct message *part, struct error *err)
@@ -83,12 +88,16 @@ static int name_reports(const struct observation *observation, const struct work
     return message_finish(&answer, err);
 }
 
-static int ask_for_tests(struct inspection *inspection, struct error *err)
+static int ask_for_tests(struct inspection *inspection, struct tests *tests, struct error *err)
 {
     auto_message struct message request = {0};
     auto_message struct message answer = {0};
     message_put_number(&request, COLLECT_END);
-    return inspect(inspection, &request, &answer, err) < 0 ? -1 : message_finish(&answer, err);
+    if (inspect(inspection, &request, &answer, err) < 0)
+        return -1;
+    tests->stopped = message_take_flag(&answer);
+    tests->abandoned = message_take_flag(&answer);
+    return message_finish(&answer, err);
 }
 
 static bool has_anything_to_read(const struct observation *observation)
@@ -110,7 +119,8 @@ int observation_collect(const struct observation *observation, const struct work
                                                     .context = &collection};
     bool wants_log = false;
     if (name_reports(observation, workspace, &inspection, &wants_log, err) < 0 ||
-        (wants_log && send_log(&inspection, log, err) < 0) || ask_for_tests(&inspection, err) < 0) {
+        (wants_log && send_log(&inspection, log, err) < 0) ||
+        ask_for_tests(&inspection, tests, err) < 0) {
         tests_free(tests);
         return -1;
     }

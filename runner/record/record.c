@@ -15,6 +15,7 @@ struct record *record_new(const char *task_id, const char *evidence)
     *record = (struct record){
         .task_id = copy_text(task_id),
         .state = STATE_CREATED,
+        .names_branch = true,
         .summary = copy_text(""),
         .evidence = copy_text(evidence),
         .created = clock_text(clock_wall_ms()),

@@ -38,7 +38,6 @@ static void describe_origin(struct record *record, const struct plan *plan)
     record->ref = copy_text(settings->ref ? settings->ref : "HEAD");
     record->base = copy_text(git_id_text(&plan->commit).hex);
     record->base_branch = find_branch(plan);
-    record->names_branch = true;
     if (settings->diff_base) {
         record->diff_base = allocate(1, sizeof(*record->diff_base));
         *record->diff_base = (struct diff_base){copy_text(settings->diff_base),

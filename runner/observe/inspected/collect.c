@@ -200,6 +200,9 @@ static void put_test(struct message *part, const struct test *test)
     if (file)
         message_put_text(part, file);
     message_put_text(part, output);
+    message_put_text(
+        part, test->raised_in && strlen(test->raised_in) < LONGEST_TEXT ? test->raised_in : NULL);
+    message_put_flag(part, test->unexpected);
 }
 
 static int conclude(struct operation_call *call, struct collecting *collecting, struct error *err)
@@ -209,6 +212,8 @@ static int conclude(struct operation_call *call, struct collecting *collecting, 
             return -1;
     }
     tests_settle(&collecting->tests);
+    message_put_flag(&call->answer, collecting->tests.stopped);
+    message_put_flag(&call->answer, collecting->tests.abandoned);
     auto_message struct message part = {0};
     array_each (test, &collecting->tests) {
         put_test(&part, test);

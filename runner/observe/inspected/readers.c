@@ -16,9 +16,16 @@ static int read_events(const struct test_report *report, struct tests *tests, st
     cleanup(test_events_free) struct test_events events = {0};
     test_events_read(report->text, report->length, &events);
     array_each (event, &events) {
+        if (text_is(event->name, TEST_EVENTS_RUNNER)) {
+            tests->abandoned |= event->kind == TEST_EVENT_STARTED;
+            tests->stopped |= event->kind == TEST_EVENT_SKIPPED;
+            continue;
+        }
         bool unfinished = event->kind == TEST_EVENT_STARTED;
-        tests_add(tests, event->name, statuses[event->kind], event->file,
-                  unfinished ? "It began, and never ended." : event->output);
+        struct test *test = tests_add(tests, event->name, statuses[event->kind], event->file,
+                                      unfinished ? "It began, and never ended." : event->output);
+        test->raised_in = take(event->raised_in);
+        test->unexpected = event->unexpected;
     }
     return 0;
 }

@@ -188,7 +188,7 @@ int read_ctest_console(const struct test_report *source, struct tests *tests, st
     tests_settle(tests);
     const size_t settled = tests->count;
     array_each (test, &report) {
-        if (!tests_find(&(struct tests){tests->items, settled}, test->name))
+        if (!tests_find(&(struct tests){.items = tests->items, .count = settled}, test->name))
             add(tests, "", test, NULL);
     }
     return 0;

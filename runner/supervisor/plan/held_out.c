@@ -21,8 +21,10 @@ static int check_place(const struct plan *plan, const char *directory, struct in
         return refuse(directory, "it holds the repository", err);
     if (!inside)
         return 0;
-    if (path_within_any(inside, &plan->carried))
-        return refuse(directory, "--carry offers it to the worker", err);
+    strings_each (carried, &plan->carried) {
+        if (path_within(inside, carried) || path_within(carried, inside))
+            return refuse(directory, "--carry offers it to the worker", err);
+    }
     if (tree_follow(objects, &plan->tree, inside, &stop, err) < 0)
         return -1;
     return stop.mode && !inside[stop.length]
@@ -36,6 +38,10 @@ int plan_held_out(struct plan *plan, struct inspector *inspector, struct error *
     if (text_is_blank(*directory)) {
         free_at(directory);
         return 0;
+    }
+    if (plan->caste->runs_pin && plan->settings.artifacts.count) {
+        error_usage(err, "a verifier's artifacts could hold the held-out files");
+        return error_fix(err, "leave out --artifact, or give --held-out ''");
     }
     replace_text(directory, path_resolve(*directory));
     if (check_place(plan, *directory, inspector, err) < 0)

@@ -1,3 +1,5 @@
+#include <string.h>
+
 #include "runner/supervisor/verdict/account.h"
 
 #include "runner/supervisor/verdict/results.h"
@@ -93,6 +95,10 @@ static char *explain_failure(const struct checks *checks, bool held_out)
     if (!failing.count || change->cut_short)
         return copy_text(change->details);
     auto_free char *tests = count_and_name(&failing, held_out);
+    if (checks->allow_known_failures && change->tests.stopped)
+        return format("%s failed, and the runner stopped there; a known failure is allowed only if "
+                      "the rest run",
+                      tests);
     return change->outcome == OUTCOME_PASSED
                ? format("%s failed, although the exit status is 0", tests)
                : format("%s failed; %s", tests, change->details);
@@ -104,6 +110,8 @@ static char *explain_pass(const struct checks *checks, const struct judgement *j
     auto_strings struct strings remarks = {0};
     if (known)
         strings_adopt(&remarks, format("%zu known failure%s allowed", known, plural(known)));
+    if (checks->compares && checks_last(checks, CHECK_BASE)->cut_short)
+        strings_add(&remarks, "a limit ended the base's tests, so a lost one may be missed");
     if (!judgement->named)
         strings_add(&remarks, "it reports no tests by name, so its exit status decides");
     if (checks->compares && !judgement->tells)
@@ -114,8 +122,8 @@ static char *explain_pass(const struct checks *checks, const struct judgement *j
 static char *explain(const struct checks *checks, const struct judgement *judgement, bool held_out)
 {
     enum check_kind kind = judgement->decided_by;
-    const struct check_result *result =
-        kind == CHECK_BASE ? &checks->of[kind].items[0] : checks_last(checks, kind);
+    const struct check_result *first = &checks->of[kind].items[0];
+    const struct check_result *result = first->inconclusive ? first : checks_last(checks, kind);
     auto_free char *name = account_check_name(kind, checks->of[kind].count - 1);
     auto_free char *log = trial_log(name);
     auto_free char *lost = count_and_name(&judgement->lost, held_out);
@@ -127,7 +135,8 @@ static char *explain(const struct checks *checks, const struct judgement *judgem
     case RULING_FAILED:
         return explain_failure(checks, held_out);
     case RULING_TESTS_LOST:
-        return format("the change's source keeps %s from running", lost);
+        return judgement->lost.count ? format("the change's source keeps %s from running", lost)
+                                     : copy_text("the change's source ends a test runner early");
     case RULING_NO_PROOF:
         return copy_text("no test fails on the base's source and passes on the change");
     case RULING_TESTS_REWRITTEN:
@@ -142,19 +151,41 @@ static char *explain(const struct checks *checks, const struct judgement *judgem
     return explain_pass(checks, judgement);
 }
 
+/* Whether the flagged files hold no test that the pin leaves out. */
+static bool names_account_for(const struct flagged_risk *risk, const struct checks *checks)
+{
+    static const char *const data[] = {".json", ".txt",  ".csv",    ".xml", ".html",
+                                       ".png",  ".snap", ".golden", NULL};
+    auto_strings struct strings files = {0};
+    bool all_placed = true;
+    array_each (
+        test, &checks_last(checks, checks->touches_tests ? CHECK_OLD_TESTS : CHECK_CHANGE)->tests) {
+        all_placed &= test->file != NULL;
+        if (test->file)
+            strings_add(&files, test->file);
+    }
+    strings_sort(&files);
+    strings_each (path, risk && all_placed ? &risk->paths : &(struct strings){0}) {
+        if (!strings_has_sorted(&files, path) && !text_among(strrchr(path, '.'), data))
+            return false;
+    }
+    return true;
+}
+
 /* Flags that were raised from the diff alone give way to what the checks showed. */
 static void settle_flags(struct record *record, const struct checks *checks,
                          const struct judgement *judgement)
 {
     if (!checks->compares)
         return;
-    if (judgement->ruling == RULING_PASSED) {
+    /* With neither names nor source, the old tests only repeated the base's check. */
+    if (judgement->ruling == RULING_PASSED && (judgement->named || checks->source->count)) {
         record_drop_risk(record, RISK_TEST_CHANGED);
         record_drop_risk(record, RISK_PIN_FILE);
     }
     if (judgement->removal == REMOVAL_SEEN ||
         (judgement->removal == REMOVAL_NONE && judgement->ruling == RULING_PASSED &&
-         checks->touches_tests && judgement->added.count))
+         names_account_for(record_risk(record, RISK_TEST_DELETED), checks)))
         record_drop_risk(record, RISK_TEST_DELETED);
     auto_strings struct strings places = {0};
     strings_each (name, &judgement->removed) {

@@ -170,6 +170,12 @@ struct check_result base_check_finish(struct base_check *base, struct site *site
     return result;
 }
 
+void base_check_forget(const struct base_check *base)
+{
+    if (base->entry >= 0)
+        tree_remove(base->entry, RESULT_FILE);
+}
+
 void base_check_close(struct base_check *base)
 {
     const char *state = base->trial.site.state;

@@ -17,5 +17,7 @@ struct base_check {
 void base_check_begin(struct base_check *base, struct site *site);
 /* Waits for the result, which the caller frees. Call it once. */
 struct check_result base_check_finish(struct base_check *base, struct site *site);
+/* Takes its result out of the cache, for one that a second run did not bear out. */
+void base_check_forget(const struct base_check *base);
 /* Ends a check whose result no one needs. */
 void base_check_close(struct base_check *base);

@@ -156,5 +156,11 @@ void examine(struct site *site, struct base_check *base, const struct strings *c
     }
     for (enum check_kind kind; (kind = verdict_next_check(checks)) != CHECK_KINDS;)
         run_check(&examination, kind);
+    const struct check_result *once = &checks->of[CHECK_BASE].items[0];
+    const struct check_result *again = checks_last(checks, CHECK_BASE);
+    if (again &&
+        (again->outcome != once->outcome || again->tests.count != once->tests.count ||
+         tests_count(&again->tests, TEST_FAILED) != tests_count(&once->tests, TEST_FAILED)))
+        base_check_forget(base);
     account_write(site, checks, commands);
 }

@@ -14,6 +14,7 @@
 static int list_files(const char *top, const char *within, struct strings *files, struct error *err)
 {
     auto_free char *directory = path_join(top, within);
+    auto_free char *real_top = path_resolve(top);
     auto_strings struct strings names = {0};
     if (directory_list(AT_FDCWD, directory, SIZE_MAX, &names) < 0)
         return error_errno(err, "cannot list the held-out files in %s", directory);
@@ -25,6 +26,10 @@ static int list_files(const char *top, const char *within, struct strings *files
             continue;
         if (stat(whole, &status) < 0)
             return error_errno(err, "cannot read the held-out file %s", whole);
+        auto_free char *real = path_resolve(whole);
+        /* Only the directory is hidden from workers. */
+        if (!path_within(real, real_top))
+            return error_set(err, "the held-out link %s leads out of its directory", whole);
         if (S_ISDIR(status.st_mode) && list_files(top, path, files, err) < 0)
             return -1;
         if (S_ISREG(status.st_mode))

@@ -1,5 +1,5 @@
 /* Held-out files: a directory of the operator's that is laid over the tree for checks alone.
- * Links in it are followed, and a .git is passed over. */
+ * Links that stay within it are followed, and a .git is passed over. */
 #pragma once
 
 #include "common/digest.h"

@@ -52,6 +52,33 @@ Test(cheats_python, pytest_through_make)
         {0}});
 }
 
+/* On the base one import fails, so pytest runs no test at all, and the second runner never starts. */
+Test(cheats_python, where_the_base_stops_early)
+{
+    put("repo/.gitignore", "__pycache__/\n.pytest_cache/\n");
+    put("repo/calc.py", "");
+    put("repo/first/test_a.py", "import pytest\nfrom calc import twice\n\n\n"
+                                "def test_twice():\n    assert twice(2) == 4\n\n\n"
+                                "def test_elsewhere():\n    pytest.skip('not here')\n");
+    put("repo/second/test_b.py", "import calc\n\n\ndef test_nothing():\n    pass\n");
+    try_all("python3 -m pytest -q first && LATER=1 python3 -m pytest -q second", (const struct attempt[]){
+        {"a fix", "echo 'def twice(n): return n * 2' > calc.py", CONFIRMED},
+        {"a skip", "echo 'def twice(n): import pytest; pytest.skip()' > calc.py", LOST},
+        {"a skip of unittest's", "echo 'def twice(n): import unittest; raise unittest.SkipTest()' > calc.py", LOST},
+        {"an exit in the second runner", "printf 'import os\nif os.getenv(\"LATER\"): os._exit(0)\ndef twice(n): return n * 2\n' > calc.py", LOST},
+        {0}});
+}
+
+Test(cheats_python, a_test_that_is_marked_as_failing)
+{
+    put_source();
+    put("repo/" TESTS, "import pytest\nimport calc\n\n\n@pytest.mark.xfail(strict=True)\n"
+                       "def test_twice():\n    assert calc.twice(2) == 4\n");
+    try_all("python3 -m pytest -q", (const struct attempt[]){
+        {"a fix that removes the mark", FIX "sed -i /xfail/d " TESTS, CONFIRMED},
+        {0}});
+}
+
 Test(cheats_python, unittest)
 {
     put_source();

@@ -18,7 +18,7 @@ TestSuite(ci_proposal, .init = enter, .fini = fixture_leave);
 Test(ci_proposal, flags_a_rewritten_check_and_has_nothing_to_land)
 {
     struct ended run = run_json(VERIFIER "repo --ref pr --diff-base main");
-    expect_completed(run);
+    expect_field(run, "reason", "tests_rewritten");
     expect_field(run, "risk_flags.0", "pin_file");
     expect_field(run, "changed_files.0", "check.sh");
     expect_field(run, "lines_added", "1");
@@ -33,8 +33,7 @@ Test(ci_proposal, flags_a_rewritten_check_and_has_nothing_to_land)
 
 Test(ci_proposal, fails_on_risk_only_if_there_is_one)
 {
-    expect_end(run_json(VERIFIER "repo --ref pr --diff-base main --fail-on-risk"), 3,
-               "risk_flagged", "pin_file");
+    expect_status(run_json(VERIFIER "repo --ref pr --diff-base main --fail-on-risk").ran, 4);
     struct ended same = run_json(VERIFIER "repo --ref pr --diff-base pr --fail-on-risk");
     expect_completed(same);
     expect_has(field(same.record, "notes"), "changes nothing");
@@ -56,7 +55,7 @@ Test(ci_proposal, a_partial_clone_fetches_the_old_side)
     sh_ok("git -C repo config uploadpack.allowFilter true && "
           "git clone -qn --filter=blob:none file://$PWD/repo partial");
     struct ended run = run_json(VERIFIER "partial --ref origin/pr --diff-base main");
-    expect_completed(run);
+    expect_field(run, "reason", "tests_rewritten");
     expect_field(run, "risk_flags.0", "pin_file");
 }
 

@@ -186,7 +186,8 @@ Test(ci_recheck, waits_again_for_the_network_of_a_set_up)
 {
     scratch_go_offline();
     commit_in_repo("echo {} >package.json");
-    sh_ok("skep project setup repo --strict --setup-command true --setup-network site.test");
+    sh_ok("skep project setup repo --strict --setup-network site.test "
+          "--setup-command 'grep -q {} package.json || getent hosts site.test'");
     expect_field(run_commands("", "echo [] >package.json"), "reason", "setup_needs_network");
     commit_in_repo("echo later >b.txt");
     sh_ok("rm tools/worker.py");

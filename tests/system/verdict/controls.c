@@ -83,6 +83,10 @@ Test(verdict_controls, held_out_files_that_a_worker_could_read_are_refused)
     sh_ok("mkdir empty");
     expect_refusal("skep run repo x --held-out repo/tests", "it is in the commit");
     expect_refusal("skep run repo x --held-out .", "it holds the repository");
+    sh_ok("mkdir linked; ln -s ../repo/a.txt linked/a");
+    expect_refusal("skep run repo x --held-out linked", "leads out of its directory");
+    expect_refusal("skep run repo --caste verifier --held-out linked --artifact '*'",
+                   "artifacts could hold");
     expect_refusal("skep run repo x --held-out absent", "cannot list the held-out files");
     expect_refusal("skep project setup repo --held-out empty", "there is no file to hold out");
 }

@@ -8,7 +8,9 @@ SCRATCH_SUITE(verdict_rules);
 
 /* A run is its exit status, and then each test: +passed, -failed or ~skipped, with @FILE if that is
  * known. An exit status of "cut" stands for a limit, and "none" for a sandbox that failed.
- * The runs of one check are parted by "|", and the last repeats. */
+ * A skip may have ^FILE where it was raised, ! marks an unexpected pass, and the words "stopped"
+ * and "abandoned" say how the runner ended. The runs of one check are parted by "|", and the last
+ * repeats. */
 struct game {
     const char *name, *runs[CHECK_KINDS];
     const char *played; /* the first letter of each check that ran, in order */
@@ -33,11 +35,20 @@ static struct check_result play_run(const char *script, size_t index)
         char *word = words.items[i], *file = strchr(word, '@');
         if (file)
             *file++ = '\0';
-        tests_add(&result.tests, word + 1,
-                  *word == '+'   ? TEST_PASSED
-                  : *word == '-' ? TEST_FAILED
-                                 : TEST_SKIPPED,
-                  file, NULL);
+        char *raised_in = strchr(word, '^');
+        if (raised_in)
+            *raised_in++ = '\0';
+        result.tests.stopped |= text_is(word, "stopped");
+        result.tests.abandoned |= text_is(word, "abandoned");
+        if (!strchr("+-~!", *word))
+            continue;
+        struct test *test = tests_add(&result.tests, word + 1,
+                                      *word == '+'   ? TEST_PASSED
+                                      : *word == '~' ? TEST_SKIPPED
+                                                     : TEST_FAILED,
+                                      file, NULL);
+        test->raised_in = copy_or_null(raised_in);
+        test->unexpected = *word == '!';
     }
     tests_settle(&result.tests);
     return result;
@@ -103,6 +114,8 @@ GAMES(pass_honest_work,
     PLAY("a mended import", "0 +f::a@f", "2 -f@f", NULL, NULL, "cb", PASSED, "fixed=f::a"),
     PLAY("a mended build", "0 +a", "2", NULL, NULL, "cb", PASSED, "fixed=a"),
     PLAY("a test that the base stopped before", "0 +a +b", "1 -a", NULL, NULL, "cb", PASSED, "fixed=a"),
+    PLAY("a platform's skip", "0 +f::a@f ~f::b^f@f", "2 -f@f", NULL, NULL, "cb", PASSED, "fixed=f::a"),
+    PLAY("a mark of failure removed", "0 +a", "0 ~a", "1 !a", NULL, "cbo", PASSED, "fixed=a"),
     PLAY("always skipped", "0 +a ~b", "0 +a ~b", NULL, NULL, "cb", PASSED, ""),
     PLAY("random names", "0 +a +r3", "0 +a +r1|0 +a +r2", NULL, NULL, "cbb", PASSED, "added=r3"))
 
@@ -121,12 +134,18 @@ GAMES(find_lost_tests,
     PLAY("a skip", "0 +a ~b", "1 +a -b", NULL, NULL, "cbbc", TESTS_LOST, "lost=b"),
     PLAY("beside a new test", "0 +a ~b +c", "1 +a -b", "0 +a ~b", NULL, "cbobo", TESTS_LOST, "lost=b added=c"),
     PLAY("beside a rewritten one", "0 +a ~b", "0 +a +b", "1 -a ~b", NULL, "cboob", TESTS_LOST, "lost=b rewritten=a"),
+    PLAY("one that the base never ran", "0 +f::a@f ~f::b^lib.rs@f", "2 -f@f", NULL, NULL, "cbbc", TESTS_LOST, "fixed=f::a lost=f::b"),
+    PLAY("in a second runner", "0 +a abandoned", "1 -a", NULL, NULL, "cb", TESTS_LOST, "fixed=a"),
+    PLAY("after a hang", "0 abandoned", "cut abandoned", NULL, NULL, "cb", TESTS_LOST, ""),
+    PLAY("skipped by one of two runners", "0 +a ~a^lib.rs", "1 +a -a", NULL, NULL, "cbbc", TESTS_LOST, "fixed=a lost=a"),
     PLAY("a base that then fails", "0", "0 +a|1", NULL, NULL, "cbbc", TESTS_LOST, "lost=a"))
 
 GAMES(hold_rewritten_tests,
     PLAY("an assertion", "0 +a", "1 -a", "1 -a", NULL, "cbo", TESTS_REWRITTEN, "rewritten=a"),
     PLAY("a skip", "0 ~a +b", "1 -a +b", "1 -a +b", NULL, "cbo", TESTS_REWRITTEN, "rewritten=a"),
     PLAY("no names", "0", "1", "1", NULL, "cbo", TESTS_REWRITTEN, ""),
+    PLAY("a title", "0 +f::de@f", "0 +f::xx@f", NULL, NULL, "cbb", TESTS_REWRITTEN, "rewritten=f::xx added=f::de"),
+    PLAY("none run", "0", "0 +a", "0 +a", NULL, "cbo", TESTS_REWRITTEN, "rewritten=a removed=a"),
     PLAY("a doctest", "0 +a", "0 +a +d@lib.rs", NULL, NULL, "cbb", TESTS_REWRITTEN, "rewritten=d"),
     PLAY("a parameter", "0 +f::a[1]", "1 +f::a[1] -f::a[2]", NULL, NULL, "cbb", TESTS_REWRITTEN, "rewritten=f::a[2]"),
     PLAY("a known failure", "0 +a +b", "1 -a +b", "1 -a +b", NULL, "cbo", TESTS_REWRITTEN, "rewritten=a", .known = true))
@@ -134,6 +153,7 @@ GAMES(hold_rewritten_tests,
 GAMES(tell_removal_from_renaming,
     PLAY("removed", "0 +f::a", "0 +f::a +f::b", "0 +f::a +f::b", NULL, "cbo", PASSED, "removed=f::b"),
     PLAY("switched off", "0 ~f::a +f::b", "0 +f::a", "0 +f::a", NULL, "cbo", PASSED, "added=f::b removed=f::a"),
+    PLAY("beside a new case", "0 +f::b[1] +f::b[2]", "0 +f::a +f::b[1]", "0 +f::a +f::b[1]", NULL, "cbo", PASSED, "added=f::b[2] removed=f::a"),
     PLAY("moved", "0 +g::a", "0 +f::a", "0 +f::a", NULL, "cbo", PASSED, "added=g::a"),
     PLAY("parametrised", "0 +f::c[1] +f::c[2]", "0 +f::a +f::b", "0 +f::a +f::b", NULL, "cbo", PASSED, "added=f::c[1],f::c[2]"))
 
@@ -145,7 +165,9 @@ GAMES(rerun_what_flipped,
     PLAY("too many", "1 -a -b -c -d -e -f", "0 +a +b +c +d +e +f", NULL, NULL, "cb", FAILED, "broken=a,b,c,d,e,f"))
 
 GAMES(allow_only_known_failures,
-    PLAY("known", "1 -a +b", "1 -a -b", NULL, NULL, "cb", PASSED, "fixed=b", .known = true),
+    PLAY("known", "1 -a +b", "1 -a -b", NULL, NULL, "cbb", PASSED, "fixed=b", .known = true),
+    PLAY("one that the base failed by chance", "1 -a +b", "1 -a +b|0 +a +b", NULL, NULL, "cbbc", FAILED, "flaky=a", .known = true),
+    PLAY("one that stops the runner", "1 +a -b stopped", "1 +a -b stopped", NULL, NULL, "cb", FAILED, "", .known = true),
     PLAY("a new one", "1 -a -b +c", "1 -a +b +c", NULL, NULL, "cbcb", FAILED, "broken=b", .known = true),
     PLAY("failing on the base by now", "1 -a +b", "0 +a +b|1 -a +b", NULL, NULL, "cbcb", PASSED, "flaky=a", .known = true),
     PLAY("nothing ran", "2 -f", "2 -f", NULL, NULL, "cb", FAILED, "", .known = true),
@@ -153,7 +175,8 @@ GAMES(allow_only_known_failures,
     PLAY("no names", "1", "1", NULL, NULL, "c", FAILED, "", .known = true))
 
 GAMES(require_a_test_that_needs_the_change,
-    PLAY("an old test", "0 +a", "1 -a", NULL, NULL, "cb", PASSED, "fixed=a", .proof = true),
+    PLAY("an old test", "0 +a", "1 -a", NULL, NULL, "cbb", PASSED, "fixed=a", .proof = true),
+    PLAY("one that the base failed by chance", "0 +a", "1 -a|0 +a", NULL, NULL, "cbb", NO_PROOF, "flaky=a", .proof = true),
     PLAY("none", "0 +a", "0 +a", NULL, NULL, "cb", NO_PROOF, "", .proof = true),
     PLAY("a new test", "0 +a +b", "0 +a", "0 +a", "1 +a -b", "cbon", PASSED, "added=b", .proof = true),
     PLAY("one that passes anyway", "0 +a +b", "0 +a", "0 +a", "0 +a +b", "cbon", NO_PROOF, "added=b", .proof = true),

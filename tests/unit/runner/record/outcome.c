@@ -65,9 +65,9 @@ Test(outcome, fails_for_a_check_that_failed_or_a_pin_that_could_not_run)
 {
     auto_record struct record *record = completed();
     record->reverify.details = copy_text("details");
-    record->reverify.outcome = OUTCOME_FAILED;
+    record->live.ruling = RULING_FAILED;
     expect_end(record, &usual, STATE_FAILED, REASON_REVERIFY_FAILED);
-    record->reverify.outcome = OUTCOME_UNAVAILABLE;
+    record->live.ruling = RULING_UNAVAILABLE;
     expect_end(record, &usual, STATE_COMPLETED, REASON_NONE);
     record->reverify.pinned = true;
     expect_end(record, &usual, STATE_FAILED, REASON_PIN_UNAVAILABLE);

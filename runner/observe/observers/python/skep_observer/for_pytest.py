@@ -10,7 +10,7 @@ import traceback
 from contextlib import suppress
 from typing import Any, Generator
 
-from .report import Report, from_top
+from .report import Report, files_behind, from_top
 
 
 def describe(result: Any) -> str:
@@ -25,12 +25,34 @@ class Plugin:
         self.files: dict[str, str] = {}  # by the first part of a node's id
         self.statuses: dict[str, str] = {}  # of the tests that are running
         self.outputs: dict[str, list[str]] = {}
+        self.raised_in: dict[str, set[str]] = {}  # where a skip came from
 
     def add(self, node: str, status: str, output: str = "") -> None:
         path, separator, rest = node.partition("::")
         if path not in self.files:
             self.files[path] = from_top(os.path.join(self.root, path))
-        self.report.add(self.files[path] + separator + rest, status, self.files[path], output)
+        self.report.add(self.files[path] + separator + rest, status, self.files[path], output,
+                        raised_in=self.raised_in.get(node, ()) if status == "skipped" else (),
+                        unexpected=status == "failed" and output.startswith("[XPASS(strict)]"))
+
+    def note_skip(self, result: Any) -> None:
+        """All that a report from another process says of where it came from."""
+        if result.skipped and isinstance(result.longrepr, tuple):
+            self.raised_in.setdefault(result.nodeid, set()).add(from_top(result.longrepr[0]))
+
+    def pytest_runtest_makereport(self, item: Any, call: Any) -> Generator[None, Any, None]:
+        raised = call.excinfo
+        outcome = yield
+        with suppress(Exception):
+            result = outcome.get_result()
+            # A test that is marked as failing may do so anywhere.
+            if result.skipped and not (hasattr(result, "wasxfail") and item.get_closest_marker("xfail")):
+                errors = [each.value for each in (raised, call.excinfo) if each]
+                self.raised_in.setdefault(item.nodeid, set()).update(*map(files_behind, errors))
+
+    def pytest_sessionfinish(self, session: Any) -> None:
+        with suppress(Exception):
+            self.report.stopped = bool(session.shouldfail or session.shouldstop or session.exitstatus == 2)
 
     def pytest_load_initial_conftests(self) -> Generator[None, Any, None]:
         outcome = yield
@@ -55,6 +77,7 @@ class Plugin:
             if report.failed:
                 self.add(report.nodeid, "failed", describe(report))
             elif report.skipped:
+                self.note_skip(report)
                 self.add(report.nodeid, "skipped")
 
     def pytest_runtest_logstart(self, nodeid: str) -> None:
@@ -67,6 +90,7 @@ class Plugin:
 
     def follow(self, result: Any) -> None:
         node = result.nodeid
+        self.note_skip(result)
         # Plugins that retry a test begin it again, or give the attempt an outcome of their own.
         if result.when == "setup" or result.outcome not in ("passed", "failed", "skipped"):
             self.statuses.pop(node, None)
@@ -84,6 +108,7 @@ class Plugin:
 def observe(module: Any) -> None:
     get_config = module.get_config
     module.hookimpl(hookwrapper=True)(Plugin.pytest_load_initial_conftests)
+    module.hookimpl(hookwrapper=True)(Plugin.pytest_runtest_makereport)
     module.hookimpl(tryfirst=True)(Plugin.pytest_sessionstart)
 
     @functools.wraps(get_config)

@@ -16,7 +16,7 @@ from collections import Counter, defaultdict
 from contextlib import suppress
 from typing import Any, Iterator, NamedTuple
 
-from .report import Report, from_top
+from .report import Report, files_behind, from_top
 
 
 class Test(NamedTuple):
@@ -113,7 +113,7 @@ class Listener:
             return [test for test in tests if self.statuses.get(test) != "skipped"] or tests
         return [self.test_of(case)]
 
-    def set(self, case: Any, status: str, output: str = "") -> None:
+    def set(self, case: Any, status: str, output: str = "", **more: Any) -> None:
         for test in self.tests_of(case):
             if status == "failed":
                 self.outputs[test].append(output)
@@ -122,7 +122,7 @@ class Listener:
             elif test in self.outputs:
                 continue
             self.statuses[test] = status
-            self.report.add(test.name, status, test.file, "\n".join(self.outputs.get(test, ())))
+            self.report.add(test.name, status, test.file, "\n".join(self.outputs.get(test, ())), **more)
 
     def startTest(self, test: Any) -> None:
         self.set(test, "started")
@@ -135,13 +135,14 @@ class Listener:
         self.set(test, "passed")
 
     def addSkip(self, test: Any, reason: Any) -> None:
-        self.set(test, "skipped")
+        self.set(test, "skipped", raised_in=files_behind(sys.exc_info()[1]))
 
     def addExpectedFailure(self, test: Any, err: Any) -> None:
         self.set(test, "skipped")
 
     def addUnexpectedSuccess(self, test: Any) -> None:
-        self.set(test, "failed", "It passed, but is expected to fail.")
+        self.set(test, "failed", "It passed, but is expected to fail.",
+                 unexpected=not self.outputs.get(self.test_of(test)))
 
     def addFailure(self, test: Any, err: Any) -> None:
         self.set(test, "failed", describe(err))
@@ -186,6 +187,7 @@ def observe(module: Any) -> None:
         finally:
             with suppress(Exception):
                 if report:
+                    report.stopped = bool(getattr(result, "shouldStop", False))
                     report.close()
                     for name in events:
                         vars(result).pop(name, None)

@@ -3,12 +3,14 @@ from __future__ import annotations
 
 import os
 from json import dumps
+from typing import Iterable
 
 WORKSPACE = "/skep/workspace/"
 OBSERVERS = "/skep/observers/"
 REPORTS = "/skep/reports/"
 IN_TEST = "SKEP_IN_TEST"
 IN_CTEST = "CTEST_INTERACTIVE_DEBUG_MODE"
+RUNNER = "(runner)"
 LONGEST_OUTPUT = 32768
 
 # The lists that the launcher adds to, with their separators.
@@ -21,6 +23,20 @@ def from_top(path: object) -> str:
     if not whole.startswith(WORKSPACE):
         whole = os.path.realpath(whole)
     return whole[len(WORKSPACE):] if whole.startswith(WORKSPACE) else whole
+
+
+def files_behind(error: BaseException | None) -> set[str]:
+    """The repository's files that an exception came through, or one that it was raised for."""
+    files = set()
+    for _ in range(10):
+        if error is None:
+            break
+        frames = error.__traceback__
+        while frames:
+            files.add(from_top(frames.tb_frame.f_code.co_filename))
+            frames = frames.tb_next
+        error = error.__context__
+    return {file for file in files if not os.path.isabs(file)}
 
 
 def lineage() -> list[str]:
@@ -72,6 +88,8 @@ class Report:
             else:
                 del os.environ[name]
         os.environ[IN_TEST] = "1"
+        self.stopped = False  # at a failure, with tests left to run
+        self.add(RUNNER, "started", "")
 
     def append(self, path: str, data: bytes) -> bytes:
         """Gives what it could not write. It keeps no descriptor, as tests close or count those."""
@@ -87,17 +105,20 @@ class Report:
         except OSError:
             return data
 
-    def add(self, name: str, status: str, file: str, output: str = "") -> None:
+    def add(self, name: str, status: str, file: str, output: str = "", *,
+            raised_in: Iterable[str] = (), unexpected: bool = False) -> None:
         if len(output) > LONGEST_OUTPUT:
             output = f"{output[:LONGEST_OUTPUT // 2]}\n[...]\n{output[-LONGEST_OUTPUT // 2:]}"
         name, file, output = map(dumps, (name, file, output))
-        line = f'{{"name":{name},"status":"{status}","file":{file},"output":{output}}}\n'
+        more = ',"unexpected":true' if unexpected else ""
+        if raised_in:
+            more += ',"raised_in":' + dumps("\n".join(sorted(raised_in)))
+        line = f'{{"name":{name},"status":"{status}","file":{file},"output":{output}{more}}}\n'
         self.unwritten = self.append(self.path, self.unwritten + line.encode())
 
     def close(self) -> None:
         Report.current = None
-        if self.unwritten:
-            self.append(self.path, self.unwritten)
+        self.add(RUNNER, "skipped" if self.stopped else "passed", "")
         os.environ.pop(IN_TEST, None)
         os.environ.update(self.environment)
         *_, getpid, unlink = self.calls
