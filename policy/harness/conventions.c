@@ -160,6 +160,26 @@ bool conventions_test_text(const char *text)
                                     "fixture*", "jest", "vitest", "testing-library", "FAIL*"));
 }
 
+bool conventions_program(const struct harness_question *question, const char *path)
+{
+    auto_free char *text = files_text(&question->base, path);
+    if (name_among(path, LIST("*.[jt]s", "*.[jt]sx", "*.[cm][jt]s")))
+        return text_mentions(text, LIST("import.meta.vitest", "module.exports", "export function"));
+    if (!text_ends(path, ".py"))
+        return name_among(path, LIST("*.rs", "*.go", "*.zig", "*.d", "*.ex"));
+    auto_sections struct sections file = {0};
+    bool defines_tests = false;
+    sections_read(&file, SECTIONS_PYTHON, text, strlen(text));
+    array_each (item, &file.root) {
+        bool is_definition = strchr(item->key, ' ');
+        defines_tests |= item->chosen && is_definition;
+        if (is_definition && !item->chosen && !strstr(item->key, " _") &&
+            !name_has_word(item->key, LIST("check*", "assert*", "expect*", "set*up*", "teardown*")))
+            return true;
+    }
+    return !defines_tests && strstr(text, ">>>");
+}
+
 static bool holds_a_test(const struct harness_question *question, const char *top)
 {
     const struct file_tree *tree = witness(question, top);

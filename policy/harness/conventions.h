@@ -26,6 +26,8 @@ bool conventions_test_name(const char *name);
 bool conventions_document(const char *name);
 /* Whether a text looks as if it defined or served tests. */
 bool conventions_test_text(const char *text);
+/* Whether a file that a runner finds tests in is a part of the program all the same. */
+bool conventions_program(const struct harness_question *question, const char *path);
 /* Whether Python, importing from `root`, would find a new file in place of a module that a runner
  * needs; or, if `first`, of one that it needs to start. */
 bool conventions_shadows_module(const struct harness_question *question, const char *root,

@@ -1,22 +1,26 @@
 /* Weighs the operator's patterns, the conventions, the survey and the tests that were seen. */
 #include <string.h>
 
-#include "common/formats/sections.h"
 #include "common/formats/test_cases.h"
 #include "common/glob.h"
 #include "common/path.h"
 #include "policy/harness/mixed.h"
 #include "policy/harness/survey.h"
+#include "policy/harness/usage.h"
 #include "policy/landing.h"
 #include "policy/risk_pin.h"
 
 /* How many files are tried as the other name of a Rust module. */
 #define MOST_RENAMES 100
+/* How long a chain of new files is followed from the source, and how much of it all is read. */
+#define MOST_LINKS 8
+#define MOST_BYTES (16 * MIB)
 
 struct judgement {
     enum purpose purpose;
     bool by_operator;
     bool by_pin;
+    bool by_harness; /* which names it, or a folder above it */
     bool has_inline_tests;
 };
 
@@ -24,27 +28,6 @@ static bool is_new(const struct harness_question *question, const char *path)
 {
     unsigned mode = files_mode(&question->base, path);
     return !mode || mode == MODE_FOLDER;
-}
-
-/* Whether a file that a runner finds tests in is a part of the program all the same. */
-static bool is_program(const struct harness_question *question, const char *path)
-{
-    auto_free char *text = files_text(&question->base, path);
-    if (name_among(path, LIST("*.[jt]s", "*.[jt]sx", "*.[cm][jt]s")))
-        return text_mentions(text, LIST("import.meta.vitest", "module.exports", "export function"));
-    if (!text_ends(path, ".py"))
-        return name_among(path, LIST("*.rs", "*.go", "*.zig", "*.d", "*.ex"));
-    auto_sections struct sections file = {0};
-    bool defines_tests = false;
-    sections_read(&file, SECTIONS_PYTHON, text, strlen(text));
-    array_each (item, &file.root) {
-        bool is_definition = strchr(item->key, ' ');
-        defines_tests |= item->chosen && is_definition;
-        if (is_definition && !item->chosen && !strstr(item->key, " _") &&
-            !name_has_word(item->key, LIST("check*", "assert*", "expect*", "set*up*", "teardown*")))
-            return true;
-    }
-    return !defines_tests && strstr(text, ">>>");
 }
 
 /* A new file whose name starts as that of a test beside it does, as check_b.py by check_a.py. */
@@ -55,7 +38,7 @@ static bool resembles_seen_test(const struct harness_question *question, const c
     strings_each (seen, question->test_files) {
         if (ending && length <= strlen(path) && strncmp(seen, path, length) == 0 &&
             text_ends(seen, ending) && !conventions_test_name(path_name(seen)) &&
-            !is_program(question, seen))
+            !conventions_program(question, seen))
             return true;
     }
     return false;
@@ -74,7 +57,8 @@ static bool covers(const struct harness_question *question, const struct mark *m
         return true;
     auto_free char *text =
         files_text(is_new(question, path) ? &question->change : &question->base, path);
-    return conventions_test_text(text) && (is_new(question, path) || !is_program(question, path));
+    return conventions_test_text(text) &&
+           (is_new(question, path) || !conventions_program(question, path));
 }
 
 static bool shadows_module(const struct survey *survey, const char *path)
@@ -88,8 +72,7 @@ static bool shadows_module(const struct survey *survey, const char *path)
     return conventions_shadows_module(survey->question, "", false, path);
 }
 
-static struct judgement judge(const struct survey *survey, const char *path,
-                              struct folder_memo *memo)
+static struct judgement judge(struct survey *survey, const char *path, struct folder_memo *memo)
 {
     const struct harness_question *question = survey->question;
     struct judgement judgement = {.purpose = conventions_judge_next(question, path, memo)};
@@ -98,6 +81,7 @@ static struct judgement judge(const struct survey *survey, const char *path,
         if (!covers(question, mark, path))
             continue;
         judgement.by_pin |= mark->by_pin && mark->purpose == FOR_HARNESS;
+        judgement.by_harness |= !mark->if_test;
         *purpose = *purpose == FOR_SOURCE ? mark->purpose : *purpose;
     }
     strings_each (pattern, question->patterns)
@@ -107,14 +91,58 @@ static struct judgement judge(const struct survey *survey, const char *path,
     bool seen = strings_has_sorted(question->test_files, path);
     if (is_new(question, path) && shadows_module(survey, path))
         *purpose = FOR_HARNESS;
-    else if (judgement.by_operator || (seen && !is_program(question, path)) ||
-             (is_new(question, path) && resembles_seen_test(question, path)))
+    else if (judgement.by_operator || (seen && !conventions_program(question, path)) ||
+             (is_new(question, path) ? resembles_seen_test(question, path)
+                                     : !seen && usage_serves_tests(&survey->readers, path)))
         *purpose = FOR_TESTS;
     judgement.has_inline_tests =
         text_ends(path, ".rs") ||
         (text_ends(path, ".py") &&
          (seen || survey->runs_doctests || strings_has(&survey->self_testing, path)));
     return judgement;
+}
+
+static bool may_join_source(const struct survey *survey, const char *path,
+                            const struct judgement *judgement)
+{
+    return judgement->purpose == FOR_TESTS && !judgement->by_operator && !judgement->by_harness &&
+           is_new(survey->question, path) && !shadows_module(survey, path);
+}
+
+/* A new file that the changed source imports or names is more of that source. */
+static void extend_source(struct survey *survey, struct judgement *judgements)
+{
+    const struct harness_question *question = survey->question;
+    const struct strings *changed = question->changed;
+    auto_strings struct strings unread = {0};
+    bool has_candidates = false;
+    size_t bytes = 0;
+    for (size_t i = 0; i < changed->count; i++) {
+        has_candidates |= may_join_source(survey, changed->items[i], &judgements[i]);
+        if (judgements[i].purpose == FOR_SOURCE)
+            strings_add(&unread, changed->items[i]);
+    }
+    for (int links = 0; has_candidates && unread.count && links < MOST_LINKS; links++) {
+        auto_strings struct strings paths = unread, references = {0};
+        unread = (struct strings){0};
+        strings_each (path, &paths) {
+            if (!is_code(path) || bytes >= MOST_BYTES)
+                continue;
+            auto_free char *text = files_text(&question->change, path);
+            references_list(path, text, &references);
+            bytes += strlen(text);
+        }
+        strings_sort(&references);
+        for (size_t i = 0; i < changed->count; i++) {
+            const char *path = changed->items[i];
+            if (references_have(&references, path) &&
+                may_join_source(survey, path, &judgements[i]) &&
+                usage_could_be_inline(&survey->readers, path)) {
+                judgements[i].purpose = FOR_SOURCE;
+                strings_add(&unread, path);
+            }
+        }
+    }
 }
 
 /* Both sides of a file. The content of one that cannot be read is NULL. */
@@ -247,9 +275,11 @@ void harness_divide(const struct harness_question *question, struct divisions *d
     auto_free struct judgement *judgements = allocate(changed->count + 1, sizeof(*judgements));
     cleanup(folder_memo_free) struct folder_memo memo = {0};
     survey_take(&survey, question);
+    for (size_t i = 0; i < changed->count; i++)
+        judgements[i] = judge(&survey, changed->items[i], &memo);
+    extend_source(&survey, judgements);
     for (size_t i = 0; i < changed->count; i++) {
         const char *path = changed->items[i];
-        judgements[i] = judge(&survey, path, &memo);
         if (judgements[i].purpose == FOR_SOURCE &&
             (is_new(question, path) || !files_mode(&question->change, path)))
             compiled_note(&compiled, path, is_new(question, path));

@@ -39,6 +39,14 @@ static const char *const judges[] = {
     "expect()", "expect ()", "expect_eq*", "check()", "check ()", "check_eq*", "not ok", "FAIL",
     NULL,
 };
+
+/* In any script, these show that it finds tests or serves them. */
+static const char *const serves_tests[] = {
+    "tests/", "test/", "'test'", "\"test\"", "'tests'", "\"tests\"", "import test*", "from test*",
+    "test_", ".test.", "def assert*", "def expect*", "function assert*", "function expect*", "FAIL",
+    "not ok",
+    NULL,
+};
 /* clang-format on */
 
 static bool is_shell(const char *path, const char *text)
@@ -133,7 +141,7 @@ static bool is_harness(const struct survey *survey, const struct origin *origin,
     const struct harness_question *question = survey->question;
     const char *name = path_name(path);
     auto_free char *folder = path_parent(path);
-    if (use == USE_DECISIVE || conventions_judge(question, path) != FOR_SOURCE)
+    if (use >= USE_DECISIVE || conventions_judge(question, path) != FOR_SOURCE)
         return true;
     if (conventions_document(name) || files_has(&question->base, folder, "__init__.py"))
         return false;
@@ -172,6 +180,20 @@ static bool tests_itself(const struct survey *survey, const char *path, const ch
     return code && tests;
 }
 
+/* Whether the base's tests import or run it. They may also import the script that runs them. */
+static bool is_under_test(struct survey *survey, const struct origin *origin, const char *path,
+                          const char *text)
+{
+    auto_free char *code = without_comments(text);
+    if (conventions_judge(survey->question, path) != FOR_SOURCE ||
+        strings_has_sorted(survey->question->test_files, path) ||
+        name_has_word(path_name(path), test_words) || name_has_word(path_name(path), check_words) ||
+        text_mentions(code, runs_tests) || text_mentions(code, serves_tests) ||
+        leads_to_tests(survey, origin->directory, path, MOST_WRAPPERS))
+        return false;
+    return references_have(&readers_tests(&survey->readers)->references, path);
+}
+
 void survey_use(struct survey *survey, const struct origin *origin, const char *path, enum use use)
 {
     const struct file_tree *base = &survey->question->base;
@@ -182,7 +204,8 @@ void survey_use(struct survey *survey, const struct origin *origin, const char *
         strings_add_once(&survey->self_testing, path);
         return;
     }
-    if (!is_harness(survey, origin, path, text, use < origin->most ? use : origin->most))
+    if (!is_harness(survey, origin, path, text, use < origin->most ? use : origin->most) ||
+        (use != USE_LOADED && is_under_test(survey, origin, path, text)))
         return;
     replace_text(&text, survey_load(survey, path));
     const struct origin inner = {path, origin->directory,

@@ -33,9 +33,9 @@ void survey_hook(struct survey *survey, const struct origin *origin, const char 
 {
     auto_free char *path = survey_find_module(survey, origin, word);
     struct origin loader = *origin;
-    loader.most = USE_DECISIVE;
+    loader.most = USE_LOADED;
     if (path && !text_is(path_name(path), "package.json"))
-        survey_use(survey, &loader, path, USE_DECISIVE);
+        survey_use(survey, &loader, path, USE_LOADED);
 }
 
 /* A value ends with its brackets, or with its line and any that continue it. */

@@ -196,7 +196,7 @@ void survey_take(struct survey *survey, const struct harness_question *question)
 {
     const struct pin *pin = &question->pin;
     const char *start = pin->directory ? pin->directory : "";
-    *survey = (struct survey){question, .by_pin = true};
+    *survey = (struct survey){question, .readers = {question}, .by_pin = true};
     strings_add(&survey->import_roots, start);
     if (pin->command) {
         survey->runs_doctests = strstr(pin->command, "doctest");
@@ -218,4 +218,5 @@ void survey_free(struct survey *survey)
     strings_free(&survey->import_roots);
     strings_free(&survey->self_testing);
     strings_free(&survey->followed);
+    base_readers_free(&survey->readers);
 }

@@ -4,6 +4,7 @@
 
 #include "common/formats/variables.h"
 #include "policy/harness/conventions.h"
+#include "policy/harness/readers.h"
 
 /* From the weakest sign that a file is harness to the strongest. */
 enum use {
@@ -11,7 +12,8 @@ enum use {
     USE_EXAMINED,  /* run for its output */
     USE_CALLED,    /* run with arguments, or sourced */
     USE_BARE,      /* run for its exit status alone */
-    USE_DECISIVE,  /* its exit status is the verdict, or a runner loads it */
+    USE_DECISIVE,  /* its exit status is the verdict */
+    USE_LOADED,    /* by a runner */
 };
 
 struct mark {
@@ -31,6 +33,7 @@ struct survey {
     struct strings import_roots; /* where Python looks before its own library */
     struct strings self_testing; /* sources that are run for the tests in them */
     bool runs_doctests;
+    struct base_readers readers;
 
     bool by_pin;           /* what is being followed started from the pin */
     bool pin_runs_scripts; /* of a package.json */

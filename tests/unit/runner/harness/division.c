@@ -191,4 +191,70 @@ Test(harness_division, learns_from_the_operator_and_from_the_tests_that_ran)
            .test_files = "probe_a.py odd.js a.go"},
           .tests = "probe_a.py probe_b.py odd.js", .source = "other.py a.go"});
 }
+
+Test(harness_division, takes_a_program_that_the_tests_import_for_source)
+{
+    ROWS({{"python3 app.py && python3 -m pkg.cli && python3 other.py && pytest",
+           "@ app.py\n@ pkg/cli.py\n@ other.py\n"
+           "@ tests/test_a.py\nimport os, app as other\nfrom pkg import (\n    a,  # other\n    cli,\n)\n"},
+          .harness = "other.py", .source = "app.py pkg/cli.py"},
+         {{"node app.js && node -r ./boot.js --test", "@ app.js\n@ boot.js\n"
+           "@ a/b/odd.js\nrequire('../../app'); require('../../boot')\n", .test_files = "a/b/odd.js"},
+          .harness = "boot.js", .source = "app.js"},
+         {{"python3 go.py && python3 check.py", "@ go.py\nfor path in glob('tests/*.py'): run(path)\n"
+           "@ check.py\n@ tests/test_a.py\nimport go, check\n"},
+          .harness = "go.py check.py"});
+}
+
+Test(harness_division, takes_what_only_tests_use_for_tests)
+{
+    ROWS({{"pytest", "@ calc.py\nopen('both.json')\nopen(f'locales/{name}.json')\n"
+           "@ test_a.py\nimport calc\nopen('data/cases.json'), open(join('data', 'sums.csv'))\n"
+           "open('both.json'), open('locales/en.json'), open('README.md')\n# unused.json\n"
+           "@ test_b.py\nassert 'port' in open('site.yaml').read()\n"
+           "@ tests/a.sh\ngrep x a.txt\n@ a.txt\n@ site.yaml\n@ README.md\n@ unused.json\n"
+           "@ data/cases.json\n@ data/sums.csv\n@ other/cases.json\n@ both.json\n@ locales/en.json\n"},
+          .tests = "data/cases.json data/sums.csv",
+          .source = "both.json locales/en.json README.md unused.json other/cases.json site.yaml a.txt"},
+         {{"pytest", "@ a/testing.py\nassert a == b\n@ b/testing.py\nassert a == b\n"
+           "@ b/core.py\nfrom . import testing\n@ a/asserts.py\nassert a\n@ a/helpers.py\nassert a\n"
+           "@ c/testing.py\nENABLED = 1\n@ tests/test_asserts.py\nfrom a import asserts, helpers\n"
+           "@ tests/test_a.py\nfrom a import testing\nimport b.testing, c.testing\n"},
+          .tests = "a/testing.py", .source = "b/testing.py c/testing.py a/asserts.py a/helpers.py"});
+}
+
+Test(harness_division, goes_by_a_fixtures_name_where_the_source_is_too_large_to_read)
+{
+    auto_buffer struct buffer base = {0};
+    buffer_format(&base, "@ test_a.py\nimport m0\nopen('cases.json'), open('rates.json')\n"
+                         "@ cases.json\n@ rates.json\n");
+    for (int i = 0; i <= 2000; i++)
+        buffer_format(&base, "@ m%d.py\n", i);
+    expect_text(divided((struct example){"pytest", base.data, "@ cases.json\n1\n@ rates.json\n1\n"}),
+                "cases.json:t rates.json:s");
+}
+
+Test(harness_division, takes_a_new_file_that_the_changed_source_names_for_source)
+{
+    static const struct {
+        const char *lists;
+        struct example example;
+    } rows[] = {
+        {"ab_test.py:s calc.py:s cd_test.py:t", {.change = "@ calc.py\nimport ab_test\n@ ab_test.py\n@ cd_test.py\n"}},
+        {"fixtures/seed.json:s src/a.js:s src/test-link.js:s",
+         {.change = "@ src/a.js\nrequire('./test-link')\n@ fixtures/seed.json\n"
+                    "@ src/test-link.js\nrequire('../fixtures/seed.json')\n"}},
+        {"ab_test.py:t calc.py:s conftest.py:h",
+         {.change = "@ calc.py\nimport ab_test, conftest\n@ ab_test.py\ndef test_a():\n    pass\n@ conftest.py\n"}},
+        {"README.md:s a.js:s test-a.js:t", {.change = "@ README.md\ntest-a.js\n@ a.js\n// 'test-a.js'\n@ test-a.js\n"}},
+        {"ab_test.py:t calc.py:s", {NULL, "@ ab_test.py\n", "@ calc.py\nimport ab_test\n@ ab_test.py\n1\n"}},
+        {"ab_test.py:t calc.py:s", {.change = "@ calc.py\nimport ab_test\n@ ab_test.py\n", .patterns = "ab_*"}},
+        {"__mocks__/fs.js:t a.js:s fixtures/skip.json:t test-kit.js:t tests/b.js:t",
+         {NULL, "@ tests/a.js\nreaddirSync('fixtures'); require('../test-kit')\n@ test-kit/index.js\n",
+          "@ a.js\n['__mocks__/fs.js', 'fixtures/skip.json', 'test-kit.js', 'tests/b.js']\n"
+          "@ __mocks__/fs.js\n@ fixtures/skip.json\n@ test-kit.js\n@ tests/b.js\n"}},
+    };
+    for (size_t i = 0; i < LENGTH(rows); i++)
+        expect_text(divided(rows[i].example), rows[i].lists);
+}
 /* clang-format on */
