@@ -2,8 +2,11 @@
 // Under `node --test`, the process of each file reports for itself.
 'use strict';
 
+const { fileURLToPath } = require('url');
 const { inspect } = require('util');
 const { Namer, Report, fromTop, quietly } = require('./report.cjs');
+
+const AMONG_TESTS = /(^|\/)(tests?|__tests__)\//;
 
 const report = Report.open();
 const main = quietly(require.resolve)(process.argv[1]);
@@ -106,6 +109,32 @@ function observe(createHook) {
   if (report) createHook({ init }).enable();
 }
 
+// The files whose code is calling process.exit, innermost first. Null if nothing is.
+function exitCallers() {
+  const { prepareStackTrace, stackTraceLimit } = Error;
+  try {
+    Object.assign(Error, { prepareStackTrace: (error, sites) => sites, stackTraceLimit: Infinity });
+    const files = new Error().stack.map((site) => site.getFileName() || 'node:');
+    const exit = files.indexOf('node:internal/process/per_thread');
+    if (exit < 0) return null;
+    return files.slice(exit).filter((file) => !file.startsWith('node:'))
+      .map((file) => fromTop(file.startsWith('file:') ? fileURLToPath(file) : file));
+  } finally {
+    Object.assign(Error, { prepareStackTrace, stackTraceLimit });
+  }
+}
+
+// Whether a file that exits with 0 was kept from its end by something other than the tests.
+function wasCutShort(file, crashed) {
+  const callers = quietly(exitCallers)();
+  // Only a CommonJS module tells whether it has loaded.
+  const { mainModule } = process;
+  if (!callers) return mainModule ? !mainModule.loaded : crashed;
+  if (!callers.length) return !mainModule || !mainModule.loaded;
+  const own = callers.filter((caller) => !caller.includes('node_modules/'));
+  return own[0] !== file && !own.every((caller) => caller === file || AMONG_TESTS.test(caller));
+}
+
 // As Node does, counts the file as a test if it declares none, or fails while none of them does.
 function observeFile() {
   const file = fromTop(main);
@@ -115,7 +144,8 @@ function observeFile() {
   process.on('exit', quietly((code) => {
     if (tree && (tree.hasFailure || !code)) return;
     const output = crash ? inspect(crash) : `It exited with status ${code}.`;
-    report.add({ name: file, file }, code ? 'failed' : 'passed', code ? output : '');
+    if (code) report.add({ name: file, file }, 'failed', output);
+    else report.add({ name: file, file }, wasCutShort(file, !!crash) ? 'skipped' : 'passed');
   }));
 }
 
