@@ -229,6 +229,13 @@ int inspection_begin(struct inspection *inspection, struct error *err)
     return err->number == ECANCELED ? -1 : inspector_blame(err);
 }
 
+void inspection_begin_early(struct inspection *inspection)
+{
+    auto_error struct error for_later = {0};
+    if (!inspection->ended && inspection_begin(inspection, &for_later) < 0)
+        inspection->ended = false;
+}
+
 int inspection_ask(struct inspection *inspection, const struct message *request,
                    struct message *answer, struct error *err)
 {

@@ -66,6 +66,8 @@ struct inspection {
 
 /* Has its process confined, and ready for a request. Asking does this if need be. */
 int inspection_begin(struct inspection *inspection, struct error *err);
+/* The same, for a caller that has time to spare. After a failure, asking tries again. */
+void inspection_begin_early(struct inspection *inspection);
 /* Replaces `answer`. An error is the operation's own refusal, after which it may be asked again; a
  * cancellation, with the number ECANCELED; or else inspector_failed. */
 int inspection_ask(struct inspection *inspection, const struct message *request,

@@ -92,7 +92,8 @@ static void keep(struct run *run, bool all)
     const struct keeping keeping = {site->record, &site->evidence, &run->work.workspace,
                                     &run->briefing.task};
     auto_error struct error err = {0};
-    if (artifacts_keep_written(&keeping, &site->plan->settings.artifacts, all, &err) < 0)
+    if (artifacts_keep_written(&keeping, &run->work.listing, &site->plan->settings.artifacts, all,
+                               &err) < 0)
         site_fail(site, REASON_INVALID_ARTIFACT, &err);
     if (run->work.result)
         result_add_flags(site->record, run->work.result);

@@ -133,6 +133,8 @@ cJSON *output_follow(struct site *site, struct stage *stage, const struct job *j
                               .display = {site->record->live.progress, "  | ", {0}}};
     if (launch_start(&watcher.launch, job, err) < 0)
         return NULL;
+    if (stage->launched)
+        stage->launched(stage->context);
     watch(&watcher);
     display_stream_end(&watcher.display);
     replace_text(&stage->end.last_line, last_line(&watcher.tail));

@@ -26,6 +26,8 @@ struct stage {
     const char *log;  /* its file in the evidence */
     /* Adds the command and its environment to a job that already has the run's paths. */
     void (*describe)(void *context, struct job *job);
+    /* Called once the sandbox is on its way. May be NULL. */
+    void (*launched)(void *context);
     /* Called often while the job runs; returning false ends the job. May be NULL. */
     bool (*watch)(void *context);
     /* NULL for a workspace that shows the site's tree, with its dependencies. */

@@ -106,16 +106,16 @@ static void note_unmatched(struct record *record, const struct strings *patterns
     }
 }
 
-int artifacts_keep_written(const struct keeping *keeping, const struct strings *patterns, bool all,
-                           struct error *err)
+int artifacts_keep_written(const struct keeping *keeping, struct inspection *listing,
+                           const struct strings *patterns, bool all, struct error *err)
 {
     auto_error struct error unkept = {0};
     auto_strings struct strings written = {0};
     auto_strings struct strings skipped = {0};
     if (!all && !patterns->count)
         return 0;
-    int status = workspace_list_written(keeping->workspace, all ? NULL : patterns, MOST_ARTIFACTS,
-                                        &written, &skipped, err);
+    int status = workspace_list_written(keeping->workspace, listing, all ? NULL : patterns,
+                                        MOST_ARTIFACTS, &written, &skipped, err);
     /* Even past a limit, what was found up to there is kept. */
     strings_each (path, &written) {
         if (keep(keeping, "file", path, status < 0 ? &unkept : err))

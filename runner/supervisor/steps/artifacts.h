@@ -17,8 +17,8 @@ struct keeping {
 int artifacts_keep_declared(const struct keeping *keeping, const struct worker_result *result,
                             struct error *err);
 /* The files that the job wrote: those that match one of `patterns`, or `all`. */
-int artifacts_keep_written(const struct keeping *keeping, const struct strings *patterns, bool all,
-                           struct error *err);
+int artifacts_keep_written(const struct keeping *keeping, struct inspection *listing,
+                           const struct strings *patterns, bool all, struct error *err);
 /* Those of an earlier run. */
 int artifacts_adopt(struct record *record, struct evidence *evidence, const struct record *earlier,
                     struct error *err);

@@ -107,6 +107,15 @@ static bool watch_worker(void *context)
     return !dispatch->heartbeat_lost;
 }
 
+/* Confining an inspection takes a millisecond or two, which would otherwise follow the job. */
+static void ready_inspections(void *context)
+{
+    struct dispatch *dispatch = context;
+    inspection_begin_early(&dispatch->events.reader.inspection);
+    if (caste_has_step(dispatch->site->plan->caste, STEP_KEEP_FILES))
+        workspace_ready_listing(&dispatch->work->workspace, &dispatch->work->listing);
+}
+
 static int prepare(struct dispatch *dispatch, struct error *err)
 {
     struct site *site = dispatch->site;
@@ -214,6 +223,7 @@ static int follow_worker(struct dispatch *dispatch, struct error *err)
     auto_stage struct stage stage = {.name = "worker",
                                      .log = EVIDENCE_OUTPUT,
                                      .describe = describe_job,
+                                     .launched = ready_inspections,
                                      .watch = watch_worker,
                                      .context = dispatch,
                                      .offline = offline,
@@ -256,6 +266,7 @@ void briefing_free(struct briefing *briefing)
 
 void work_release(struct work *work)
 {
+    inspection_free(&work->listing);
     workspace_destroy(&work->workspace);
     free_at(&work->out);
     worker_result_free(&work->result);

@@ -16,6 +16,7 @@ struct briefing {
 /* What it left. Start from WORK_NONE. It owns its members. */
 struct work {
     struct workspace workspace;   /* its `files` are -1 unless they can be read */
+    struct inspection listing;    /* of what it wrote there */
     char *out;                    /* the folder that was its JOB_OUT */
     struct worker_result *result; /* NULL unless it is valid */
     struct strings replay;        /* the commands that it says verify its work */

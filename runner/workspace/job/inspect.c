@@ -92,19 +92,36 @@ int workspace_show_files(const struct workspace *workspace, const char *more_obj
     return write_files(workspace, &inspection, &request, err);
 }
 
-int workspace_list_written(const struct workspace *workspace, const struct strings *patterns,
-                           size_t limit, struct strings *written, struct strings *skipped,
-                           struct error *err)
+static void describe_listing(const struct workspace *workspace, struct inspection *listing,
+                             struct message *request)
 {
-    auto_inspection struct inspection inspection = {.operation = "list_written"};
+    listing->operation = "list_written";
+    strings_free(&listing->reads);
+    strings_adopt(&listing->reads, path_join(workspace->folder, "files"));
+    workspace_describe(workspace, listing, request);
+}
+
+void workspace_ready_listing(const struct workspace *workspace, struct inspection *listing)
+{
+    auto_message struct message unsent = {0};
+    /* It may be of a workspace that this one has replaced. */
+    inspection_free(listing);
+    *listing = (struct inspection){0};
+    describe_listing(workspace, listing, &unsent);
+    inspection_begin_early(listing);
+}
+
+int workspace_list_written(const struct workspace *workspace, struct inspection *listing,
+                           const struct strings *patterns, size_t limit, struct strings *written,
+                           struct strings *skipped, struct error *err)
+{
     auto_message struct message request = {0};
     auto_message struct message answer = {0};
-    strings_adopt(&inspection.reads, path_join(workspace->folder, "files"));
     message_put_flag(&request, !patterns);
     message_put_strings(&request, patterns);
     message_put_number(&request, (int64_t)limit);
-    workspace_describe(workspace, &inspection, &request);
-    if (inspect(&inspection, &request, &answer, err) < 0)
+    describe_listing(workspace, listing, &request);
+    if (inspect(listing, &request, &answer, err) < 0)
         return -1;
     message_take_paths(&answer, limit, written);
     message_take_paths(&answer, TREE_MOST_ENTRIES, skipped);

@@ -93,7 +93,8 @@ int workspace_check_git(const struct workspace *workspace, struct error *err);
 
 /* inspect.c: appends the path of every regular file that the job wrote, ignored ones included.
  * `skipped` gains the links, special files and repositories among them. Unless `patterns` is NULL,
- * only paths that match one of them count. */
-int workspace_list_written(const struct workspace *workspace, const struct strings *patterns,
-                           size_t limit, struct strings *written, struct strings *skipped,
-                           struct error *err);
+ * only paths that match one of them count. It uses up `listing`, which is zeroed or made ready. */
+void workspace_ready_listing(const struct workspace *workspace, struct inspection *listing);
+int workspace_list_written(const struct workspace *workspace, struct inspection *listing,
+                           const struct strings *patterns, size_t limit, struct strings *written,
+                           struct strings *skipped, struct error *err);

@@ -130,7 +130,8 @@ static int list_written(const char *paths, struct strings *written)
     message_put_flag(&fields, true);
     add_frame(FRAME_ANSWER);
     start();
-    return workspace_list_written(&workspace, NULL, 2, written, &skipped, &err);
+    auto_inspection struct inspection listing = {0};
+    return workspace_list_written(&workspace, &listing, NULL, 2, written, &skipped, &err);
 }
 
 Test(inspector_answers, a_list_of_files_stays_within_the_workspace_and_its_limit)
