@@ -63,7 +63,8 @@ class InShell:
 
     def test_tab_completes_a_run_id_from_the_state_that_is_named(self):
         short = self.id[-8:]
-        for command in "review", "recheck", "logs --follow", "run --continue", "--home ~/.local/state/skep cancel":
+        for command in ("review", "recheck", "logs --follow", "run --continue",
+                        "--home ~/.local/state/skep cancel"):
             self.expect(f"skep {command} {short[:6]}", short[6:])
         self.expect(f"skep review {self.id[:30]}", self.id[30:])
         self.expect(f"skep --home=absent review {short[:6]}", "")
@@ -122,7 +123,8 @@ class Answers(unittest.TestCase):
 
     def test_the_shell_is_told_where_to_look(self):
         for words, source in [("--home=", "directories"), ("project show s", "directories"),
-                              ("run shop t", "words"), ("run --inbox=", "files"), ("run --model --ro s", "directories"),
+                              ("run shop t", "words"), ("run --inbox=", "files"),
+                              ("run --model --ro s", "directories"),
                               ("--home h exec --ro . ls --ro x", "command 5"), ("exec -- -", "command 2")]:
             with self.subTest(words):
                 self.assertEqual(self.skep("complete", "--", *words.split()).splitlines()[0], source)
