@@ -12,30 +12,11 @@
 #include "common/words.h"
 #include "policy/hosts.h"
 #include "runner/cli/lineage.h"
-#include "runner/record/export.h"
+#include "runner/cli/rows.h"
 #include "runner/record/shapes.h"
-#include "runner/record/tests_text.h"
 
-#define BRIEF_LIST 5
-#define LONG_LIST 50
-#define BRIEF_OUTPUT 8 /* lines */
 #define BRIEF_DENIALS 20
-#define LABEL "  %-11s"
 #define FOLD_MARGIN 17 /* the label, the mark of a further line, and a wide character */
-
-/* A labelled row. Further lines of its text go under the first. */
-PRINTF(3, 4) static void row(const char *label, enum colour colour, const char *pattern, ...)
-{
-    auto_free char *text = FORMAT_ARGUMENTS(pattern);
-    auto_strings struct strings lines = {0};
-    strings_split(&lines, text, '\n');
-    strings_each (line, &lines) {
-        /* The mark keeps a job's second line from passing for a row of ours. */
-        printf(LABEL "%s", label, line == lines.items[0] ? "" : "| ");
-        display_line(stdout, colour, "%s", line);
-        label = "";
-    }
-}
 
 /* One that is left out if there is no text. */
 static void text_row(const char *label, const char *text)
@@ -44,27 +25,19 @@ static void text_row(const char *label, const char *text)
         row(label, COLOUR_NONE, "%s", text);
 }
 
+enum colour checks_colour(const struct record *record)
+{
+    return record->reverify.outcome == OUTCOME_FAILED ? COLOUR_RED
+           : record_is_confirmed_by_pin(record)       ? COLOUR_GREEN
+                                                      : COLOUR_YELLOW;
+}
+
 enum colour state_colour(const struct record *record)
 {
     enum state state = record->state;
     if (state == STATE_COMPLETED)
         return COLOUR_GREEN;
     return !state_is_final(state) || state == STATE_PENDING_APPROVAL ? COLOUR_YELLOW : COLOUR_RED;
-}
-
-static char *list_text(const struct strings *list, size_t total, size_t most)
-{
-    struct buffer text = {0};
-    size_t shown = 0;
-    strings_each (item, list) {
-        if (shown == most)
-            break;
-        buffer_add_text(&text, shown++ ? ", " : "");
-        display_escape(&text, item, strlen(item));
-    }
-    if (total > shown)
-        buffer_format(&text, " and %zu more", total - shown);
-    return buffer_take(&text);
 }
 
 static void lineage_row(void *context, const char *label, const char *text)
@@ -93,13 +66,6 @@ static void show_origin(const struct record *record)
     lineage_each(record, lineage_row, NULL);
 }
 
-static enum colour checks_colour(const struct record *record)
-{
-    return record->reverify.outcome == OUTCOME_FAILED ? COLOUR_RED
-           : record_is_confirmed_by_pin(record)       ? COLOUR_GREEN
-                                                      : COLOUR_YELLOW;
-}
-
 static void show_checks(const struct record *record, bool full)
 {
     const struct reverification *ours = &record->reverify;
@@ -116,41 +82,6 @@ static void show_checks(const struct record *record, bool full)
     strings_each (command, &ours->commands) {
         if (full || ours->pinned)
             row("", COLOUR_NONE, "$ %s", command);
-    }
-}
-
-static void show_failure(const struct test_failure *failure, bool full)
-{
-    auto_strings struct strings lines = {0};
-    row("fails", COLOUR_RED, "%s%s", failure->name,
-        !text_is(failure->check, "change") ? ", as the base has it"
-        : failure->known                   ? ", as it does on the base"
-                                           : "");
-    strings_split(&lines, failure->output ? failure->output : "", '\n');
-    /* A runner ends with the point. */
-    for (size_t i = full || lines.count < BRIEF_OUTPUT ? 0 : lines.count - BRIEF_OUTPUT;
-         i < lines.count; i++) {
-        printf(LABEL "| ", "");
-        display_line(stdout, COLOUR_NONE, "%s", lines.items[i]);
-    }
-}
-
-static void show_tests(const struct record *record, bool full)
-{
-    const struct test_summary *tests = record->reverify.tests;
-    auto_free char *headline = tests_headline(tests);
-    struct test_list lists[TEST_LISTS];
-    size_t most = full ? LONG_LIST : BRIEF_LIST;
-    row("tests", checks_colour(record), "%s", headline);
-    for (size_t i = 0; i < tests->failures.count && i < most; i++)
-        show_failure(&tests->failures.items[i], full);
-    if (tests->failures.count > most)
-        row("", COLOUR_NONE, "and more, which tests.json in the evidence lists");
-    tests_lists(tests, lists);
-    for (const struct test_list *list = lists; list < lists + TEST_LISTS; list++) {
-        auto_free char *names = list_text(list->names, (size_t)list->total, most);
-        if (list->total)
-            row(list->label, COLOUR_NONE, "%s", names);
     }
 }
 
@@ -327,53 +258,6 @@ void show_verdict(const struct record *record, bool full)
         row("pushed", COLOUR_NONE, "to %s by %s at %s", push->remote, push->actor, push->ts);
     if (full)
         row("evidence", COLOUR_NONE, "%s", record->evidence);
-}
-
-static void close_stream(FILE **stream)
-{
-    if (*stream)
-        fclose(*stream);
-}
-
-int show_patch(const struct record *record, struct error *err)
-{
-    auto_export struct exported shown =
-        record_export(record, isatty(STDOUT_FILENO) ? AUDIENCE_TERMINAL : AUDIENCE_OUTPUT);
-    const char *path = shown.patch;
-    if (!record->patch)
-        return 0;
-    if (shown.withheld) {
-        row("diff", COLOUR_NONE, "it may hold a secret, so it is shown only on a terminal: %s",
-            record->patch);
-        return 0;
-    }
-    cleanup(close_stream) FILE *patch = fopen(path, "re");
-    if (!patch)
-        return error_errno(err, "cannot read the patch %s", path);
-    auto_free char *line = NULL;
-    size_t capacity = 0;
-    enum {
-        HEADER,
-        HUNKS,
-        BINARY
-    } part = HEADER;
-    putchar('\n');
-    for (ssize_t length; (length = getline(&line, &capacity, patch)) > 0;) {
-        part = text_starts(line, "diff --git ") ? HEADER : text_starts(line, "@@ ") ? HUNKS : part;
-        if (part == HEADER && text_starts(line, "GIT binary patch")) {
-            part = BINARY;
-            display_line(stdout, COLOUR_YELLOW, "(binary content, not shown)");
-        }
-        enum colour colour = part == HEADER ? COLOUR_BOLD
-                             : *line == '@' ? COLOUR_CYAN
-                             : *line == '+' ? COLOUR_GREEN
-                             : *line == '-' ? COLOUR_RED
-                                            : COLOUR_NONE;
-        if (part == HUNKS || (part == HEADER && !text_starts(line, "index ")))
-            display_span(stdout, colour, line, (size_t)length - (line[length - 1] == '\n'));
-    }
-    putchar('\n');
-    return ferror(patch) ? error_errno(err, "cannot read the patch %s", path) : 0;
 }
 
 static void show_how_to_fetch(const struct record *record, const char *skep, const char *id)

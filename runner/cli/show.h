@@ -11,3 +11,7 @@ void show_verdict(const struct record *record, bool full);
 int show_patch(const struct record *record, struct error *err);
 /* The command that the operator most likely wants now. `reviewed` if the diff was just shown. */
 void show_next(const struct record *record, bool reviewed);
+
+/* Parts of show_verdict. The second is for a record that has tests. */
+enum colour checks_colour(const struct record *record);
+void show_tests(const struct record *record, bool full);
