@@ -23,17 +23,30 @@ static int refuse_missing(const char *path, struct error *err)
     return error_fix(err, "make it one: git init && git add -A && git commit");
 }
 
+/* For a checkout or a bare repository that libgit2 would not open. */
+static bool has_extension(const char *path, const char *key, const char *value)
+{
+    auto_free char *inner = path_join(path, ".git/config");
+    auto_free char *bare = path_join(path, "config");
+    auto_git(config) *config = NULL;
+    git_buf found = {0};
+    bool has = git_config_open_ondisk(&config, file_exists(AT_FDCWD, inner) ? inner : bare) == 0 &&
+               git_config_get_string_buf(&found, config, key) == 0 && text_is(found.ptr, value);
+    git_buf_dispose(&found);
+    return has;
+}
+
 static int refuse(const char *path, int status, struct error *err)
 {
     if (status == GIT_ENOTFOUND)
         return refuse_missing(path, err);
     error_git(err, "cannot open the repository %s", path);
     err->usage = true;
-    if (strcasestr(err->cause, "objectformat") || strstr(err->cause, "sha256")) {
+    if (has_extension(path, "extensions.objectformat", "sha256")) {
         error_usage(err, "%s is a SHA-256 repository, which libgit2 cannot read", path);
         return error_fix(err, "convert a copy to SHA-1 with git fast-export and git fast-import");
     }
-    if (strcasestr(err->cause, "refstorage")) {
+    if (has_extension(path, "extensions.refstorage", "reftable")) {
         error_usage(err, "%s keeps its references in a reftable, which libgit2 cannot read", path);
         return error_fix(err, "convert it: git refs migrate --ref-format=files");
     }
