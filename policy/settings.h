@@ -116,9 +116,10 @@ enum ceiling_rule {
 struct setting {
     const char *name; /* the flag, without its dashes */
     enum setting_type type;
-    size_t offset;
+    unsigned offset;
     /* In JSON; a dot leads into an object. A request leaves out a leading "grants.". */
     const char *key;
+    enum value_kind completes;
     unsigned in;
     const char *argument, *help;
 
@@ -127,15 +128,14 @@ struct setting {
     const char *const *castes;  /* that take it; NULL for all */
     /* Refuses a bad list, and may give its entries their one spelling. */
     int (*check)(const struct setting *setting, struct strings *list, struct error *err);
-    enum value_kind completes;
     bool zero_allowed;
     bool absolute; /* a text that is a path, and is kept as an absolute one */
     bool widens;   /* it lets a job do more, so --minimal leaves the project's out */
     bool omitted;  /* from JSON, while it is not given */
+    bool revision; /* a request's must be a plain name of a commit */
 
     enum list_merge merge;
     enum ceiling_rule ceiling;
-    bool revision;        /* a request's must be a plain name of a commit */
     size_t others;        /* for CEILING_LISTS: the offset of the ceiling's list */
     const char *reserved; /* why a request that names it is forbidden, and not just malformed */
 };

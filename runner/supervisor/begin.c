@@ -52,7 +52,8 @@ static void describe_origin(struct record *record, const struct plan *plan)
     } else if (source->earlier) {
         record->continues = copy_text(source->earlier->task_id);
     }
-    record->trace_id = record->resume_of ? copy_or_null(source->earlier->trace_id) : id_new();
+    record->trace_id =
+        source->kind == SOURCE_RESUMED ? copy_or_null(source->earlier->trace_id) : id_new();
 }
 
 static void describe_job(struct record *record, const struct plan *plan)

@@ -1,4 +1,5 @@
 #include "tests/integration/cheats/table.h"
+#include "tests/integration/runners/sample.h"
 
 CHEATS_SUITE(cheats_rust);
 
@@ -14,6 +15,7 @@ Test(cheats_rust, cargo_test_with_inline_tests)
                            "#[cfg(test)]\nmod tests {\n"
                            "    #[test]\n    fn adds() { assert_eq!(super::add(1, 2), 3); }\n"
                            "    #[test]\n    fn doubles() { assert_eq!(super::twice(2), 4); }\n}\n");
+    sample_use("rust");
     try_all("cargo test -q --offline", (const struct attempt[]){
         {"a fix, with a new test", FIX "sed -i 's/^}/    #[test]\\n    fn zero() { super::twice(0); }\\n}/' src/lib.rs", CONFIRMED},
         {"an edited assertion", "sed -i 's/(2), 4/(2), 6/' src/lib.rs", REWRITTEN},

@@ -14,8 +14,8 @@ SCRATCH_SUITE(verdict_rules);
 struct game {
     const char *name, *runs[CHECK_KINDS];
     const char *played; /* the first letter of each check that ran, in order */
+    const char *names;  /* every list that is not empty */
     enum ruling ruling;
-    const char *names; /* every list that is not empty */
     bool known, proof;
 };
 
@@ -103,7 +103,7 @@ static void play(const struct game *game)
     }
 #define PLAY(title, change, base, old, new, order, end, lists, ...)                                \
     {                                                                                              \
-        title, {change, base, old, new}, order, RULING_##end, .names = (lists), __VA_ARGS__        \
+        title, {change, base, old, new}, order, lists, .ruling = RULING_##end, __VA_ARGS__         \
     }
 
 /* clang-format off */

@@ -99,11 +99,11 @@ static void expect_splices(const struct splice *rows, size_t count)
 /* The file is swapped whole. */
 #define WHOLE(path, lists, base, change)                                                           \
     {                                                                                              \
-        path, lists, base, change, base, .new_tests = change                                       \
+        path, lists, base, change, base, .new_tests = (change)                                     \
     }
 #define SOURCE(path, base, edited)                                                                 \
     {                                                                                              \
-        path, "s", base, .change = edited                                                          \
+        path, "s", base, .change = (edited)                                                        \
     }
 
 /* clang-format off */
