@@ -196,7 +196,7 @@ void survey_take(struct survey *survey, const struct harness_question *question)
 {
     const struct pin *pin = &question->pin;
     const char *start = pin->directory ? pin->directory : "";
-    *survey = (struct survey){question, .readers = {question}, .by_pin = true};
+    *survey = (struct survey){question, .readers = {.question = question}, .by_pin = true};
     strings_add(&survey->import_roots, start);
     if (pin->command) {
         survey->runs_doctests = strstr(pin->command, "doctest");

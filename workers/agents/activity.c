@@ -104,7 +104,7 @@ void activity_edit(struct activity *activity, const char *path, const char *chan
     strings_sort(&activity->work->changed_files);
 }
 
-void activity_free(struct activity *activity)
+void agent_activity_free(struct activity *activity)
 {
     while (activity->calls.count)
         activity_drop_call(activity, activity->calls.items);

@@ -43,4 +43,4 @@ void activity_drop_call(struct activity *activity, struct call *call);
 /* `change` is "created", "modified" or "deleted". A path outside the workspace is passed over. */
 void activity_edit(struct activity *activity, const char *path, const char *change);
 
-void activity_free(struct activity *activity);
+void agent_activity_free(struct activity *activity);

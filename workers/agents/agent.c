@@ -30,7 +30,7 @@ void session_option(struct agent_session *session, const char *option, const cha
 
 static void session_free(struct agent_session *session)
 {
-    activity_free(&session->activity);
+    agent_activity_free(&session->activity);
     strings_free(&session->argv);
     strings_free(&session->settings);
     free_at(&session->prompt);

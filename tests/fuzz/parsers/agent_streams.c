@@ -54,7 +54,7 @@ static void follow(const struct agent *agent, struct work *work, const char *out
     }
     if (agent->tidy)
         agent->tidy(&session);
-    activity_free(&session.activity);
+    agent_activity_free(&session.activity);
     strings_free(&session.argv);
     free(session.prompt);
 }
