@@ -69,7 +69,7 @@ static int bump_for_lock_command(const char *out, struct error *err)
     auto_survey struct survey survey = {0};
     auto_advisories struct advisories *advisories = advisories_new();
     auto_json cJSON *report = findings_new();
-    if (survey_take(&survey, JOB_WORKSPACE, err) < 0 ||
+    if (audit_survey_take(&survey, JOB_WORKSPACE, err) < 0 ||
         load_advisories(&survey, advisories, err) < 0 ||
         bump(&(struct audit){&survey, advisories, report, .relocks = true}, JOB_WORKSPACE, err) < 0)
         return -1;
@@ -99,7 +99,7 @@ static cJSON *read_bumps(struct error *err)
 static int examine(const struct audit *audit, struct advisories *advisories, const char *top,
                    struct error *err)
 {
-    if (survey_take(audit->survey, top, err) < 0 ||
+    if (audit_survey_take(audit->survey, top, err) < 0 ||
         load_advisories(audit->survey, advisories, err) < 0)
         return -1;
     /* The verdict is on the files as they are saved, not on what the edits were meant to do. */

@@ -20,7 +20,7 @@ char *locks_resolve(const struct survey *survey, const struct manifest *manifest
 {
     char *highest = NULL;
     strings_each (path, &manifest->locks) {
-        const struct manifest *lock = survey_find(survey, path);
+        const struct manifest *lock = audit_survey_find(survey, path);
         manifest_each (entry, lock, key) {
             auto_free char *version = entry->unused ? NULL : held_version(lock, entry);
             if (version && bounds_admits(range, alternative, version) &&
@@ -66,7 +66,7 @@ static const struct dependency *stale_entry(const struct audit *audit, const str
 
 static void check_lock_has_bump(const struct audit *audit, const cJSON *bump, const char *path)
 {
-    const struct manifest *lock = survey_find(audit->survey, path);
+    const struct manifest *lock = audit_survey_find(audit->survey, path);
     if (!lock)
         return;
     auto_free char *name = json_copy_text(bump, "package");
@@ -81,7 +81,7 @@ static void check_bump(const struct audit *audit, const cJSON *bump)
 {
     json_each (path, json_get(bump, "locks"))
         check_lock_has_bump(audit, bump, path->valuestring);
-    const struct manifest *file = survey_find(audit->survey, json_text(bump, "file", ""));
+    const struct manifest *file = audit_survey_find(audit->survey, json_text(bump, "file", ""));
     const char *hash = json_text(bump, "old_hash", NULL);
     if (!file || !hash)
         return;

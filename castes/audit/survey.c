@@ -36,7 +36,7 @@ static int list_files(struct search *search, struct error *err)
     return 0;
 }
 
-struct manifest *survey_find(const struct survey *survey, const char *path)
+struct manifest *audit_survey_find(const struct survey *survey, const char *path)
 {
     array_each (manifest, survey) {
         if (text_is(manifest->path, path))
@@ -66,7 +66,7 @@ static struct manifest *add_file(struct search *search, const char *path,
     const char *inner = path_within(real, search->top);
     if (!inner || !strings_has_sorted(&search->files, inner) || !file_exists(AT_FDCWD, real))
         return NULL;
-    struct manifest *manifest = survey_find(search->survey, inner);
+    struct manifest *manifest = audit_survey_find(search->survey, inner);
     if (manifest)
         return manifest;
     manifest = array_add(search->survey);
@@ -199,11 +199,11 @@ static void sift_checksums(const struct survey *survey)
             continue;
         auto_free char *folder = path_parent(go_sum->path);
         auto_free char *path = path_join(folder, go_sum->format->locks);
-        go_sum_mark_unused(go_sum, survey_find(survey, path));
+        go_sum_mark_unused(go_sum, audit_survey_find(survey, path));
     }
 }
 
-int survey_take(struct survey *survey, const char *top, struct error *err)
+int audit_survey_take(struct survey *survey, const char *top, struct error *err)
 {
     auto_free char *here = path_absolute(".");
     auto_close int top_fd = directory_open(AT_FDCWD, top);
@@ -234,11 +234,11 @@ int survey_save(struct survey *survey, const char *top, struct error *err)
     }
     if (!edited)
         return 0;
-    survey_free(survey);
-    return survey_take(survey, top, err);
+    audit_survey_free(survey);
+    return audit_survey_take(survey, top, err);
 }
 
-void survey_free(struct survey *survey)
+void audit_survey_free(struct survey *survey)
 {
     array_each (manifest, survey)
         manifest_free(manifest);

@@ -9,15 +9,15 @@ struct survey {
     struct strings passed_over; /* folders of other projects' code */
 };
 
-#define auto_survey cleanup(survey_free)
+#define auto_survey cleanup(audit_survey_free)
 
 /* Reads those in the working directory and below it, the files that they include, and their lock
  * files above it. `top` is the workspace. A file that cannot be read is no error: it has a fault.
  */
-int survey_take(struct survey *survey, const char *top, struct error *err);
+int audit_survey_take(struct survey *survey, const char *top, struct error *err);
 /* Writes the edits and, if there were any, takes the survey again. */
 int survey_save(struct survey *survey, const char *top, struct error *err);
-void survey_free(struct survey *survey);
+void audit_survey_free(struct survey *survey);
 
 /* NULL if the survey has no such file. */
-struct manifest *survey_find(const struct survey *survey, const char *path);
+struct manifest *audit_survey_find(const struct survey *survey, const char *path);
