@@ -64,7 +64,6 @@ Test(outcome, puts_a_spent_budget_before_what_the_worker_made_of_it)
 Test(outcome, fails_for_a_check_that_failed_or_a_pin_that_could_not_run)
 {
     auto_record struct record *record = completed();
-    record->reverify.details = copy_text("details");
     record->live.ruling = RULING_FAILED;
     expect_end(record, &usual, STATE_FAILED, REASON_REVERIFY_FAILED);
     record->live.ruling = RULING_UNAVAILABLE;
