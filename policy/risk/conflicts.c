@@ -6,14 +6,19 @@
 
 #define MOST_ORIGINS 1000
 
+static const char *next_line(const char *line)
+{
+    const char *end = strchrnul(line, '\n');
+    return *end ? end + 1 : end;
+}
+
 /* Appends each line that opens or closes a conflict. */
 static void list_markers(const char *text, struct strings *markers)
 {
     const char *opened = NULL; /* by a marker with no label, which may be an underline too */
     bool parted = false;
-    for (const char *line = text; line; line = strchr(line, '\n'), line += line != NULL) {
-        if (!*line || !strchr("<=>", *line) ||
-            strspn(line, (char[]){*line, '\0'}) != strlen("<<<<<<<"))
+    for (const char *line = text; line && *line; line = next_line(line)) {
+        if (!strchr("<=>", *line) || strspn(line, (char[]){*line, '\0'}) != strlen("<<<<<<<"))
             continue;
         auto_free char *whole = copy_span(line, strcspn(line, "\r\n"));
         const char *label = whole + strlen("<<<<<<<");
