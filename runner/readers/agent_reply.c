@@ -28,23 +28,6 @@ int agent_reply_read(const struct reading *reading, const cJSON *given, const ch
     return message_finish(&answer, err);
 }
 
-cJSON *agent_reply_to_json(const struct agent_reply *reply)
-{
-    cJSON *json = json_object();
-    json_set_text(json, "status", reply->blocked ? "blocked" : "completed");
-    if (reply->summary)
-        json_set_text(json, "summary", reply->summary);
-    if (reply->lists_artifacts)
-        json_set_strings(json, "artifact_paths", &reply->artifact_paths);
-    if (reply->tests_passed >= 0)
-        json_set_integer(json, "tests_passed", reply->tests_passed);
-    if (reply->tests_failed >= 0)
-        json_set_integer(json, "tests_failed", reply->tests_failed);
-    if (reply->error)
-        json_set_text(json, "error", reply->error);
-    return json;
-}
-
 void agent_reply_free(struct agent_reply *reply)
 {
     free_at(&reply->summary);

@@ -15,6 +15,4 @@ struct agent_reply {
 /* Fills a zeroed struct. `given` is a worker_result's agent_reply, and may be NULL. */
 int agent_reply_read(const struct reading *reading, const cJSON *given, const char *worktree,
                      struct agent_reply *reply, struct error *err);
-/* With the members that it has, as `skep agent spawn` prints them. */
-NEVER_NULL cJSON *agent_reply_to_json(const struct agent_reply *reply);
 void agent_reply_free(struct agent_reply *reply);
