@@ -21,13 +21,9 @@ static int tidy_entry(int parent, const char *name, int depth, int64_t *room)
         return -1;
     if (!S_ISDIR(mode))
         return S_ISREG(mode) && (*room -= status.st_size) < 0 ? -1 : 0;
-    if (depth > TREE_DEEPEST) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    auto_close int fd = open_beneath(parent, name, O_RDONLY | O_DIRECTORY);
     auto_strings struct strings names = {0};
-    if (fd < 0 || directory_list(fd, ".", TREE_MOST_ENTRIES, &names) < 0)
+    auto_close int fd = layer_enter(parent, name, depth, &names);
+    if (fd < 0)
         return -1;
     strings_each (inner, &names) {
         if (tidy_entry(fd, inner, depth + 1, room) < 0)

@@ -1,5 +1,6 @@
 #include "runner/workspace/job/layer.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <stdio.h>
 
@@ -8,6 +9,16 @@
 #include "common/path.h"
 #include "runner/workspace/git/fields.h"
 #include "runner/workspace/storage/copy.h"
+
+int layer_enter(int parent, const char *name, int depth, struct strings *names)
+{
+    if (depth > TREE_DEEPEST) {
+        errno = ENAMETOOLONG;
+        return -1;
+    }
+    auto_close int fd = open_beneath(parent, name, O_RDONLY | O_DIRECTORY);
+    return fd < 0 || directory_list(fd, ".", TREE_MOST_ENTRIES, names) < 0 ? -1 : take_fd(&fd);
+}
 
 void layer_discard(const char *layer)
 {

@@ -30,6 +30,10 @@ int layer_seed(const char *layer, const char *seed, int64_t until, const struct 
 int layer_read_trace(const char *layer, struct buffer *trace, struct error *err);
 int layer_write_trace(const char *layer, const struct buffer *trace, struct error *err);
 
+/* For a walk of a layer: opens a directory at that depth, within the limits on a tree, and appends
+ * its names. Returns -1 with errno set. */
+int layer_enter(int parent, const char *name, int depth, struct strings *names);
+
 /* Once the job is gone: moves what it wrote in a workspace that showed `tree` into the layer.
  * `dropped` gains the paths among them that git does not ignore. */
 int layer_harvest(const char *layer, const struct workspace *workspace, const git_oid *tree,

@@ -49,13 +49,9 @@ static int remove_leaks(const struct strings *secrets, int parent, const char *n
         strings_add(leaks, path);
     if (found || !S_ISDIR(status.st_mode))
         return found > 0 ? tree_remove(parent, name) : found;
-    if (depth > TREE_DEEPEST) {
-        errno = ENAMETOOLONG;
-        return -1;
-    }
-    auto_close int fd = open_beneath(parent, name, O_RDONLY | O_DIRECTORY);
     auto_strings struct strings names = {0};
-    if (fd < 0 || directory_list(fd, ".", TREE_MOST_ENTRIES, &names) < 0)
+    auto_close int fd = layer_enter(parent, name, depth, &names);
+    if (fd < 0)
         return -1;
     strings_each (inner, &names) {
         auto_free char *inner_path = path_join(path, inner);
