@@ -28,11 +28,18 @@ bool text_is_blank(const char *text)
     return !text || !text[strspn(text, " \t\r\n")];
 }
 
+int text_index(const char *text, const char *const *list)
+{
+    for (int i = 0; list[i]; i++) {
+        if (text_is(text, list[i]))
+            return i;
+    }
+    return -1;
+}
+
 bool text_among(const char *text, const char *const *list)
 {
-    while (*list && !text_is(text, *list))
-        list++;
-    return *list != NULL;
+    return text_index(text, list) >= 0;
 }
 
 char *text_trim(const char *text)

@@ -10,6 +10,8 @@ bool text_ends(const char *text, const char *suffix);
 bool text_is_blank(const char *text);
 /* Whether `text` is in a NULL-terminated list. */
 bool text_among(const char *text, const char *const *list);
+/* Its index in such a list, or -1. */
+int text_index(const char *text, const char *const *list);
 /* A copy without the white space at either end. */
 char *text_trim(const char *text);
 /* The first line that is not blank, cut to about `limit` bytes with "..." to show the cut. */

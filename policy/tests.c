@@ -72,6 +72,18 @@ size_t tests_count(const struct tests *tests, enum test_status status)
     return count;
 }
 
+bool tests_list_files(const struct tests *tests, struct strings *files)
+{
+    bool all_placed = true;
+    array_each (test, tests) {
+        all_placed &= test->file != NULL;
+        if (test->file)
+            strings_add(files, test->file);
+    }
+    strings_sort(files);
+    return all_placed;
+}
+
 void tests_free(struct tests *tests)
 {
     array_each (test, tests)

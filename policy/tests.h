@@ -40,4 +40,6 @@ void tests_settle(struct tests *tests);
 /* In settled tests; NULL if there is none. */
 const struct test *tests_find(const struct tests *tests, const char *name);
 size_t tests_count(const struct tests *tests, enum test_status status);
+/* Appends the files that define them, and sorts the list. False if some test has none. */
+bool tests_list_files(const struct tests *tests, struct strings *files);
 void tests_free(struct tests *tests);

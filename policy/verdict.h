@@ -51,6 +51,8 @@ struct checks {
 void checks_free(struct checks *checks);
 /* The last run of a check, which is the one that counts; NULL if there is none. */
 const struct check_result *checks_last(const struct checks *checks, enum check_kind kind);
+/* The check that has the change's source and the base's tests. */
+enum check_kind checks_with_old_tests(const struct checks *checks);
 
 /* CHECK_KINDS once no further run could alter the verdict. */
 enum check_kind verdict_next_check(const struct checks *checks);

@@ -46,23 +46,20 @@ int contract_check_version(const cJSON *message, struct error *err)
     return -1;
 }
 
-static int index_of(const char *name, const char *const *names)
+static int index_or_first(const char *name, const char *const *names)
 {
-    for (int i = 0; names[i]; i++) {
-        if (text_is(name, names[i]))
-            return i;
-    }
-    return 0;
+    int index = text_index(name, names);
+    return index < 0 ? 0 : index;
 }
 
 enum state state_named(const char *name)
 {
-    return (enum state)index_of(name, state_names);
+    return (enum state)index_or_first(name, state_names);
 }
 
 enum outcome outcome_named(const char *name)
 {
-    return (enum outcome)index_of(name, outcome_names);
+    return (enum outcome)index_or_first(name, outcome_names);
 }
 
 bool state_is_final(enum state state)

@@ -13,7 +13,8 @@ static const char *name_leaf(const char *name)
     return leaf;
 }
 
-size_t name_stem(const char *name)
+/* The length of a name without its parameters, as in test_add[1-2] or TestAdd/one. */
+static size_t name_stem(const char *name)
 {
     const char *leaf = name_leaf(name);
     return (size_t)(leaf - name) + strcspn(leaf, leaf == name ? "[" : "[/");

@@ -12,11 +12,7 @@ bool checks_saw(const struct checks *checks, enum check_kind kind, const char *n
 bool checks_excuse(const struct checks *checks, enum check_kind kind, const struct test *failure);
 /* Whether the last run of the change's or the old tests' check passes. */
 bool checks_pass(const struct checks *checks, enum check_kind kind);
-/* The check that has the change's source and the base's tests. */
-enum check_kind checks_with_old_tests(const struct checks *checks);
 
-/* absence.c: the length of a name without its parameters, as in test_add[1-2] or TestAdd/one. */
-size_t name_stem(const char *name);
 /* absence.c: whether a failure, such as a file's that could not be imported, stood in for `test`.
  */
 bool failure_covers(const struct test *failure, const struct test *test);

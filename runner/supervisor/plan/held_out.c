@@ -46,9 +46,7 @@ int plan_held_out(struct plan *plan, struct inspector *inspector, struct error *
     replace_text(directory, path_resolve(*directory));
     if (check_place(plan, *directory, inspector, err) < 0)
         return -1;
-    if (!caste_has_step(plan->caste, STEP_VERIFY) ||
-        held_out_digest(*directory, &plan->held_out, err) == 0)
-        return 0;
-    err->usage = true;
-    return error_fix(err, "--held-out names a directory, and '' removes it");
+    return caste_has_step(plan->caste, STEP_VERIFY)
+               ? held_out_digest(*directory, &plan->held_out, err)
+               : 0;
 }

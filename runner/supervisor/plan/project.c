@@ -57,10 +57,7 @@ static int check_variables(const struct settings *settings, struct error *err)
 
 static int check_held_out(const char *directory, struct error *err)
 {
-    if (text_is_blank(directory) || held_out_digest(directory, &(struct digest){0}, err) == 0)
-        return 0;
-    err->usage = true;
-    return error_fix(err, "--held-out names a directory, and '' removes it");
+    return text_is_blank(directory) ? 0 : held_out_digest(directory, &(struct digest){0}, err);
 }
 
 /* A text that is given as '' removes the project's. */

@@ -157,14 +157,8 @@ static bool names_account_for(const struct flagged_risk *risk, const struct chec
     static const char *const data[] = {".json", ".txt",  ".csv",    ".xml", ".html",
                                        ".png",  ".snap", ".golden", NULL};
     auto_strings struct strings files = {0};
-    bool all_placed = true;
-    array_each (
-        test, &checks_last(checks, checks->touches_tests ? CHECK_OLD_TESTS : CHECK_CHANGE)->tests) {
-        all_placed &= test->file != NULL;
-        if (test->file)
-            strings_add(&files, test->file);
-    }
-    strings_sort(&files);
+    bool all_placed =
+        tests_list_files(&checks_last(checks, checks_with_old_tests(checks))->tests, &files);
     strings_each (path, risk && all_placed ? &risk->paths : &(struct strings){0}) {
         if (!strings_has_sorted(&files, path) && !text_among(strrchr(path, '.'), data))
             return false;

@@ -38,11 +38,7 @@ static int split_change(struct examination *examination, const struct tests *tes
     const struct site *site = examination->site;
     const struct plan *plan = site->plan;
     auto_strings struct strings files = {0};
-    array_each (test, tests) {
-        if (test->file)
-            strings_add(&files, test->file);
-    }
-    strings_sort(&files);
+    tests_list_files(tests, &files);
     examination->objects = path_join(site->work, "mixed-objects");
     if (directory_make(AT_FDCWD, examination->objects, 0755) < 0)
         return error_errno(err, "cannot create %s", examination->objects);

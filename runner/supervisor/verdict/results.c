@@ -23,21 +23,12 @@ cJSON *result_to_json(const struct check_result *result, bool with_output)
     return json;
 }
 
-static int index_of(const char *name, const char *const *names)
-{
-    for (int i = 0; names[i]; i++) {
-        if (text_is(name, names[i]))
-            return i;
-    }
-    return -1;
-}
-
 bool result_from_json(const cJSON *json, struct check_result *result)
 {
     auto_tests struct tests tests = {0};
-    int outcome = index_of(json_text(json, "outcome", NULL), outcome_names);
+    int outcome = text_index(json_text(json, "outcome", NULL), outcome_names);
     json_each (item, json_get(json, "tests")) {
-        int status = index_of(json_text(item, "status", NULL), status_names);
+        int status = text_index(json_text(item, "status", NULL), status_names);
         if (status < 0)
             return false;
         struct test *test = tests_add(&tests, json_text(item, "name", ""), status,

@@ -50,7 +50,7 @@ static int open_file(const char *directory, const char *path, mode_t *mode)
     return take_fd(&fd);
 }
 
-int held_out_digest(const char *directory, struct digest *digest, struct error *err)
+static int hash_files(const char *directory, struct digest *digest, struct error *err)
 {
     auto_strings struct strings files = {0};
     auto_buffer struct buffer lines = {0};
@@ -67,6 +67,14 @@ int held_out_digest(const char *directory, struct digest *digest, struct error *
     }
     *digest = digest_bytes(lines.data, lines.length);
     return 0;
+}
+
+int held_out_digest(const char *directory, struct digest *digest, struct error *err)
+{
+    if (hash_files(directory, digest, err) == 0)
+        return 0;
+    err->usage = true;
+    return error_fix(err, "--held-out names a directory, and '' removes it");
 }
 
 /* The change may have put a link or a file there, or have removed the directory. What it removed

@@ -5,7 +5,7 @@
 #include "common/digest.h"
 #include "runner/workspace/job/workspace.h"
 
-/* Of its names, modes and content. It fails if there is no file. */
+/* Of its names, modes and content. It fails, as a usage error, if there is no file. */
 int held_out_digest(const char *directory, struct digest *digest, struct error *err);
 
 /* Before the job starts: copies them beneath `subdirectory`, in place of whatever is there. */
