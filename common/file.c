@@ -66,6 +66,12 @@ int file_write_text(int directory, const char *path, const char *text)
     return file_write(directory, path, text, strlen(text), 0644);
 }
 
+bool file_is_regular(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
+}
+
 bool file_exists(int directory, const char *path)
 {
     struct stat status;

@@ -19,6 +19,7 @@ int file_read(int directory, const char *path, size_t limit, struct buffer *out)
 int file_write(int directory, const char *path, const void *bytes, size_t length, mode_t mode);
 int file_write_text(int directory, const char *path, const char *text);
 bool file_exists(int directory, const char *path); /* a dangling link exists */
+bool file_is_regular(const char *path);            /* or a link to such a file */
 
 /* Opens a directory for listing and as a base for other calls. */
 int directory_open(int directory, const char *path);

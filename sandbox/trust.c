@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/authorities.h"
 #include "common/file.h"
@@ -17,7 +16,7 @@
 #define MOST_IN_DIRECTORY 2000
 #define LARGEST_BUNDLE (16 * MIB)
 
-static const char *const system_bundles[] = {AUTHORITY_BUNDLES};
+static const char *const system_bundles[] = {AUTHORITY_BUNDLES, NULL};
 
 static const char *const variables[] = {
     "SSL_CERT_FILE", /* OpenSSL, Go, Ruby, uv and rustls */
@@ -37,14 +36,12 @@ static void read_certificates(const struct job *job, const char *path, struct bu
     static const char *const labels[] = {"CERTIFICATE-----", "TRUSTED CERTIFICATE-----"};
     auto_free char *real = path_resolve(path);
     auto_buffer struct buffer text = {0};
-    struct stat status;
     strings_each (spelled, &job->grants.hide) {
         auto_free char *hidden = path_resolve(spelled);
         if (path_within(real, hidden))
             return;
     }
-    if (stat(real, &status) < 0 || !S_ISREG(status.st_mode) ||
-        file_read(AT_FDCWD, real, LARGEST_BUNDLE, &text) < 0)
+    if (!file_is_regular(real) || file_read(AT_FDCWD, real, LARGEST_BUNDLE, &text) < 0)
         return;
     for (const char *at = buffer_text(&text); (at = strstr(at, "-----BEGIN "));) {
         at += strlen("-----BEGIN ");
@@ -68,12 +65,28 @@ static bool copy_certificates(struct view *view, const struct job *job, const ch
     return text.length;
 }
 
-static void pass_file(struct view *view, const struct job *job, const char *name)
+static bool is_shown_system_bundle(const struct view *view, const char *path)
+{
+    auto_free char *real = text_among(path, system_bundles) ? realpath(path, NULL) : NULL;
+    return real && view_shows(view, path) && view_shows(view, real);
+}
+
+/* Where a company has an authority, a dozen variables name one large file. So `copies` keeps where
+ * each path's certificates went. */
+static void pass_file(struct view *view, const struct job *job, const char *name, cJSON *copies)
 {
     const char *path = getenv(name);
-    auto_free char *target = path ? path_join(COPIES, name) : NULL;
-    if (path && *path && copy_certificates(view, job, path, target))
-        strings_adopt(&view->variables, format("%s=%s", name, target));
+    if (!path || !*path)
+        return;
+    auto_free char *target = path_join(COPIES, name);
+    const char *there = is_shown_system_bundle(view, path) ? path : json_text(copies, path, NULL);
+    if (there)
+        view_add_text(view, MOUNT_LINK, target, there);
+    else if (copy_certificates(view, job, path, target))
+        json_set_text(copies, path, target);
+    else
+        return;
+    strings_adopt(&view->variables, format("%s=%s", name, target));
 }
 
 /* OpenSSL finds a certificate there by the name of its file. */
@@ -104,10 +117,11 @@ void trust_pass_on(struct view *view, const struct job *job)
 {
     if (!job->grants.network.count && !job->grants.credentials.count && !job->grantable)
         return;
+    auto_json cJSON *copies = json_object();
     for (size_t i = 0; i < LENGTH(variables); i++)
-        pass_file(view, job, variables[i]);
+        pass_file(view, job, variables[i], copies);
     for (size_t i = 0; i < LENGTH(other_variables); i++)
-        pass_file(view, job, other_variables[i]);
+        pass_file(view, job, other_variables[i], copies);
     pass_directories(view, job);
 }
 
@@ -128,7 +142,7 @@ static void add_shown(struct strings *files, const struct view *view, const char
 void trust_show(struct view *view, const struct job *job, const char *authority)
 {
     auto_strings struct strings files = {0};
-    for (size_t i = 0; i < LENGTH(system_bundles); i++)
+    for (size_t i = 0; system_bundles[i]; i++)
         add_shown(&files, view, system_bundles[i]);
     size_t of_system = files.count;
     /* We set these, so the roots that the operator meant to pass with them go into the bundle. */
@@ -143,7 +157,7 @@ void trust_show(struct view *view, const struct job *job, const char *authority)
         buffer_add_byte(&bundle, '\n');
     }
     array_each (copy, view) {
-        if (copy->content && path_within(copy->target, COPIES) &&
+        if (copy->kind == MOUNT_FILE && path_within(copy->target, COPIES) &&
             !strstr(buffer_text(&bundle), copy->content))
             buffer_add_text(&bundle, copy->content);
     }
