@@ -1,10 +1,10 @@
 #include "common/path.h"
+#include "common/file.h"
 
 #include <errno.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/buffer.h"
@@ -120,9 +120,7 @@ void path_search(const char *name, const char *search_path, struct strings *foun
     strings_split(&directories, search_path ? search_path : "", ':');
     strings_each (directory, &directories) {
         auto_free char *path = path_join(directory, name);
-        struct stat status;
-        if (*path == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-            access(path, X_OK) == 0)
+        if (*path == '/' && file_is_regular(path) && access(path, X_OK) == 0)
             strings_add(found, path);
     }
 }

@@ -2,9 +2,9 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/path.h"
 #include "common/words.h"
 #include "policy/apis.h"
@@ -79,9 +79,7 @@ static int read_claude_path(struct adapter *adapter, struct error *err)
     if (!given)
         return 0;
     auto_free char *path = text_trim(given);
-    struct stat status;
-    if (*path == '/' && stat(path, &status) == 0 && S_ISREG(status.st_mode) &&
-        access(path, X_OK) == 0) {
+    if (*path == '/' && file_is_regular(path) && access(path, X_OK) == 0) {
         adapter->command = words_quote(path);
         return 0;
     }

@@ -3,7 +3,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/file.h"
 #include "runner/serve/link.h"
@@ -27,9 +26,8 @@ static int read_pem(const char *flag, const char *path, const char *label, struc
 static int hide_key(const char *path, struct error *err)
 {
     /* A pipe leaves nothing to hide. */
-    struct stat status;
     auto_free char *real = realpath(path, NULL);
-    if (!real || stat(real, &status) < 0 || !S_ISREG(status.st_mode))
+    if (!real || !file_is_regular(real))
         return 0;
     return private_paths_note(PRIVATE_KEY, real, err);
 }

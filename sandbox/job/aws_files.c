@@ -4,7 +4,6 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/file.h"
 #include "common/mask.h"
@@ -157,8 +156,7 @@ void aws_files_free(struct aws_files *files)
 /* People turn a file off by naming /dev/null. */
 static bool is_regular(const char *path)
 {
-    struct stat status;
-    return path && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return path && file_is_regular(path);
 }
 
 static void list_file(struct strings *paths, const char *written)

@@ -2,7 +2,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -22,10 +21,8 @@ static const char *const complaints[] = {
 char *program_interpreter(const char *script)
 {
     char head[256] = {0};
-    struct stat status;
-    auto_close int fd = stat(script, &status) == 0 && S_ISREG(status.st_mode)
-                            ? open(script, O_RDONLY | O_NONBLOCK | O_CLOEXEC)
-                            : -1;
+    auto_close int fd =
+        file_is_regular(script) ? open(script, O_RDONLY | O_NONBLOCK | O_CLOEXEC) : -1;
     if (fd < 0 || read(fd, head, sizeof(head) - 1) < 0 || !text_starts(head, "#!"))
         return NULL;
     head[strcspn(head, "\n")] = '\0';

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <string.h>
-#include <sys/stat.h>
 
 #include "common/file.h"
 #include "common/path.h"
@@ -18,25 +17,19 @@ static const struct {
     [PRIVATE_BACKUP] = {"backups", "backup", BACKUP_MARK},
 };
 
-static bool has_file(const char *directory, const char *name)
-{
-    auto_free char *path = path_join(directory, name);
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode);
-}
-
 static int add_listed(enum private_kind kind, const char *state, struct strings *paths,
                       struct error *err)
 {
     auto_free char *list = path_join(state, kinds[kind].list);
     auto_buffer struct buffer text = {0};
     auto_strings struct strings lines = {0};
-    if (has_file(list, "") && file_read(AT_FDCWD, list, LONGEST_LIST, &text) < 0)
+    if (file_is_regular(list) && file_read(AT_FDCWD, list, LONGEST_LIST, &text) < 0)
         return error_errno(err, "cannot read %s, which names the %ss to hide", list,
                            kinds[kind].noun);
     strings_split(&lines, buffer_text(&text), '\n');
     strings_each (line, &lines) {
-        if (*line == '/' && has_file(line, kinds[kind].proof))
+        auto_free char *proof = path_join(line, kinds[kind].proof);
+        if (*line == '/' && file_is_regular(proof))
             strings_add_once(paths, line);
     }
     return 0;

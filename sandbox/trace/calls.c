@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/path.h"
 #include "sandbox/caller.h"
 #include "sandbox/seccomp/traced.h"
@@ -67,11 +68,9 @@ static char *make_absolute(struct tracer *tracer, pid_t pid, int directory, cons
 /* What a script's "#!" line names, which the kernel opens with no call of the job's; or NULL. */
 static char *interpreter_of(const char *path)
 {
-    struct stat status;
     char line[FIRST_LINE + 1] = "";
-    auto_close int fd = stat(path, &status) == 0 && S_ISREG(status.st_mode)
-                            ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC)
-                            : -1;
+    auto_close int fd =
+        file_is_regular(path) ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
     if (fd < 0 || read(fd, line, FIRST_LINE) < 0 || !text_starts(line, "#!"))
         return NULL;
     const char *name = line + 2 + strspn(line + 2, " \t");

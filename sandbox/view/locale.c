@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include "common/file.h"
@@ -19,8 +18,7 @@
 static uint32_t magic_of(const char *path)
 {
     uint32_t magic;
-    struct stat status;
-    if (stat(path, &status) < 0 || !S_ISREG(status.st_mode))
+    if (!file_is_regular(path))
         return 0;
     auto_close int fd = open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC);
     return fd >= 0 && read(fd, &magic, sizeof(magic)) == sizeof(magic) ? magic : 0;

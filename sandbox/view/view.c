@@ -1,23 +1,18 @@
 #include "sandbox/view/view.h"
 
-#include <errno.h>
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #include "common/bundled.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/places.h"
-#include "sandbox/job/aws_files.h"
 #include "sandbox/job/private_paths.h"
 #include "sandbox/landlock.h"
 #include "sandbox/view/backups.h"
 #include "sandbox/view/screening.h"
-
-#define MOST_LINKS 40 /* as in the kernel */
 
 static void mount_free(struct mount *mount)
 {
@@ -30,7 +25,7 @@ static void mount_free(struct mount *mount)
     close_at(&mount->tree);
 }
 
-static void view_remove(struct view *view, size_t index)
+void view_remove(struct view *view, size_t index)
 {
     mount_free(&view->items[index]);
     memmove(&view->items[index], &view->items[index + 1],
@@ -62,7 +57,7 @@ struct mount *view_add_text(struct view *view, enum mount_kind kind, const char 
     return mount;
 }
 
-static bool is_directory(const char *path)
+bool view_is_directory(const char *path)
 {
     struct stat status;
     return lstat(path, &status) == 0 && S_ISDIR(status.st_mode);
@@ -72,7 +67,7 @@ struct mount *view_add_bind(struct view *view, const char *source, const char *t
 {
     struct mount *mount = view_add(view, MOUNT_BIND, target);
     mount->source = copy_text(source);
-    mount->directory = is_directory(source);
+    mount->directory = view_is_directory(source);
     return mount;
 }
 
@@ -110,7 +105,7 @@ static void expand_root(struct strings *paths)
     directory_list(AT_FDCWD, "/", SIZE_MAX, &names);
     strings_each (name, &names) {
         auto_free char *path = path_join("/", name);
-        if (!text_among(path, own) && is_directory(path))
+        if (!text_among(path, own) && view_is_directory(path))
             strings_add(paths, path);
     }
 }
@@ -169,7 +164,7 @@ static int add_grants(struct granting *granting, const struct strings *paths, en
             strings_free(&reals);
             expand_root(&reals);
             granting->view->unscreened = true;
-        } else if (is_directory(reals.items[0])) {
+        } else if (view_is_directory(reals.items[0])) {
             strings_add_once(&granting->trees, reals.items[0]);
         }
         strings_each (real, &reals) {
@@ -244,138 +239,6 @@ static void add_attachments(struct view *view, const struct job *job)
     }
 }
 
-static void hide(struct view *view, const char *path)
-{
-    auto_strings struct strings covers = {0};
-    for (size_t i = view->count; i-- > 0;) {
-        const struct mount *mount = &view->items[i];
-        const char *rest = mount->source ? path_within(path, mount->source) : NULL;
-        /* The sandbox's own mounts go only where they would lie under a cover. */
-        bool hosted = mount->source || mount->kind == MOUNT_FILE || mount->kind == MOUNT_COVER ||
-                      mount->kind == MOUNT_LINK || mount->kind == MOUNT_REFUSED ||
-                      mount->kind == MOUNT_CGROUP;
-        if (hosted && path_within(mount->target, path) && !path_within(mount->target, JOB_ROOT))
-            view_remove(view, i);
-        else if (rest && file_exists(AT_FDCWD, path))
-            strings_adopt(&covers, path_join(mount->target, rest));
-    }
-    strings_each (target, &covers) {
-        const struct mount *holder = view_holder(view, target);
-        if (holder && holder->kind != MOUNT_COVER)
-            view_add(view, MOUNT_COVER, target)->directory = is_directory(path);
-    }
-}
-
-/* A job must not be the one to create the state directory: pins are read from there. */
-static int reserve_state(const struct view *view, const char *state, struct error *err)
-{
-    const struct mount *holder = view_holder(view, state);
-    if (holder && holder->kind == MOUNT_BIND && holder->writable &&
-        directory_make(AT_FDCWD, state, 0700) < 0)
-        return error_errno(err, "cannot create the state directory %s to hide it", state);
-    return 0;
-}
-
-static bool is_writable_in_place(const struct mount *mount)
-{
-    return mount->kind == MOUNT_BIND && mount->writable && text_is(mount->source, mount->target);
-}
-
-static void pin(struct view *view, const char *path)
-{
-    const struct mount *holder = view_holder(view, path);
-    struct stat status;
-    if (!holder || !is_writable_in_place(holder) || text_is(holder->target, path) ||
-        lstat(path, &status) < 0)
-        return;
-    struct mount *mount = view_add_bind(view, path, path);
-    mount->writable = !S_ISLNK(status.st_mode);
-    mount->inner = mount->pin = true;
-}
-
-void view_keep_read_only(struct view *view, const char *path)
-{
-    const struct mount *holder = view_holder(view, path);
-    /* A grant of this very path is the operator's choice. */
-    if (holder && holder->kind == MOUNT_BIND && holder->writable &&
-        (holder->pin || !text_is(holder->target, path)) && file_exists(AT_FDCWD, path))
-        view_add_bind(view, path, path)->inner = true;
-}
-
-/* Gives where the way leads. */
-static char *pin_way(struct view *view, const char *start, const char *path, int *links_left)
-{
-    auto_strings struct strings steps = {0};
-    strings_split(&steps, path, '/');
-    char *reached = copy_text(*path == '/' ? "/" : start);
-    strings_each (step, &steps) {
-        pin(view, reached);
-        auto_free char *joined = path_join(reached, step);
-        auto_free char *next = path_tidy(joined);
-        auto_free char *target = path_read_link(AT_FDCWD, next);
-        if (target && (*links_left)-- > 0) {
-            pin(view, next);
-            replace_text(&next, pin_way(view, reached, target, links_left));
-        }
-        replace_text(&reached, take(next));
-    }
-    return reached;
-}
-
-void view_pin_way(struct view *view, const char *path)
-{
-    bool at_risk = false;
-    array_each (mount, view)
-        at_risk |= is_writable_in_place(mount);
-    if (!at_risk)
-        return;
-    auto_free char *here = getcwd(NULL, 0);
-    int links_left = MOST_LINKS;
-    free(pin_way(view, here ? here : "/", path, &links_left));
-}
-
-/* A job can lock us out of a directory that it may write, and let itself back in on its next run.
- * What we cannot see there, we cannot protect. */
-static int check_searchable(const struct view *view, const char *path, struct error *err)
-{
-    const struct mount *holder = view_holder(view, path);
-    if (!holder || !holder->source || !holder->writable || file_exists(AT_FDCWD, path) ||
-        errno != EACCES)
-        return 0;
-    error_errno(err, "cannot look for %s to protect it", path);
-    return error_fix(err, "give yourself search permission on the directories above it");
-}
-
-/* Whichever provider this job uses, or none. */
-static void hide_key_files(struct view *view, const char *state, struct strings *hidden)
-{
-    auto_error struct error damaged = {0};
-    auto_json cJSON *saved = providers_load(state, &damaged);
-    json_each (provider, saved) {
-        const char *path = json_text(provider, "api_key_file", NULL);
-        if (!path)
-            continue;
-        view_pin_way(view, path);
-        strings_adopt(hidden, path_resolve(path));
-    }
-}
-
-/* A job that is to use AWS itself is granted the file by name, or the .aws folder. */
-static void hide_aws_files(struct view *view, const struct strings *granted, struct strings *hidden)
-{
-    auto_strings struct strings paths = {0};
-    aws_files_list(&paths);
-    strings_each (path, &paths) {
-        auto_free char *folder = path_parent(path);
-        auto_free char *real = path_resolve(path), *real_folder = path_resolve(folder);
-        if (!strings_has(granted, real) &&
-            !(text_is(path_name(folder), ".aws") && strings_has(granted, real_folder))) {
-            view_pin_way(view, path);
-            strings_add(hidden, real);
-        }
-    }
-}
-
 /* The working directory is searched even where "/" is not. */
 static int screen_grants(struct granting *granting, const struct job *job,
                          const struct strings *toolchains, struct error *err)
@@ -387,7 +250,7 @@ static int screen_grants(struct granting *granting, const struct job *job,
         strings_add(&granting->trees, job->directory);
     strings_each (directory, &granting->trees) {
         auto_free char *dot_git = path_join(directory, ".git");
-        if (check_searchable(view, dot_git, err) < 0)
+        if (view_check_searchable(view, dot_git, err) < 0)
             return -1;
     }
     strings_add_all(&screen.named, &granting->granted);
@@ -420,14 +283,12 @@ int view_plan(struct view *view, const struct job *job, const struct identity *i
     strings_each (path, &spelled_state)
         strings_adopt(&granting.state, path_resolve(path));
     strings_sort(&granting.state);
-    bool failed = add_grants(&granting, &job->grants.ro, MOUNT_BIND, false, err) < 0 ||
-                  add_grants(&granting, &job->rw, MOUNT_BIND, true, err) < 0 ||
-                  add_grants(&granting, &job->cow, MOUNT_OVERLAY, true, err) < 0 ||
-                  view_add_devices(view, &job->grants.devices, err) < 0;
-    const struct strings *state = &granting.state;
-    auto_strings struct strings toolchains = {0};
-    if (failed)
+    if (add_grants(&granting, &job->grants.ro, MOUNT_BIND, false, err) < 0 ||
+        add_grants(&granting, &job->rw, MOUNT_BIND, true, err) < 0 ||
+        add_grants(&granting, &job->cow, MOUNT_OVERLAY, true, err) < 0 ||
+        view_add_devices(view, &job->grants.devices, err) < 0)
         return -1;
+    auto_strings struct strings toolchains = {0};
     view->sockets_refused = !job->grants.allow_nested && landlock_refuses_sockets();
     view_add_toolchains(view, &toolchains);
     add_links(view, &job->grants.ro);
@@ -438,37 +299,10 @@ int view_plan(struct view *view, const struct job *job, const struct identity *i
     view_add_sysfs(view, limits);
     view_add_locale(view);
     add_attachments(view, job);
-
-    strings_each (path, state) {
-        if (reserve_state(view, path, err) < 0)
-            return -1;
-    }
-    strings_each (path, &spelled_state)
-        view_pin_way(view, path);
-    strings_each (path, &job->grants.hide) {
-        if (file_exists(AT_FDCWD, path))
-            view_pin_way(view, path);
-    }
     if (job->report_path)
         view_pin_way(view, job->report_path);
-    auto_strings struct strings private = {0};
-    if (private_paths_list(PRIVATE_KEY, &private, err) < 0 ||
-        private_paths_list(PRIVATE_BACKUP, &private, err) < 0)
+    if (view_hide_private(view, job, &spelled_state, &granting.granted, &hidden, err) < 0)
         return -1;
-    strings_each (path, &private)
-        view_pin_way(view, path);
-    strings_add_all(&hidden, &private);
-    strings_add_all(&hidden, state);
-    hide_aws_files(view, &granting.granted, &hidden);
-    strings_each (path, state)
-        hide_key_files(view, path, &hidden);
-    strings_each (path, &job->grants.hide)
-        strings_adopt(&hidden, path_resolve(path));
-    strings_each (path, &hidden) {
-        if (check_searchable(view, path, err) < 0)
-            return -1;
-        hide(view, path);
-    }
     view_add_shields(view, &granting.trees);
     qsort(view->items, view->count, sizeof(struct mount), by_target);
     return 0;

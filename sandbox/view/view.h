@@ -8,6 +8,7 @@
 #define CLONE_TREE (OPEN_TREE_CLONE | OPEN_TREE_CLOEXEC | AT_RECURSIVE | AT_SYMLINK_NOFOLLOW)
 /* The `tree` of a borrowed device may be a directory that holds it under this name. */
 #define BORROWED_NODE "node"
+#define MOST_LINKS 40 /* on one way, as in the kernel */
 
 enum mount_kind {
     MOUNT_BIND,    /* a host path */
@@ -88,9 +89,13 @@ struct mount *view_add(struct view *view, enum mount_kind kind, const char *targ
 struct mount *view_add_text(struct view *view, enum mount_kind kind, const char *target,
                             const char *content);
 struct mount *view_add_bind(struct view *view, const char *source, const char *target);
+void view_remove(struct view *view, size_t index);
+/* Of a host path. A link is none. */
+bool view_is_directory(const char *path);
 
-/* Makes a mount point, which cannot be renamed, of each writable directory and link on the way to
- * `path`. Otherwise a job could move one aside, and put its own files where we expect ours. */
+/* pins.c: makes a mount point, which cannot be renamed, of each writable directory and link on the
+ * way to `path`. Otherwise a job could move one aside, and put its own files where we expect ours.
+ */
 void view_pin_way(struct view *view, const char *path);
 
 /* Keeps a path in a writable grant from being changed, unless it was granted itself. */
@@ -114,5 +119,11 @@ void view_add_locale(struct view *view);
 /* toolchains.c: those under HOME that PATH leads into. What is there already stays as it is.
  * Appends the directories that it shows to `shown`. */
 void view_add_toolchains(struct view *view, struct strings *shown);
+/* hiding.c: hides `hidden`, to which it adds all that is private. `states` are skep's state
+ * directories as they are spelled, and `granted` has no links. */
+int view_hide_private(struct view *view, const struct job *job, const struct strings *states,
+                      const struct strings *granted, struct strings *hidden, struct error *err);
+/* Fails if the job could reach a path where we cannot look. */
+int view_check_searchable(const struct view *view, const char *path, struct error *err);
 /* shields.c: comes last. `trees` are the granted directories. */
 void view_add_shields(struct view *view, const struct strings *trees);

@@ -5,9 +5,9 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/file.h"
 #include "common/path.h"
 #include "common/places.h"
 #include "runner/readers/program.h"
@@ -46,8 +46,7 @@ char *installation_locate(const char *name)
 
 static bool is_executable(const char *path)
 {
-    struct stat status;
-    return stat(path, &status) == 0 && S_ISREG(status.st_mode) && access(path, X_OK) == 0;
+    return file_is_regular(path) && access(path, X_OK) == 0;
 }
 
 static bool holds(const char *directory, const char *name)

@@ -3,8 +3,8 @@
 
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 
+#include "common/file.h"
 #include "common/mask.h"
 #include "common/path.h"
 #include "common/places.h"
@@ -17,8 +17,7 @@
 /* What the first run found here, it made absolute. Where that run is approved must not matter. */
 static bool is_host_file(const struct route *route, const char *path)
 {
-    struct stat status;
-    return (*path == '/' || !route->resumed) && stat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return (*path == '/' || !route->resumed) && file_is_regular(path);
 }
 
 static bool is_visible(const char *path, const struct grants *grants)
