@@ -157,6 +157,18 @@ static int refuse_missing(const struct api *api, struct error *err)
                      api->key_variables[0], api->kind);
 }
 
+/* A key in one of the API's usual variables is for the URL that is set beside it, if one is. */
+static int follow_url_variable(struct provider *provider, struct error *err)
+{
+    const struct api *api = provider->api;
+    const char *variable = first_set(api->endpoint_variables);
+    if (!variable || !provider->key_variable ||
+        !text_among(provider->key_variable, api->key_variables))
+        return 0;
+    replace_text(&provider->endpoint, api_endpoint(api, getenv(variable), err));
+    return provider->endpoint ? 0 : error_context(err, "%s", variable);
+}
+
 static int find(struct provider *provider, const struct api *api, const char *state,
                 struct error *err)
 {
@@ -169,7 +181,7 @@ static int find(struct provider *provider, const struct api *api, const char *st
         /* A key that was saved for one endpoint must not go to the maker's instead. */
         if (provider->api && (!api || provider->api == api) &&
             (!usual_key || text_is(provider->key_variable, usual_key)))
-            return 0;
+            return follow_url_variable(provider, err);
         provider_free(provider);
     }
     if (!saved)

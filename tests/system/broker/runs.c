@@ -139,6 +139,17 @@ Test(broker_runs, no_variable_carries_the_key_into_the_worker_or_verification)
     expect_has(field(run.record, "notes"), "HEADER is withheld");
 }
 
+Test(broker_runs, the_default_provider_sends_a_usual_key_to_the_url_beside_it)
+{
+    put("replies", "{\"parts\": [{\"choices\": [{\"message\": {\"content\": \"ready\"}}]}]}\n");
+    struct ran ran =
+        with_upstream("skep provider set --kind openai --endpoint http://127.0.0.1:9 --model m "
+                      "--api-key-env OPENAI_API_KEY >/dev/null && "
+                      "OPENAI_API_KEY=" KEY " OPENAI_BASE_URL=$PLAIN skep provider test");
+    expect_status(ran, 0);
+    expect_has(ran.out, "http://127.0.0.1:8080");
+}
+
 Test(broker_runs, a_key_stays_with_the_endpoint_that_it_was_saved_for)
 {
     sh_ok("skep provider set --kind openai --endpoint http://127.0.0.1:9 --api-key-env "
