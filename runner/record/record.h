@@ -1,5 +1,5 @@
 /* A run's record: the one account of it that the store keeps and every command shows.
- * RUN RECORD in skep(1) explains each member. The struct owns them all, and a text is NULL where
+ * skep-json(5) explains each member. The struct owns them all, and a text is NULL where
  * the JSON has null. */
 #pragma once
 

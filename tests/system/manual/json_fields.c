@@ -11,7 +11,6 @@
 #include "tests/system/verdict/suite.h"
 
 EMBED(json_page, "man/skep-json.5");
-EMBED(json_main_page, "man/skep.1");
 EMBED(json_agent_page, "man/skep-agent.1");
 EMBED(json_contract_page, "man/skep-contract.5");
 
@@ -101,7 +100,7 @@ static void add_names(struct strings *names, const char *roff, const char *lead)
     }
 }
 
-/* Other pages name an object's members in the prose of its entry, so one entry must have each
+/* Other sections name an object's members in the prose of its entry, so one entry must have each
  * part of the path, and be headed by the first if it has a head. */
 static bool entry_names(const char *entry, const char *path)
 {
@@ -132,7 +131,7 @@ static bool prose_names(const char *roff, const char *path)
 
 static const char *run_record(void)
 {
-    return section(json_main_page, ".Sh RUN RECORD");
+    return section(json_page, ".Sh RUN RECORD");
 }
 
 static void add_entries(struct strings *paths, const char *title)
@@ -147,7 +146,7 @@ static void expect_all_printed(const struct strings *seen, const struct strings 
         cr_expect(strings_has(seen, path), "%s: %s is named, but not printed", title, path);
 }
 
-/* `elsewhere` is the part of another page that the section points to, or NULL. */
+/* `elsewhere` is the part of the manual that the section points to, or NULL. */
 static void expect_section(const struct strings *seen, const char *title, const char *elsewhere)
 {
     auto_strings struct strings named = {0};
