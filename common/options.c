@@ -78,7 +78,8 @@ static void print_help(const struct command_line *command)
            *command->operands ? " " : "", command->operands, command->about);
     options_each (row, command) {
         auto_free char *label = format("--%s %s", row->name, row->argument ? row->argument : "");
-        auto_free char *usual = row->usual ? format(" (%" PRId64 ")", row->usual) : copy_text("");
+        auto_free char *usual =
+            row->usual ? format("; %" PRId64 " by default", row->usual) : copy_text("");
         printf("%s  %-31s %s%s\n", row == first ? "\n" : "", label, row->help, usual);
     }
 }
@@ -134,9 +135,11 @@ int size_parse(const char *setting, const char *value, int64_t *size, struct err
         return 0;
     }
     error_usage(err, "%s takes a size from 1M to 1024T, not \"%s\"", setting, value);
-    char joint = *setting == '-' ? ' ' : '=';
-    return error_fix(err, "give a number and a unit, as in %s%c512M or %s%c1.5G", setting, joint,
-                     setting, joint);
+    /* As it must be typed: after an option, in a policy file, or for a variable. */
+    bool in_file = islower((unsigned char)*setting);
+    const char *before = *setting == '-' ? " " : in_file ? " = \"" : "=";
+    return error_fix(err, "give a number and a unit, as in %s%s512M%s", setting, before,
+                     in_file ? "\"" : "");
 }
 
 static int store_value(const struct option_row *row, const char *value, struct error *err)
@@ -172,6 +175,8 @@ static int refuse_option(const struct command_line *command, const char *name, s
         strings_add(&known, row->name);
     const char *closest = closest_word(name + strspn(name, "-"), &known);
     error_usage(err, "%s has no option %s", command->name, name);
+    if (text_is(name, "--home"))
+        return error_fix(err, "it goes before the command: skep --home DIR %s", command->name);
     if (closest)
         return error_fix(err, "did you mean --%s?", closest);
     return error_fix(err, "see: skep %s --help", command->name);

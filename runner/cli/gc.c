@@ -103,7 +103,7 @@ int command_gc(char *const *argv, struct error *err)
     };
     const struct command_line command = {
         "gc", "",
-        "Removes the snapshots, set-up layers, cached checks and workspaces that no run is using.",
+        "Removes the cached checkouts, set-up layers, checks and workspaces that no run is using.",
         .options = options};
     auto_context struct command_context context = {0};
     int status = command_context_open(&context, &command, argv, err);

@@ -54,9 +54,11 @@ static void show_entry(const cJSON *entry)
         return;
     }
     const char *rule = json_text(entry, "decided_by", NULL),
-               *resumed = json_text(entry, "resumed_as", NULL);
+               *resumed = json_text(entry, "resumed_as", NULL),
+               *event = json_text(entry, "event", "");
     display_line(stdout, COLOUR_BOLD, "%.19sZ  %s %s run %s in %s%s%s", json_text(entry, "ts", ""),
-                 rule ? rule : json_text(entry, "actor", ""), json_text(entry, "event", ""),
+                 rule ? rule : json_text(entry, "actor", ""),
+                 text_is(event, "undone") ? "undid" : event,
                  id_short(json_text(entry, "task_id", "")), json_text(entry, "repo", ""),
                  json_flag(entry, "forced") ? ", by force" : "",
                  json_flag(entry, "remembered") ? ", to be remembered" : "");
@@ -69,7 +71,7 @@ static void show_entry(const cJSON *entry)
     if (resumed)
         display_line(stdout, COLOUR_NONE, "    resumed as %s: %s", id_short(resumed),
                      json_text(entry, "outcome", ""));
-    else if (text_is(json_text(entry, "event", NULL), "granted"))
+    else if (text_is(event, "granted"))
         display_line(stdout, COLOUR_NONE, "    while it ran: %s", json_text(entry, "outcome", ""));
     else if (json_get(entry, "checkout"))
         display_line(stdout, COLOUR_NONE, "    %s the checkout %s",

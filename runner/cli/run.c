@@ -124,7 +124,7 @@ int command_run(char *const *argv, struct error *err)
     };
     const struct command_line command = {
         "run",
-        "REPO INSTRUCTIONS",
+        "REPO [INSTRUCTIONS]",
         "Runs a job on a commit of REPO, in the sandbox. INSTRUCTIONS of - reads standard input.",
         options,
         .most = 2,

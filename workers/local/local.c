@@ -51,6 +51,7 @@ int local_perform(struct work *work, struct error *err)
         return perform_plan(work, err);
     error_usage(err, "the local worker takes a unified diff or a JSON plan, and these "
                      "instructions are neither");
-    return error_fix(err, "for prose, choose an agent: --worker claude, codex, aider or ollama; "
-                          "--worker shell with SKEP_SHELL_WORKER_CMD; or --worker-cmd CMD");
+    return error_fix(err, "for prose, choose an agent: --worker claude, or another that skep "
+                          "workers lists; --worker shell with SKEP_SHELL_WORKER_CMD; or "
+                          "--worker-cmd CMD");
 }

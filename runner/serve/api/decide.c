@@ -70,7 +70,7 @@ static int read_accepted(struct call *call, const cJSON *body, struct strings *a
             continue;
         auto_free char *shown = text_headline(name, 60);
         if (text_is(name, TESTS_REWRITTEN) || text_among(name, risk_flag_names))
-            return call_refuse(call, 409, err, "approving run %s lands no %s to accept", id, shown);
+            return call_refuse(call, 409, err, "run %s has no %s to accept", id, shown);
         error_usage(err, "there is nothing called \"%s\" to accept", shown);
         return error_fix(err, "accept takes " TESTS_REWRITTEN ", and the run's risk_flags");
     }

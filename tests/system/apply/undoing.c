@@ -19,7 +19,7 @@ Test(apply_undoing, restores_every_byte_mode_link_and_directory)
     }
     expect_has(sh("skep apply $ID --undo").err, "nothing to undo");
     expect_has(sh_ok("skep status"), "to review");
-    expect_text(sh_ok("skep ledger | grep -c ' undone run '; ls state/applied"), "2");
+    expect_text(sh_ok("skep ledger | grep -c ' undid run '; ls state/applied"), "2");
 }
 
 Test(apply_undoing, refuses_to_lose_a_later_edit)

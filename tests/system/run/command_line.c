@@ -57,6 +57,9 @@ Test(run_command_line, mistakes_exit_2_and_say_what_is_wrong)
 {
     expect_refusal("skep", "usage:");
     expect_refusal("skep stauts", "did you mean: skep status");
+    expect_refusal("skep status --home elsewhere", "skep --home DIR status");
+    expect_refusal("echo 'memory = 4' >p.toml; skep run repo x --policy p.toml",
+                   "as in memory = \"512M\"");
     expect_refusal("skep run repo", "INSTRUCTIONS");
     expect_refusal("skep run repo ' '", "empty");
     expect_refusal("printf 'caf\\351' | skep run repo -", "not UTF-8");
