@@ -17,6 +17,7 @@
 #include "common/process.h"
 #include "sandbox/identity.h"
 #include "sandbox/landlock.h"
+#include "sandbox/limits/tasks.h"
 #include "sandbox/nesting.h"
 #include "sandbox/network.h"
 #include "sandbox/root.h"
@@ -38,6 +39,7 @@ struct init {
     struct network network;
     struct tracer *tracer; /* NULL unless the job is traced */
     pid_t command;
+    struct task_watch tasks;
     int64_t check_due; /* of the limits */
     int64_t look_due;  /* at whether skep is stopped */
 };
@@ -173,8 +175,10 @@ static int start_command(struct init *init, struct error *err)
     struct rlimit core;
     if (getrlimit(RLIMIT_CORE, &core) == 0)
         setrlimit(RLIMIT_CORE, &(struct rlimit){0, core.rlim_max});
-    if (limits_restrict(&init->sandbox->limiter, err) < 0)
+    const struct limiter *limiter = &init->sandbox->limiter;
+    if (limits_restrict(limiter, err) < 0)
         return -1;
+    init->tasks = tasks_watch(limiter->gauges->pids_in_cgroup ? 0 : limiter->most.pids);
     if (close_range(3, ~0U, CLOSE_RANGE_CLOEXEC) < 0)
         return error_errno(err, "cannot close inherited descriptors");
     char *stack = mmap(NULL, COMMAND_STACK, PROT_READ | PROT_WRITE,
@@ -267,9 +271,19 @@ static void follow_skep(struct init *init)
 static void check_limits(struct init *init)
 {
     int64_t began = clock_steady_ms();
-    if (limits_check_inside(&init->sandbox->limiter, 0))
+    if (limits_check_inside(&init->sandbox->limiter))
         kill(-1, SIGKILL);
     init->check_due = limits_next_check(began);
+}
+
+/* Before reaping: an ended process counts until then, and may be all that shows a burst. */
+static void check_tasks(struct init *init, bool reaping)
+{
+    struct gauges *gauges = &init->progress->gauges;
+    if (tasks_look(&init->tasks, reaping) && !gauges->exceeded) {
+        gauges->exceeded = LIMIT_PIDS;
+        kill(-1, SIGKILL);
+    }
 }
 
 /* A command that the kernel refused something may give up before the next check. */
@@ -277,7 +291,7 @@ static void check_limits_at_end(const struct init *init)
 {
     const struct limits *asked = &init->sandbox->job->grants.limits;
     if (init->progress->exit_code != 0 || asked->memory || asked->pids || asked->disk)
-        limits_check_inside(&init->sandbox->limiter, 1);
+        limits_check_inside(&init->sandbox->limiter);
 }
 
 static int supervise(struct init *init, int children, struct error *err)
@@ -291,8 +305,10 @@ static int supervise(struct init *init, int children, struct error *err)
     init->look_due = clock_steady_ms() + SUSPENSION_LOOK_MS;
     for (;;) {
         int64_t due = init->check_due < init->look_due ? init->check_due : init->look_due;
-        if (TEMP_FAILURE_RETRY(poll(fds, LENGTH(fds), clock_until(due))) < 0)
+        struct timespec patience = tasks_patience(&init->tasks, clock_until(due));
+        if (TEMP_FAILURE_RETRY(ppoll(fds, LENGTH(fds), &patience, NULL)) < 0)
             return error_errno(err, "pid 1 cannot wait");
+        check_tasks(init, fds[0].revents);
         if (fds[2].revents & POLLIN)
             answer_call(init);
         else if (fds[2].revents)

@@ -9,6 +9,7 @@
 #include "common/path.h"
 #include "sandbox/limits/figures.h"
 #include "sandbox/limits/limits.h"
+#include "sandbox/limits/tasks.h"
 
 struct census {
     int64_t tasks;
@@ -125,7 +126,7 @@ static bool exceeds_memory(const struct limiter *limiter, struct census rough, i
     return watched && used > most;
 }
 
-bool limits_check_inside(const struct limiter *limiter, int reaped)
+bool limits_check_inside(const struct limiter *limiter)
 {
     struct gauges *gauges = limiter->gauges;
     if (gauges->exceeded)
@@ -135,7 +136,7 @@ bool limits_check_inside(const struct limiter *limiter, int reaped)
     if (limiter->job->grants.allow_nested)
         scratch += tmpfs_measure_nested();
     gauges->scratch_bytes = scratch;
-    if (census.tasks + reaped > limiter->most.pids)
+    if (census.tasks > limiter->most.pids && tasks_count() > limiter->most.pids)
         gauges->exceeded = LIMIT_PIDS;
     else if (disk && scratch > disk)
         gauges->exceeded = LIMIT_DISK;

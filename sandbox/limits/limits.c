@@ -12,8 +12,6 @@
 
 #define DEFAULT_PIDS 4096
 #define FIRST_TO_KILL 1000
-/* A watcher rests for this many times as long as it worked. */
-#define REST_FACTOR 20
 
 static const char *const names[] = {
     [LIMIT_MEMORY] = "memory", [LIMIT_PIDS] = "pids", [LIMIT_DISK] = "disk"};
@@ -88,6 +86,7 @@ void limits_enter_cgroups(struct limiter *limiter, pid_t init)
         enter(limiter, &(struct hierarchies){membership, HOST_HIERARCHIES->mounts}, name, init);
     }
     limiter->gauges->memory_in_cgroup = limiter->memory.path != NULL;
+    limiter->gauges->pids_in_cgroup = limiter->pids.path != NULL;
 }
 
 static bool exceeds_disk(const struct limiter *limiter)

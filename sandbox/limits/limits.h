@@ -3,12 +3,15 @@
  * The kernel refuses what it cheaply can: see cgroup.h, and limits_restrict. Pid 1 watches the
  * job's processes and scratch space, and the monitor its cgroups and workspace. Neither looks
  * before CHECK_INTERVAL_MS has passed, so a short job with the default limits pays for none of it.
+ * Only tasks are watched more closely: see tasks.h.
  */
 #pragma once
 
 #include "sandbox/limits/cgroup.h"
 
 #define CHECK_INTERVAL_MS 100
+/* A watcher rests for this many times as long as it worked. */
+#define REST_FACTOR 20
 
 enum limit {
     LIMIT_NONE,
@@ -19,7 +22,7 @@ enum limit {
 
 /* What the two watchers share. It is part of the sandbox's progress. */
 struct gauges {
-    bool memory_in_cgroup;
+    bool memory_in_cgroup, pids_in_cgroup;
     int64_t scratch_bytes;
     int64_t peak_memory_bytes; /* of the whole job, at any of pid 1's checks */
     enum limit exceeded;
@@ -53,8 +56,8 @@ void limits_free(struct limiter *limiter);
 /* inside.c, for pid 1. */
 int64_t limits_scratch_size(const struct limiter *limiter);
 int limits_restrict(const struct limiter *limiter, struct error *err);
-/* Returns true if the job has passed a limit. `reaped` tasks have only just ended, and count. */
-bool limits_check_inside(const struct limiter *limiter, int reaped);
+/* Returns true if the job has passed a limit. */
+bool limits_check_inside(const struct limiter *limiter);
 
 /* tmpfs.c, for pid 1: the bytes in each tmpfs that the job has mounted, and still has in sight. */
 int64_t tmpfs_measure_nested(void);

@@ -9,6 +9,7 @@
 #define PYTHON "prlimit --as=1000000000 python3 -c "
 #define MEMORY_HOG PYTHON "\"import time; x = b'x' * (200 << 20); time.sleep(10)\""
 #define FORKER "for i in $(seq 100); do sleep 10 & done; wait"
+#define NO_CGROUP "mount -t tmpfs -o ro none /sys/fs/cgroup"
 #define FILLER(path) "head -c 40M /dev/zero > " path " && sleep 10"
 
 SANDBOX_SUITE(limits_exec);
@@ -66,11 +67,35 @@ Test(limits_exec, the_default_ends_a_job_with_too_many_threads)
 
 Test(limits_exec, a_cap_is_kept_and_explained_where_no_cgroup_is_writable)
 {
-    const char *none = "mount -t tmpfs -o ro none /sys/fs/cgroup";
-    expect_ended_by("memory", after_mounting(none, job("--memory 64M", MEMORY_HOG)));
+    expect_ended_by("memory", after_mounting(NO_CGROUP, job("--memory 64M", MEMORY_HOG)));
     expect_text(field(last_report(), "limits.memory.mechanism"), "watcher");
-    expect_ended_by("pids", after_mounting(none, job("--pids 20", FORKER)));
+    expect_ended_by("pids", after_mounting(NO_CGROUP, job("--pids 20", FORKER)));
     expect_text(field(last_report(), "limits.pids.mechanism"), "rlimit");
+}
+
+Test(limits_exec, a_burst_of_forks_is_reported_though_the_job_ends_at_once)
+{
+    const char *burst = "perl -e 'for (1..40) { my $child = fork // last; $child or exit }'";
+    expect_ended_by("pids", after_mounting(NO_CGROUP, job("--pids 10", scratch_text("exec %s", burst))));
+}
+
+/* No timed check would see these but by chance: each round is over at once. */
+Test(limits_exec, bursts_of_threads_are_reported)
+{
+    put("bursts.py", "import threading\n"
+                     "for _ in range(200):\n"
+                     "    done = threading.Event()\n"
+                     "    try:\n"
+                     "        for _ in range(20): threading.Thread(target=done.wait).start()\n"
+                     "    except RuntimeError: done.set()\n"
+                     "    for thread in threading.enumerate()[1:]: thread.join()\n");
+    expect_ended_by("pids", after_mounting(NO_CGROUP, job("--pids 10", "python3 bursts.py")));
+}
+
+Test(limits_exec, many_forks_within_the_limit_are_not_reported)
+{
+    const char *rounds = "exec perl -e 'for (1..100) { fork // die or exit for 1..4; 1 while wait > 0 }'";
+    expect_status(after_mounting(NO_CGROUP, job("--strict --pids 5", rounds)), 0);
 }
 
 /* A container's cgroup is imitated by files, so that the test needs no privilege. */
