@@ -2,7 +2,6 @@
 
 #include <arpa/inet.h>
 #include <errno.h>
-#include <linux/fib_rules.h>
 #include <linux/netfilter.h>
 #include <linux/netfilter/nf_tables.h>
 #include <linux/netfilter/nfnetlink.h>
@@ -17,7 +16,6 @@
 
 #define LOOPBACK_INDEX 1
 #define TABLE "skep"
-#define ROUTES_OUT 100
 #define CREATE (NLM_F_REQUEST | NLM_F_CREATE | NLM_F_APPEND)
 
 static const uint8_t job_address[] = {JOB_ADDRESS};
@@ -52,18 +50,6 @@ static int submit(int protocol, const struct buffer *batch)
     return -1;
 }
 
-/* ip rule add not ipproto icmp lookup ROUTES_OUT. Any address would otherwise answer a ping. */
-static int add_routing_rule(void)
-{
-    auto_buffer struct buffer batch = {0};
-    struct fib_rule_hdr rule = {
-        .family = AF_INET, .table = ROUTES_OUT, .action = FR_ACT_TO_TBL, .flags = FIB_RULE_INVERT};
-    struct nl_msg *message = message_begin(RTM_NEWRULE, CREATE, &rule, sizeof(rule));
-    nla_put_u8(message, FRA_IP_PROTO, IPPROTO_ICMP);
-    message_end(&batch, message);
-    return submit(NETLINK_ROUTE, &batch);
-}
-
 static int add_route(uint8_t table)
 {
     auto_buffer struct buffer batch = {0};
@@ -94,8 +80,8 @@ int netlink_route_all_to_loopback(void)
     message_end(&batch, message);
     if (submit(NETLINK_ROUTE, &batch) < 0)
         return -1;
-    /* Whatever is in the local table can be bound, so that is only for a kernel with no rules. */
-    return add_routing_rule() == 0 ? add_route(ROUTES_OUT) : netlink_make_all_local();
+    /* The job could bind, and its kernel would answer for, all that is in the local or main table. */
+    return add_route(RT_TABLE_DEFAULT);
 }
 
 static struct nl_msg *nft_begin(int type, int flags)

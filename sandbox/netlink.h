@@ -4,7 +4,7 @@
 #include <stddef.h>
 #include <stdint.h>
 
-/* Gives loopback the job's address, and delivers all but ICMP for every IPv4 address there. */
+/* Gives loopback the job's address, and delivers packets for every IPv4 address there. */
 int netlink_route_all_to_loopback(void);
 /* The kernel then refuses what finds no listener, but the job can bind any address. */
 int netlink_make_all_local(void);

@@ -7,6 +7,7 @@
 #include <linux/ipv6.h>
 
 #include <netinet/ip.h>
+#include <netinet/ip_icmp.h>
 #include <string.h>
 #include <sys/ioctl.h>
 
@@ -60,31 +61,49 @@ static int bind_tap(struct taps *taps, int type, const struct address *address, 
     return 0;
 }
 
-/* Gets a copy of each datagram, or of the first packet of each connection, that is for one other
- * machine. */
-static int open_watch(struct taps *taps, int protocol)
+/* What opens an exchange with one other machine. */
+static const struct watch {
+    int protocol;
+    unsigned first_ignored;   /* of the address's first byte */
+    unsigned at, mask, value; /* a byte of the protocol's header */
+} watches[] = {
+    {IPPROTO_TCP, 256, TCP_FLAGS_AT, SYN | ACK, SYN},
+    {IPPROTO_UDP, FIRST_MULTICAST, 0, 0, 0},
+    {IPPROTO_ICMP, FIRST_MULTICAST, offsetof(struct icmphdr, type), 0xff, ICMP_ECHO},
+};
+
+/* Gets a copy of each such packet. */
+static int open_watch(struct taps *taps, const struct watch *watch)
 {
     struct sock_filter steps[] = {
         BPF_STMT(BPF_LD | BPF_B | BPF_ABS, offsetof(struct iphdr, daddr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, IN_LOOPBACKNET, 9, 0),
-        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, protocol == IPPROTO_UDP ? FIRST_MULTICAST : 256, 8, 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, IN_LOOPBACKNET, 8, 0),
+        BPF_JUMP(BPF_JMP | BPF_JGE | BPF_K, watch->first_ignored, 7, 0),
         BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(struct iphdr, daddr)),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ADDRESS_WORD(JOB_ADDRESS), 6, 0),
-        BPF_STMT(BPF_JMP | BPF_JA, protocol == IPPROTO_UDP ? 4 : 0),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, ADDRESS_WORD(JOB_ADDRESS), 5, 0),
         BPF_STMT(BPF_LDX | BPF_B | BPF_MSH, 0),
-        BPF_STMT(BPF_LD | BPF_B | BPF_IND, TCP_FLAGS_AT),
-        BPF_STMT(BPF_ALU | BPF_AND | BPF_K, SYN | ACK),
-        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYN, 0, 1),
+        BPF_STMT(BPF_LD | BPF_B | BPF_IND, watch->at),
+        BPF_STMT(BPF_ALU | BPF_AND | BPF_K, watch->mask),
+        BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, watch->value, 0, 1),
         BPF_STMT(BPF_RET | BPF_K, 128),
         BPF_STMT(BPF_RET | BPF_K, 0),
     };
     struct sock_fprog filter = {LENGTH(steps), steps};
-    auto_close int fd = socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, protocol);
+    auto_close int fd = socket(AF_INET, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, watch->protocol);
     /* With its own IP headers, the gate can answer in ICMP. */
     if (fd < 0 || setsockopt(fd, SOL_SOCKET, SO_ATTACH_FILTER, &filter, sizeof(filter)) < 0 ||
         turn_on(fd, SOL_IP, IP_HDRINCL) < 0)
         return -1;
     *array_add(taps) = take_fd(&fd);
+    return 0;
+}
+
+static int open_watches(struct taps *taps)
+{
+    for (size_t i = 0; i < LENGTH(watches); i++) {
+        if (open_watch(taps, &watches[i]) < 0)
+            return -1;
+    }
     return 0;
 }
 
@@ -166,8 +185,7 @@ int taps_open(struct taps *taps, const struct job *job, struct error *err)
 {
     struct address resolver;
     address_parse(RESOLVER_ADDRESS, &resolver);
-    if (netlink_route_all_to_loopback() < 0 || open_watch(taps, IPPROTO_TCP) < 0 ||
-        open_watch(taps, IPPROTO_UDP) < 0 ||
+    if (netlink_route_all_to_loopback() < 0 || open_watches(taps) < 0 ||
         bind_tap(taps, SOCK_DGRAM, &resolver, RESOLVER_PORT) < 0)
         return error_errno(err, "cannot connect the job's network to the gate");
     assign_link_local();

@@ -76,21 +76,33 @@ static void deny_destination(struct gate *gate, const char *host, int port)
     tally_deny(&gate->tally, target, 1, risky ? NULL : grant, hint);
 }
 
+static void deny_datagram(struct gate *gate, const char *host, int protocol, int port)
+{
+    /* A client tries HTTP/3 there, and falls back to what is granted. */
+    if (protocol == IPPROTO_UDP && port == 443 && hosts_match(gate->routes.grants, host, port))
+        return;
+    auto_free char *target =
+        protocol == IPPROTO_UDP ? format("%s:%d/udp", host, port) : format("%s/icmp", host);
+    tally_deny(&gate->tally, target, 1, NULL, "no flag allows this: only TCP leaves a job");
+}
+
 bool gate_note_attempt(struct gate *gate, int tap)
 {
     uint8_t packet[128];
     ssize_t length = recv(tap, packet, sizeof(packet), 0);
-    size_t tcp = length > 0 ? (packet[0] & 0xfU) * 4 : 0;
-    if (length < (ssize_t)sizeof(struct iphdr) || (size_t)length < tcp + 4)
+    size_t header = length > 0 ? (packet[0] & 0xfU) * 4 : 0;
+    if (length < (ssize_t)sizeof(struct iphdr) || (size_t)length < header + 4)
         return length >= 0;
-    if (packet[offsetof(struct iphdr, protocol)] == IPPROTO_UDP) {
-        unreachable_answer(tap, packet, (size_t)length);
-        return true;
-    }
     struct address address = name_range;
     memcpy(address.bytes + 12, packet + offsetof(struct iphdr, daddr), 4);
-    int port = packet[tcp + 2] << 8 | packet[tcp + 3];
+    int protocol = packet[offsetof(struct iphdr, protocol)];
+    int port = packet[header + 2] << 8 | packet[header + 3];
     auto_free char *host = host_at(gate, &address);
+    if (protocol != IPPROTO_TCP) {
+        unreachable_answer(tap, packet, (size_t)length);
+        deny_datagram(gate, host, protocol, port);
+        return true;
+    }
     if (port && hosts_match(gate->routes.grants, host, port))
         return true;
     /* The job's kernel cannot refuse in the name of an address that is not its own. */

@@ -6,11 +6,16 @@
 
 SANDBOX_SUITE(sandbox_ordinary);
 
+static const char *offline_ok(const char *options, const char *script)
+{
+    return sh_ok("probe offline -- %s", job(options, checked_script(script)));
+}
+
 static void expect_as_outside(const char *options, const char *script, const char *expected)
 {
     auto_free char *quoted = words_quote(checked_script(script));
     expect_text(sh_ok("probe offline -- sh -c %s", quoted), expected);
-    expect_text(sh_ok("probe offline -- %s", job(options, checked_script(script))), expected);
+    expect_text(offline_ok(options, script), expected);
 }
 
 /* Prints the errno of each expression in its arguments. */
@@ -120,18 +125,34 @@ Test(sandbox_ordinary, udp_finds_the_jobs_own_address_and_is_refused_at_once)
 {
     put_try();
     expect_text(
-        inside_ok("", "./try '(s := socket(type=SOCK_DGRAM)).connect((\"203.0.113.9\", 53))' "
+        offline_ok("", "./try '(s := socket(type=SOCK_DGRAM)).connect((\"203.0.113.9\", 53))' "
                       "'socket().bind((s.getsockname()[0], 0))' 's.send(b\"x\")' 's.recv(1)' "
                       "'s.setsockopt(SOL_IP, IP_ADD_MEMBERSHIP, bytes([239, 1, 1, 1] + [0] * 4))'"),
         "ok ok ok ECONNREFUSED ok ");
+    expect_text(field(last_report(), "denials.0.target"), "203.0.113.9:53/udp");
+    expect_has(field(last_report(), "denials.0.hint"), "only TCP");
+}
+
+Test(sandbox_ordinary, udp_is_no_denial_within_the_job_or_as_a_try_at_http3)
+{
+    put_try();
+    offline_ok("--strict --network site.test",
+               "./try '[socket(type=SOCK_DGRAM).sendto(b\"x\", (host, 443)) for host in "
+               "(\"localhost\", gethostname(), \"site.test\", \"239.1.1.1\")]' | grep ok");
+    offline_ok("--network site.test",
+               "./try 'socket(type=SOCK_DGRAM).sendto(b\"x\", (\"site.test\", 80))'");
+    expect_text(field(last_report(), "denials.0.target"), "site.test:80/udp");
 }
 
 Test(sandbox_ordinary, ping_reaches_only_loopback)
 {
     expect_as_outside("",
                       "ping -c1 127.0.0.1 | grep -o '1 received'; "
-                      "ping -c1 -W0.1 203.0.113.9 >/dev/null 2>&1 || echo unreachable",
-                      "1 received\nunreachable");
+                      "(ping -c1 203.0.113.9 2>&1 || echo failed) | grep -Eio 'unreachable|failed'"
+                      " | tr U u",
+                      "1 received\nunreachable\nfailed");
+    expect_text(field(last_report(), "denials.0.target"), "203.0.113.9/icmp");
+    expect_text(field(last_report(), "denials.1"), "(absent)");
 }
 
 Test(sandbox_ordinary, each_job_has_a_machine_id_of_its_own)
