@@ -127,6 +127,15 @@ static int part_from_init(struct error *err)
     return 0;
 }
 
+static bool shows_cgroup(const struct view *view)
+{
+    array_each (mount, view) {
+        if (mount->kind == MOUNT_CGROUP)
+            return true;
+    }
+    return false;
+}
+
 /* Until it execs, this shares pid 1's descriptors, which is how pid 1 gets the listener. */
 static int exec_command(const struct init *init, struct error *err)
 {
@@ -144,7 +153,7 @@ static int exec_command(const struct init *init, struct error *err)
     enum watched watched = init->tracer           ? WATCH_PATHS
                            : init->overlays.count ? WATCH_RENAMES
                                                   : WATCH_NONE;
-    if (filter_load(watched, sandbox->job->grants.allow_nested, &init->progress->listener, err) < 0)
+    if (filter_load(watched, sandbox->job->grants.allow_nested, shows_cgroup(&sandbox->view), &init->progress->listener, err) < 0)
         return -1;
     if (init->progress->listener < 0 && sandbox->job->attachments.count && init->overlays.count) {
         init->progress->step = STEP_OVERLAY;

@@ -9,6 +9,7 @@
 
 #include "filters.inc"
 #include "sandbox/lookup.h"
+#include "sandbox/seccomp/cgroup_type.h"
 #include "sandbox/seccomp/ids.h"
 #include "sandbox/setgid.h"
 
@@ -39,24 +40,27 @@ static int load(const struct sock_fprog *program, unsigned flags)
     return (int)syscall(SYS_seccomp, SECCOMP_SET_MODE_FILTER, flags, program);
 }
 
-static int load_after_ids(const struct sock_fprog *program, uint32_t action, unsigned flags)
+static int load_after_ids(const struct sock_fprog *program, uint32_t action, bool shows_cgroup,
+                          unsigned flags)
 {
-    struct sock_filter steps[IDS_MOST_STEPS + BPF_MAXINSNS];
+    struct sock_filter steps[IDS_MOST_STEPS + CGROUP_TYPE_STEPS + BPF_MAXINSNS];
     size_t count = ids_write_steps(steps, ARCHITECTURE, action);
+    if (shows_cgroup)
+        count += cgroup_type_write_steps(steps + count, ARCHITECTURE);
     memcpy(steps + count, program->filter, program->len * sizeof(*steps));
     return load(&(struct sock_fprog){(unsigned short)(count + program->len), steps}, flags);
 }
 
-int filter_load(enum watched watched, bool nested, int *listener, struct error *err)
+int filter_load(enum watched watched, bool nested, bool shows_cgroup, int *listener, struct error *err)
 {
     const struct programs *programs = nested ? &nested_programs : &plain_programs;
     const struct sock_fprog *program = &programs->watching[watched];
     /* A signal should not interrupt a rename that pid 1 has begun to prepare. */
-    *listener = load_after_ids(program, SECCOMP_RET_USER_NOTIF,
+    *listener = load_after_ids(program, SECCOMP_RET_USER_NOTIF, shows_cgroup,
                                SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE);
     if (*listener < 0 && errno == EINVAL)
         *listener =
-            load_after_ids(program, SECCOMP_RET_USER_NOTIF, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+            load_after_ids(program, SECCOMP_RET_USER_NOTIF, shows_cgroup, SECCOMP_FILTER_FLAG_NEW_LISTENER);
     if (*listener >= 0) {
         ioctl(*listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
         return 0;
@@ -64,7 +68,7 @@ int filter_load(enum watched watched, bool nested, int *listener, struct error *
     /* Only pid 1 could tell which ids a nested namespace has. */
     if (errno != EBUSY ||
         (nested ? load(&programs->silent, 0)
-                : load_after_ids(&programs->silent, SECCOMP_RET_ERRNO | EPERM, 0)) < 0)
+                : load_after_ids(&programs->silent, SECCOMP_RET_ERRNO | EPERM, false, 0)) < 0)
         return error_errno(err, "cannot load the seccomp filter");
     return 0;
 }
@@ -140,6 +144,8 @@ bool filter_answer(int listener, const struct overlays *overlays, struct tracer 
             tracer->incomplete = true;
         answer.error = result < 0 ? result : 0;
         answer.val = result < 0 ? 0 : result;
+    } else if (native && call.data.nr == SYS_statfs) {
+        answer.flags = cgroup_type_tell(listener, &call) ? 0 : SECCOMP_USER_NOTIF_FLAG_CONTINUE;
     } else if (native && (renaming == RENAME_GOES_AHEAD || ids == IDS_GO_AHEAD || traced ||
                           limits_another(&call.data))) {
         answer.flags = SECCOMP_USER_NOTIF_FLAG_CONTINUE;

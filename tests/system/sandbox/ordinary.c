@@ -77,6 +77,19 @@ Test(sandbox_ordinary, runtimes_see_the_limit_on_memory)
     expect_text(inside_ok("--memory 512M --allow-nested", script), "134217728\n536870912");
 }
 
+/* Java 25 and .NET ask this before they read the limit. */
+Test(sandbox_ordinary, the_directory_of_limits_has_the_type_of_a_cgroup)
+{
+    const char *script = "stat -fc %T /sys/fs/cgroup /sys/fs/cgroup/ /tmp /proc; "
+                         "stat -f /absent 2>&1 | grep -o 'No such file' || true";
+    expect_text(inside_ok("--strict --memory 512M", script),
+                "cgroup2fs\ncgroup2fs\ntmpfs\nproc\nNo such file");
+    expect_text(inside_ok("--memory 512M --allow-nested",
+                          "unshare -Urm sh -c 'mount -t tmpfs none /sys/fs/cgroup && "
+                          "stat -fc %T /sys/fs/cgroup'"),
+                "tmpfs");
+}
+
 Test(sandbox_ordinary, the_cgroup_that_a_job_sees_is_only_a_picture)
 {
     expect_text(inside_ok("--memory 512M --pids 99",
