@@ -255,7 +255,10 @@ static void print_refusals(uint32_t architecture)
         const char *names = refused[i].names;
         for (char name[64]; next_name(&names, &name);) {
             int number = call_number(architecture, name);
-            if (number >= 0)
+            /* A call that has lost its rules must get ENOSYS, for programs to do without it. */
+            bool lost = !can_express(architecture, name) &&
+                        has_rule(name, &(struct variant){.nested = true});
+            if (number >= 0 && !lost)
                 printf("    {%d, %d, \"%s\", \"%s\", %d},\n", number, refused[i].error, name,
                        refused[i].reason, is_listed(name, nesting));
         }
