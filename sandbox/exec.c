@@ -10,6 +10,7 @@
 #include "common/path.h"
 #include "common/places.h"
 #include "sandbox/job/credentials.h"
+#include "sandbox/job/distrust.h"
 #include "sandbox/job/policies.h"
 #include "sandbox/sandbox.h"
 
@@ -231,6 +232,9 @@ static int explain(const cJSON *report, const struct job *job)
         fputs("skep: the time is up; --timeout sets it\n", stderr);
     show_denials(denials);
     show_failed_connections(json_get(report, "connections"));
+    auto_free char *distrust = status ? distrust_advice(report, NULL) : NULL;
+    if (distrust)
+        display_line(stderr, COLOUR_NONE, "skep: %s", distrust);
     const char *blind = report_blind_spot(report);
     if (blind)
         display_line(stderr, COLOUR_NONE, "skep: %s", blind);

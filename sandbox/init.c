@@ -153,7 +153,8 @@ static int exec_command(const struct init *init, struct error *err)
     enum watched watched = init->tracer           ? WATCH_PATHS
                            : init->overlays.count ? WATCH_RENAMES
                                                   : WATCH_NONE;
-    if (filter_load(watched, sandbox->job->grants.allow_nested, shows_cgroup(&sandbox->view), &init->progress->listener, err) < 0)
+    if (filter_load(watched, sandbox->job->grants.allow_nested, shows_cgroup(&sandbox->view),
+                    &init->progress->listener, err) < 0)
         return -1;
     if (init->progress->listener < 0 && sandbox->job->attachments.count && init->overlays.count) {
         init->progress->step = STEP_OVERLAY;

@@ -80,7 +80,8 @@ int netlink_route_all_to_loopback(void)
     message_end(&batch, message);
     if (submit(NETLINK_ROUTE, &batch) < 0)
         return -1;
-    /* The job could bind, and its kernel would answer for, all that is in the local or main table. */
+    /* The job could bind, and its kernel would answer for, all that is in the local or main table.
+     */
     return add_route(RT_TABLE_DEFAULT);
 }
 

@@ -9,6 +9,7 @@
 #include "common/places.h"
 #include "common/words.h"
 #include "sandbox/job.h"
+#include "sandbox/job/distrust.h"
 
 /* Hostile text gets only so many looks at the host. */
 #define MOST_NAMES 64
@@ -211,7 +212,8 @@ char *job_advice_for_withheld(const cJSON *report, const char *text, bool failed
 char *job_advice_for_output(const cJSON *report, const char *output_tail)
 {
     auto_strings struct strings lines = {0}, names = {0};
-    strings_split(&lines, output_tail ? output_tail : "", '\n');
+    const char *output = output_tail ? output_tail : "";
+    strings_split(&lines, output, '\n');
     for (size_t line = lines.count; line-- > 0;) {
         for (size_t i = 0; i < LENGTH(complaints); i++) {
             if (strstr(lines.items[line], complaints[i]))
@@ -219,5 +221,7 @@ char *job_advice_for_output(const cJSON *report, const char *output_tail)
         }
     }
     char *advice = advise_on_names(report, &names);
-    return advice ? advice : job_advice_for_withheld(report, output_tail ? output_tail : "", true);
+    if (!advice)
+        advice = distrust_advice(report, output);
+    return advice ? advice : job_advice_for_withheld(report, output, true);
 }

@@ -51,7 +51,8 @@ static int load_after_ids(const struct sock_fprog *program, uint32_t action, boo
     return load(&(struct sock_fprog){(unsigned short)(count + program->len), steps}, flags);
 }
 
-int filter_load(enum watched watched, bool nested, bool shows_cgroup, int *listener, struct error *err)
+int filter_load(enum watched watched, bool nested, bool shows_cgroup, int *listener,
+                struct error *err)
 {
     const struct programs *programs = nested ? &nested_programs : &plain_programs;
     const struct sock_fprog *program = &programs->watching[watched];
@@ -59,8 +60,8 @@ int filter_load(enum watched watched, bool nested, bool shows_cgroup, int *liste
     *listener = load_after_ids(program, SECCOMP_RET_USER_NOTIF, shows_cgroup,
                                SECCOMP_FILTER_FLAG_NEW_LISTENER | WAIT_KILLABLE);
     if (*listener < 0 && errno == EINVAL)
-        *listener =
-            load_after_ids(program, SECCOMP_RET_USER_NOTIF, shows_cgroup, SECCOMP_FILTER_FLAG_NEW_LISTENER);
+        *listener = load_after_ids(program, SECCOMP_RET_USER_NOTIF, shows_cgroup,
+                                   SECCOMP_FILTER_FLAG_NEW_LISTENER);
     if (*listener >= 0) {
         ioctl(*listener, SET_LISTENER_FLAGS, SYNC_WAKE_UP);
         return 0;

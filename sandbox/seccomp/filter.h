@@ -31,7 +31,8 @@ enum watched {
 /* Confines the caller. `listener` gets the descriptor for filter_answer; or -1 if an outer filter
  * has the one listener that the kernel allows, and denials are then enforced but not seen.
  * For `shows_cgroup`, see cgroup_type.h. */
-int filter_load(enum watched watched, bool nested, bool shows_cgroup, int *listener, struct error *err);
+int filter_load(enum watched watched, bool nested, bool shows_cgroup, int *listener,
+                struct error *err);
 
 int filter_load_for_gate(struct error *err);
 int filter_load_for_inspector(struct error *err);

@@ -36,6 +36,24 @@ Test(gate_clients, git_clones_over_https)
                    "alpha");
 }
 
+Test(gate_clients, an_authority_in_a_tools_settings_gets_the_variable_that_passes_it_on)
+{
+    make_certificates();
+    unsetenv("CURL_CA_BUNDLE");
+    unsetenv("PIP_CERT");
+    put("../home/.curlrc", scratch_text("cacert = %s/work/ca.pem\r\n", getenv("SCRATCH")));
+    put("../home/.pip/pip.conf", "[global]\n# cert = old.pem\nclient-cert = own.pem\n");
+    const char *fetch = "curl -sS https://site.test/";
+    in_world_ok(fetch);
+    struct ran ran = in_world(job("--network site.test", fetch));
+    expect_status(ran, 60);
+    expect_has(ran.err,
+               "in ~/.curlrc; if it needs that, export the file's path as CURL_CA_BUNDLE\n");
+    expect_lacks(in_world(job("--network site.test", "false")).err, "authority");
+    setenv("CURL_CA_BUNDLE", scratch_text("%s/work/ca.pem", getenv("SCRATCH")), 1);
+    expect_text(gated("--network site.test", fetch), HELLO(SITE, 443));
+}
+
 Test(gate_clients, git_clones_over_ssh)
 {
     make_repository();

@@ -76,7 +76,8 @@ Test(limits_exec, a_cap_is_kept_and_explained_where_no_cgroup_is_writable)
 Test(limits_exec, a_burst_of_forks_is_reported_though_the_job_ends_at_once)
 {
     const char *burst = "perl -e 'for (1..40) { my $child = fork // last; $child or exit }'";
-    expect_ended_by("pids", after_mounting(NO_CGROUP, job("--pids 10", scratch_text("exec %s", burst))));
+    expect_ended_by("pids",
+                    after_mounting(NO_CGROUP, job("--pids 10", scratch_text("exec %s", burst))));
 }
 
 /* No timed check would see these but by chance: each round is over at once. */
@@ -94,7 +95,8 @@ Test(limits_exec, bursts_of_threads_are_reported)
 
 Test(limits_exec, many_forks_within_the_limit_are_not_reported)
 {
-    const char *rounds = "exec perl -e 'for (1..100) { fork // die or exit for 1..4; 1 while wait > 0 }'";
+    const char *rounds =
+        "exec perl -e 'for (1..100) { fork // die or exit for 1..4; 1 while wait > 0 }'";
     expect_status(after_mounting(NO_CGROUP, job("--strict --pids 5", rounds)), 0);
 }
 

@@ -138,9 +138,10 @@ Test(sandbox_ordinary, udp_finds_the_jobs_own_address_and_is_refused_at_once)
 {
     put_try();
     expect_text(
-        offline_ok("", "./try '(s := socket(type=SOCK_DGRAM)).connect((\"203.0.113.9\", 53))' "
-                      "'socket().bind((s.getsockname()[0], 0))' 's.send(b\"x\")' 's.recv(1)' "
-                      "'s.setsockopt(SOL_IP, IP_ADD_MEMBERSHIP, bytes([239, 1, 1, 1] + [0] * 4))'"),
+        offline_ok("",
+                   "./try '(s := socket(type=SOCK_DGRAM)).connect((\"203.0.113.9\", 53))' "
+                   "'socket().bind((s.getsockname()[0], 0))' 's.send(b\"x\")' 's.recv(1)' "
+                   "'s.setsockopt(SOL_IP, IP_ADD_MEMBERSHIP, bytes([239, 1, 1, 1] + [0] * 4))'"),
         "ok ok ok ECONNREFUSED ok ");
     expect_text(field(last_report(), "denials.0.target"), "203.0.113.9:53/udp");
     expect_has(field(last_report(), "denials.0.hint"), "only TCP");

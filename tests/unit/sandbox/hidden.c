@@ -56,3 +56,29 @@ Test(hidden, says_nothing_where_no_grant_would_help)
     expect_text(advise("scratch", "tool failed"), "(none)");
     expect_text(advise("scratch", NULL), "(none)");
 }
+
+static const char *advise_after_connecting(int port, const char *output)
+{
+    auto_free char *advice = job_advice_for_output(
+        parsed(scratch_text("{\"connections\": [{\"port\": %d, \"bytes_received\": 900}]}", port)),
+        output);
+    return scratch_text("%s", advice ? advice : "(none)");
+}
+
+Test(hidden, an_untrusted_server_gets_the_variables_that_pass_on_an_authority)
+{
+    const char *complaint = "npm error reason: unable to get local issuer certificate";
+    expect_has(advise_after_connecting(443, complaint), "SSL_CERT_FILE");
+    expect_text(advise_after_connecting(80, complaint), "(none)");
+    put("home/.npmrc", "\xef\xbb\xbf"
+                       "cafile=/a.pem\n");
+    put("home/.gitconfig", "[http]\n\tsslcainfo = /a.pem\n");
+    setenv("HOME", scratch_text("%s/home", getenv("SCRATCH")), 1);
+    unsetenv("NODE_EXTRA_CA_CERTS");
+    unsetenv("GIT_SSL_CAINFO");
+    expect_has(advise_after_connecting(443, complaint),
+               "as NODE_EXTRA_CA_CERTS and GIT_SSL_CAINFO");
+    expect_text(advise_after_connecting(443, "npm error 404"), "(none)");
+    setenv("NODE_EXTRA_CA_CERTS", "/a.pem", 1);
+    expect_has(advise_after_connecting(443, complaint), "in ~/.gitconfig;");
+}
