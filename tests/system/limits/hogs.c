@@ -73,13 +73,6 @@ Test(limits_exec, a_cap_is_kept_and_explained_where_no_cgroup_is_writable)
     expect_text(field(last_report(), "limits.pids.mechanism"), "rlimit");
 }
 
-Test(limits_exec, a_burst_of_forks_is_reported_though_the_job_ends_at_once)
-{
-    const char *burst = "perl -e 'for (1..40) { my $child = fork // last; $child or exit }'";
-    expect_ended_by("pids",
-                    after_mounting(NO_CGROUP, job("--pids 10", scratch_text("exec %s", burst))));
-}
-
 /* No timed check would see these but by chance: each round is over at once. */
 Test(limits_exec, bursts_of_threads_are_reported)
 {
@@ -110,6 +103,9 @@ Test(limits_exec, the_defaults_follow_a_containers_limits)
     expect_text(field(last_report(), "limits.memory.limit"), "100663296");
     expect_ended_by("pids", after_mounting(container, job("", FORKER)));
     expect_text(field(last_report(), "limits.pids.limit"), "30");
+    /* This one ends at once, and with 0. */
+    const char *burst = "exec perl -e 'for (1..60) { my $child = fork // last; $child or exit }'";
+    expect_ended_by("pids", after_mounting(container, job("", burst)));
 }
 
 Test(limits_exec, sizes_are_read_as_people_type_them)
