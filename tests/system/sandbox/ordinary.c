@@ -240,7 +240,7 @@ Test(sandbox_ordinary, variables_that_name_one_file_of_authorities_share_it)
     const char *system = "/etc/ssl/certs/ca-certificates.crt";
     sh_ok("cp %s ../own.pem", system);
     setenv("SSL_CERT_FILE", scratch_text("%s/own.pem", getenv("SCRATCH")), 1);
-    setenv("PIP_CERT", getenv("SSL_CERT_FILE"), 1);
+    setenv("PIP_CERT", scratch_text("%s", getenv("SSL_CERT_FILE")), 1);
     setenv("CURL_CA_BUNDLE", system, 1);
     expect_text(inside_ok("--network site.test", "realpath -e $PIP_CERT $CURL_CA_BUNDLE"),
                 scratch_text("/skep/trust/SSL_CERT_FILE\n%s", system));
