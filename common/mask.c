@@ -5,11 +5,17 @@
 
 #include "common/json_verbatim.h"
 #include "common/style.h"
+#include "common/utf8.h"
 
 /* Of a wrapped line. It bounds what a stream can make us hold. */
 #define DEEPEST_INDENT 64
 #define MOST_CODES_IN_A_ROW 16
+/* Before one escape. They double each time that JSON is quoted within JSON. */
+#define MOST_BACKSLASHES 32
 #define PAIR_SLOTS 8192
+
+/* JSON's short escapes, and what they stand for. */
+static const char escape_letters[] = "\"/bfnrt", escaped_bytes[] = "\"/\b\f\n\r\t";
 
 /* The bytes that are left to search. `starved` is set by a look past their end. */
 struct cursor {
@@ -67,13 +73,16 @@ static void index_build(struct index *index, const struct strings *secrets)
             index->has_short = true;
         for (int any = 0; !secret[1] && any < 256; any++)
             index->opens[pair_slot(*secret, (char)any)] = true;
-        const char seconds[] = {secret[1], '%', ESCAPE, secret[1] == ' ' ? '+' : '%',
-                                secret[1] == '/' ? '\\' : '%'};
+        const char seconds[] = {secret[1], '%', '\\', ESCAPE, secret[1] == ' ' ? '+' : '%'};
         for (size_t j = 0; j < LENGTH(seconds); j++)
             index->opens[pair_slot(*secret, seconds[j])] = true;
         index->opens[pair_slot('%', "0123456789abcdef"[lead >> 4])] = true;
         index->opens[pair_slot('%', "0123456789ABCDEF"[lead >> 4])] = true;
+        const char *escaped = strchr(escaped_bytes, lead);
+        if (escaped)
+            index->opens[pair_slot('\\', escape_letters[escaped - escaped_bytes])] = true;
     }
+    index->opens[pair_slot('\\', '\\')] = index->opens[pair_slot('\\', 'u')] = true;
 }
 
 static void index_free(struct index *index)
@@ -117,28 +126,104 @@ static int peek_escape(struct cursor *text)
     return low < 0 ? -1 : high * 16 + low;
 }
 
-/* Encoders differ in which bytes they escape, so each byte may be either way. */
-static bool skip_byte(struct cursor *text, unsigned char byte)
+static size_t count_backslashes(struct cursor *text, size_t ahead)
 {
-    int next = peek(text, 0);
-    size_t length = peek_escape(text) == byte                              ? 3
-                    : next == byte || (byte == ' ' && next == '+')         ? 1
-                    : byte == '/' && next == '\\' && peek(text, 1) == byte ? 2
-                                                                           : 0;
+    size_t count = 0;
+    while (count < MOST_BACKSLASHES && peek(text, ahead + count) == '\\')
+        count++;
+    return count;
+}
+
+/* The UTF-16 unit of the JSON escape at `*ahead`, which this moves past it; or -1. */
+static int peek_unit(struct cursor *text, size_t *ahead)
+{
+    const size_t backslashes = count_backslashes(text, *ahead);
+    const int letter = backslashes ? peek(text, *ahead + backslashes) : -1;
+    *ahead += backslashes + 1;
+    if (letter != 'u') {
+        const char *found = letter > 0 ? strchr(escape_letters, letter) : NULL;
+        return found ? escaped_bytes[found - escape_letters] : -1;
+    }
+    int unit = 0;
+    for (int i = 0; i < 4; i++) {
+        const int digit = hex_value(peek(text, (*ahead)++));
+        if (digit < 0)
+            return -1;
+        unit = unit * 16 + digit;
+    }
+    return unit;
+}
+
+/* The character that a JSON escape stands for, or -1. */
+static int peek_quoted(struct cursor *text, size_t *length)
+{
+    *length = 0;
+    const int high = peek_unit(text, length);
+    if (high < 0xd800 || high > 0xdbff)
+        return high;
+    const int low = peek_unit(text, length);
+    return low < 0xdc00 || low > 0xdfff ? -1 : 0x10000 + (high - 0xd800) * 0x400 + (low - 0xdc00);
+}
+
+/* The first byte of that character in UTF-8, or -1. */
+static int peek_quoted_lead(struct cursor *text)
+{
+    const int character = peek_quoted(text, &(size_t){0});
+    return character < 0x80      ? character
+           : character < 0x800   ? 0xc0 | character >> 6
+           : character < 0x10000 ? 0xe0 | character >> 12
+                                 : 0xf0 | character >> 18;
+}
+
+/* Encoders differ in what they escape, so each character may be either way. Gives how many bytes
+ * of `expected` the text went on with, or 0. */
+static size_t skip_character(struct cursor *text, const char *expected)
+{
+    size_t length, width;
+    uint32_t character;
+    const int quoted = peek_quoted(text, &length);
+    if (quoted > 0 && (width = utf8_decode(expected, strnlen(expected, 4), &character)) &&
+        character == (uint32_t)quoted) {
+        text->at += length;
+        return width;
+    }
+    const int next = peek(text, 0), byte = (unsigned char)*expected;
+    length = peek_escape(text) == byte ? 3 : next == byte || (byte == ' ' && next == '+');
     text->at += length;
     return length > 0;
 }
 
+/* A code, or what grep and tput put beside one, as it stands in a JSON string. */
+static bool skip_quoted_colour(struct cursor *text)
+{
+    size_t length;
+    if (peek_quoted(text, &length) != ESCAPE)
+        return false;
+    const int opening = peek(text, length++);
+    int next = peek(text, length++);
+    while (opening == '[' && length < LONGEST_STYLE_CODE && next >= '0' && next <= ';')
+        next = peek(text, length++);
+    if (opening == '[' ? next != 'm' && next != 'K' : opening != '(' || next != 'B')
+        return false;
+    text->at += length;
+    return true;
+}
+
 static void skip_colours(struct cursor *text)
 {
-    for (int i = 0; i < MOST_CODES_IN_A_ROW && peek(text, 0) == ESCAPE; i++)
-        text->at += style_measure(text->at, (size_t)(text->end - text->at), &text->starved);
+    for (int i = 0; i < MOST_CODES_IN_A_ROW; i++) {
+        if (peek(text, 0) == ESCAPE)
+            text->at += style_measure(text->at, (size_t)(text->end - text->at), &text->starved);
+        else if (!skip_quoted_colour(text))
+            return;
+    }
 }
 
 /* As it stands, or in a quoted string. */
 static bool skip_line_break(struct cursor *text)
 {
-    if (!skip(text, "\n") && !skip(text, "\r\n") && !skip(text, "\\n") && !skip(text, "\\r\\n"))
+    skip_character(text, "\r");
+    if (!skip_character(text, "\n"))
         return false;
     for (int depth = 0; depth < DEEPEST_INDENT && (skip(text, " ") || skip(text, "\t"));)
         depth++;
@@ -146,31 +231,58 @@ static bool skip_line_break(struct cursor *text)
     return true;
 }
 
+/* For a run of the secret's own, of which quoting makes any number. Bare ones may also open the
+ * next character's escape, so all but one are left. */
+static void skip_backslashes(struct cursor *text)
+{
+    const char *start = text->at;
+    for (size_t length; peek_quoted(text, &length) == '\\';)
+        text->at += length;
+    text->at += text->at == start;
+}
+
 static bool skip_respelled(struct cursor *text, const char *secret)
 {
-    for (size_t i = 0; secret[i]; i++) {
-        const unsigned char byte = (unsigned char)secret[i];
-        if (i > 0 && byte != ESCAPE)
+    for (size_t i = 0, width; secret[i]; i += width) {
+        if (i > 0 && secret[i] != ESCAPE)
             skip_colours(text);
-        if (skip_byte(text, byte))
+        if (secret[i] == '\\' && peek(text, 0) == '\\') {
+            skip_backslashes(text);
+            width = strspn(secret + i, "\\");
+            continue;
+        }
+        if ((width = skip_character(text, secret + i)))
+            continue;
+        const size_t added = i > 0 && secret[i - 1] == '\\' ? count_backslashes(text, 0) : 0;
+        text->at += added;
+        if (added && (width = skip_character(text, secret + i)))
             continue;
         if (i < MASK_BEFORE_BREAK || !skip_line_break(text) ||
-            (byte != ' ' && !skip_byte(text, byte)))
+            !(width = secret[i] == ' ' ? 1 : skip_character(text, secret + i)))
             return false;
     }
     return true;
 }
 
-static size_t longest_in_chain(const struct index *index, int lead, struct cursor *text)
+/* How long the spelling of the secret is that the text starts with, or 0. */
+static size_t measure_secret(struct cursor *text, const char *secret)
 {
-    const char *start = text->at, *furthest = start;
+    const size_t longest = strlen(secret) * MASK_LONGEST_SPELLING;
+    const bool bounded = (size_t)(text->end - text->at) > longest;
+    struct cursor part = {text->at, bounded ? text->at + longest : text->end, false};
+    const bool found = skip(&part, secret) || skip_respelled(&part, secret);
+    text->starved |= part.starved && !bounded;
+    return found ? (size_t)(part.at - text->at) : 0;
+}
+
+static size_t longest_in_chain(const struct index *index, int lead, struct cursor *text,
+                               size_t longest)
+{
     for (uint32_t i = lead < 0 ? 0 : index->first[lead]; i; i = index->next[i]) {
-        const char *secret = index->secrets->items[i - 1];
-        if ((skip(text, secret) || skip_respelled(text, secret)) && text->at > furthest)
-            furthest = text->at;
-        text->at = start;
+        const size_t length = measure_secret(text, index->secrets->items[i - 1]);
+        longest = length > longest ? length : longest;
     }
-    return (size_t)(furthest - start);
+    return longest;
 }
 
 /* Moves to the next place where a secret starts and gives its length, or to the end. If `more` may
@@ -182,11 +294,12 @@ static size_t find_next(const struct index *index, struct cursor *text, bool mor
         while (text->end - at > 2 && !may_start(index, at))
             at++;
         *text = (struct cursor){at, text->end, false};
-        size_t plain = longest_in_chain(index, (unsigned char)*at, text);
-        size_t escaped = longest_in_chain(index, peek_escape(text), text);
+        size_t length = longest_in_chain(index, (unsigned char)*at, text, 0);
+        length = longest_in_chain(index, peek_escape(text), text, length);
+        length = longest_in_chain(index, peek_quoted_lead(text), text, length);
         text->starved &= more;
-        if (plain || escaped || text->starved)
-            return plain > escaped ? plain : escaped;
+        if (length || text->starved)
+            return length;
     }
     *text = (struct cursor){text->end, text->end, false};
     return 0;

@@ -7,7 +7,7 @@
 #define MASK_MARK "[masked]"
 
 /* It borrows `secrets`, and owns `held`. Each of `secrets` is also found with any of its bytes
- * written as in a URL, when it is wrapped in lines, and when colours interrupt it. */
+ * written as in a URL or in JSON, when it is wrapped in lines, and when colours interrupt it. */
 struct mask {
     const struct strings *secrets;
     struct buffer held;
@@ -32,6 +32,8 @@ bool mask_finds(const struct strings *secrets, const char *bytes, size_t length)
 /* A line break is passed over only after this many bytes of a secret. Otherwise every line that
  * ends in a secret's first letter would be held back until the next one came. */
 #define MASK_BEFORE_BREAK 3
+/* For each byte of a secret, on average. It bounds what a stream has held back. */
+#define MASK_LONGEST_SPELLING 80
 
 /* secrets.c: adds a value to a list of secrets, with its spellings in JSON, lower case, base64 and
  * hex, each long line of it, and the passwords in it. */

@@ -7,8 +7,6 @@
 #define LONGEST_HEAD (LONGEST_FRAME / 2)
 #define MOST_PENDING (16 * MIB)
 #define BLOCK (64 * KIB)
-/* Of one byte of a secret, as the mask finds it: escaped, after a line break and an indent. */
-#define LONGEST_SPELLING 80
 #define GZIP_OR_ZLIB (MAX_WBITS + 32)
 #define HOLDS_SECRET "its reply holds a credential, and cannot be masked without damage"
 
@@ -114,7 +112,7 @@ static size_t lag_of(const struct screen *screen)
     size_t longest = 0;
     strings_each (secret, screen->mask.secrets)
         longest = strlen(secret) > longest ? strlen(secret) : longest;
-    return longest * LONGEST_SPELLING;
+    return longest * MASK_LONGEST_SPELLING;
 }
 
 static void release_behind(struct screen *screen)

@@ -1,4 +1,4 @@
-/* A secret in a reply, where only parsing shows it. */
+/* A secret in a reply, spelled with the escapes of JSON. */
 #include <stdlib.h>
 
 #include "tests/system/phase/scene.h"
@@ -29,5 +29,6 @@ Test(phase_masking, a_reply_is_judged_as_it_is_returned)
     /* A fault quotes 200 bytes of a value, which here would end within the secret. */
     struct ended cut = replying("cut", scratch_text("{\"n\": \"%0185d%s\"}", 0, ESCAPED));
     expect_phase_failure(cut, "invalid_reply", "0[masked]");
-    expect_status(sh("grep -r hunter2 state"), 1);
+    expect_has(sh_ok("cat state/.farmercode/runs/free/responses.jsonl"), "[masked]");
+    expect_status(sh("grep -r unter2 state"), 1);
 }

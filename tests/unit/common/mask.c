@@ -85,6 +85,55 @@ Test(mask, finds_a_secret_however_a_url_escapes_it)
     expect_text(masked, "a=[masked] b=[masked]");
 }
 
+Test(mask, finds_a_secret_however_json_escapes_it_and_leaves_json, .init = scratch_enter,
+     .fini = scratch_leave)
+{
+    static const char *const values[] = {"<k9&Zq+7Lm>", "\"q/\\u\\\\\t\\\"7Lm", "/a1b2c3d4",
+                                         "\xf0\x9f\x90\x9d" "caf\xc3\xa9-\xe2\x82\xac" "42"};
+    put("spell.py", "import json, random, sys\n"
+                    "def units(c): return '\\\\u' + c.encode('utf-16-be').hex('|', 2)\n"
+                    "def spell(c):\n"
+                    "    return random.choice([json.dumps(c, ensure_ascii=False)[1:-1],\n"
+                    "        json.dumps(c)[1:-1].replace('/', '\\\\/'), units(c),\n"
+                    "        units(c).upper().replace('U', 'u')]).replace('|', '\\\\u')\n"
+                    "random.seed(1)\n"
+                    "for depth in [0, 1, 2] * 20:\n"
+                    "    text = '\"=' + ''.join(map(spell, sys.argv[1])) + ' end\"'\n"
+                    "    for _ in range(depth): text = json.dumps(text)\n"
+                    "    print(text)\n");
+    for (size_t i = 0; i < LENGTH(values); i++) {
+        auto_strings struct strings secrets = {0}, samples = {0};
+        secrets_add(&secrets, values[i]);
+        strings_split(&samples, sh_ok("python3 -X utf8 spell.py '%s'", values[i]), '\n');
+        cr_assert_eq(samples.count, 60);
+        strings_each (sample, &samples) {
+            auto_free char *masked = mask_text(&secrets, sample);
+            cr_assert(finds(&secrets, sample), "%s", sample);
+            expect_has(masked, "\"=[masked] end");
+        }
+    }
+}
+
+Test(mask, finds_a_secret_among_colours_and_line_breaks_that_json_has_escaped)
+{
+    auto_strings struct strings secrets = {0};
+    secrets_add(&secrets, "correct-horse-42");
+    cr_assert(finds(&secrets, "correct-\\u001b[01;31m\\u001b[Khorse\\u001b[m\\u001b[K-42"));
+    cr_assert(finds(&secrets, "Y29ycmVj\\\\r\\\\ndC1ob3JzZS00Mg\\u003d\\u003d"));
+    cr_assert_not(finds(&secrets, "\\u0064orrect-horse-42 \\ud800 \\u0000 \\u006"));
+}
+
+Test(mask, holds_back_no_more_than_the_longest_spelling)
+{
+    const struct strings secrets = {(char *[]){"abcdefgh", NULL}, 1};
+    auto_buffer struct buffer text = {0}, out = {0};
+    for (const char *letter = "abcdefg"; *letter; letter++)
+        buffer_format(&text, "%c\033[%0100dm", *letter, 1);
+    cleanup(mask_reset) struct mask mask = {.secrets = &secrets};
+    mask_add(&mask, text.data, text.length, &out);
+    cr_assert_leq(mask.held.length, strlen(secrets.items[0]) * MASK_LONGEST_SPELLING);
+}
+
 Test(mask, finds_base64_that_is_wrapped_and_indented_or_quoted)
 {
     auto_strings struct strings secrets = {0};
