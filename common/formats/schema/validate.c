@@ -1,8 +1,8 @@
-/* Applying a schema to a value. */
+/* Applying a schema to a value: the keywords that lead on to other schemas. */
 #include <string.h>
 
 #include "common/clock.h"
-#include "common/formats/schema/parts.h"
+#include "common/formats/schema/subject.h"
 #include "common/json_verbatim.h"
 
 /* References can loop, and alternatives multiply. */
@@ -10,39 +10,7 @@
 #define MOST_STEPS 5000000
 #define MOST_REASONS 8
 
-struct validator {
-    struct schema_index index;
-    size_t steps;
-    size_t depth;
-    int64_t deadline_ms; /* as one step can read all of the value */
-    bool gave_up;        /* the error is then no verdict, so no alternative may hide it */
-    size_t fault_level;  /* how deep in the value the error lies */
-    struct error *err;
-};
-
-/* The resources on the way to a subschema, innermost first. */
-struct scope {
-    const char *resource;
-    const struct scope *outer;
-};
-
-struct subject {
-    struct validator *validator;
-    const cJSON *schema;
-    const char *keyword; /* that led to the schema */
-    const struct scope *scope;
-    const cJSON *value;
-    const char *path;
-    size_t level;
-    bool *evaluated; /* for each member of the value; NULL if no unevaluated* will ask */
-};
-
 static int validate(struct subject subject);
-
-static const cJSON *rule(const struct subject *subject, const char *keyword)
-{
-    return schema_member(subject->schema, keyword);
-}
 
 static int take_step(const struct subject *subject)
 {
@@ -53,46 +21,6 @@ static int take_step(const struct subject *subject)
     validator->gave_up = true;
     return error_set(validator->err, "%s: the schema takes %s", subject->path,
                      late ? "too long on this value" : "too many steps here; does a $ref loop?");
-}
-
-PRINTF(3, 4)
-static int fault(const struct subject *subject, const char *keyword, const char *pattern, ...)
-{
-    auto_free char *words = FORMAT_ARGUMENTS(pattern);
-    subject->validator->fault_level = subject->level;
-    return error_set(subject->validator->err, "%s%s (%s)", subject->path, words, keyword);
-}
-
-static char *brief(const cJSON *value)
-{
-    auto_buffer struct buffer text = {0};
-    json_print(&text, value, false);
-    return text_headline(buffer_text(&text), 200);
-}
-
-/* "PATH: VALUE WORDS WANTED (KEYWORD)" */
-static int refuse(const struct subject *subject, const char *words, const cJSON *wanted)
-{
-    auto_free char *found = brief(subject->value);
-    auto_free char *shown = brief(wanted);
-    return fault(subject, wanted->string, ": %s %s %s", found, words, shown);
-}
-
-/* Passes on what a search gave. */
-static int searched(const struct subject *subject, const char *keyword, int found)
-{
-    subject->validator->gave_up |= found < 0;
-    return found < 0 ? error_context(subject->validator->err, "%s (%s)", subject->path, keyword)
-                     : found;
-}
-
-static int search(const struct subject *subject, const char *keyword, const cJSON *holder,
-                  const char *text)
-{
-    struct validator *validator = subject->validator;
-    const struct pattern *pattern = schema_node(&validator->index, holder)->pattern;
-    return searched(subject, keyword,
-                    schema_search(pattern, text, validator->deadline_ms, validator->err));
 }
 
 /* A keyword that is absent allows all. */
@@ -129,102 +57,6 @@ static int fitted(const struct subject *subject, int status)
     return 0;
 }
 
-static int validate_type(const struct subject *subject)
-{
-    const cJSON *type = rule(subject, "type");
-    bool typed = !type || schema_has_type(subject->value, cJSON_GetStringValue(type)) > 0;
-    json_each (name, type)
-        typed |= schema_has_type(subject->value, name->valuestring) > 0;
-    return typed ? 0 : refuse(subject, "is not of type", type);
-}
-
-static bool is_value(const char *canonical, const cJSON *value)
-{
-    auto_free char *other = schema_canonical(value);
-    return text_is(canonical, other);
-}
-
-static int validate_identity(const struct subject *subject)
-{
-    const cJSON *choices = rule(subject, "enum"), *only = rule(subject, "const");
-    auto_free char *canonical = choices || only ? schema_canonical(subject->value) : NULL;
-    if (only && !is_value(canonical, only))
-        return refuse(subject, "is not", only);
-    json_each (choice, choices) {
-        if (is_value(canonical, choice))
-            return 0;
-    }
-    return choices ? refuse(subject, "is not one of", choices) : 0;
-}
-
-static int compare_count(size_t count, const cJSON *limit)
-{
-    return ((double)count > limit->valuedouble) - ((double)count < limit->valuedouble);
-}
-
-static int compare_characters(const cJSON *value, const cJSON *limit)
-{
-    size_t count = 0;
-    for (const char *at = value->valuestring; *at; at++)
-        count += (*at & 0xc0) != 0x80;
-    return compare_count(count, limit);
-}
-
-static int compare_items(const cJSON *value, const cJSON *limit)
-{
-    return compare_count(json_count(value), limit);
-}
-
-static int validate_bounds(const struct subject *subject)
-{
-    static const struct bound {
-        const char *keyword;
-        const char *type;
-        int (*compare)(const cJSON *value, const cJSON *limit);
-        int sign; /* 1 for a lower bound */
-        bool exclusive;
-        const char *words;
-    } bounds[] = {
-        {"minimum", "number", schema_number_compare, 1, false, "is less than"},
-        {"maximum", "number", schema_number_compare, -1, false, "is more than"},
-        {"exclusiveMinimum", "number", schema_number_compare, 1, true, "is not more than"},
-        {"exclusiveMaximum", "number", schema_number_compare, -1, true, "is not less than"},
-        {"minLength", "string", compare_characters, 1, false, "has fewer characters than"},
-        {"maxLength", "string", compare_characters, -1, false, "has more characters than"},
-        {"minItems", "array", compare_items, 1, false, "has fewer items than"},
-        {"maxItems", "array", compare_items, -1, false, "has more items than"},
-        {"minProperties", "object", compare_items, 1, false, "has fewer properties than"},
-        {"maxProperties", "object", compare_items, -1, false, "has more properties than"},
-    };
-    for (const struct bound *bound = bounds; bound < bounds + LENGTH(bounds); bound++) {
-        const cJSON *limit = rule(subject, bound->keyword);
-        if (!limit || !schema_has_type(subject->value, bound->type))
-            continue;
-        int margin = bound->sign * bound->compare(subject->value, limit);
-        if (margin < 0 || (margin == 0 && bound->exclusive))
-            return refuse(subject, bound->words, limit);
-    }
-    const cJSON *divisor = cJSON_IsNumber(subject->value) ? rule(subject, "multipleOf") : NULL;
-    if (divisor && !schema_number_is_multiple(subject->value, divisor))
-        return refuse(subject, "is not a multiple of", divisor);
-    return 0;
-}
-
-static int validate_text(const struct subject *subject)
-{
-    const struct validator *validator = subject->validator;
-    const cJSON *pattern = rule(subject, "pattern"), *name = rule(subject, "format");
-    const char *text = cJSON_GetStringValue(subject->value);
-    int found = text && pattern ? search(subject, "pattern", pattern, text) : 1;
-    if (found <= 0)
-        return found < 0 ? -1 : refuse(subject, "does not match", pattern);
-    if (text && name)
-        found = searched(
-            subject, "format",
-            schema_has_format(name->valuestring, text, validator->deadline_ms, validator->err));
-    return found > 0 ? 0 : found < 0 ? -1 : refuse(subject, "does not match", name);
-}
-
 static int require(const struct subject *subject, const char *keyword, const cJSON *names)
 {
     json_each (name, names) {
@@ -233,7 +65,7 @@ static int require(const struct subject *subject, const char *keyword, const cJS
         if (schema_member(subject->value, name->valuestring))
             continue;
         auto_free char *step = schema_path("", name->valuestring);
-        return fault(subject, keyword, "%s is required, and missing", step);
+        return subject_fault(subject, keyword, "%s is required, and missing", step);
     }
     return 0;
 }
@@ -242,22 +74,22 @@ static int validate_presence(const struct subject *subject)
 {
     if (!cJSON_IsObject(subject->value))
         return 0;
-    json_each (names, rule(subject, "dependentRequired")) {
+    json_each (names, subject_rule(subject, "dependentRequired")) {
         if (take_step(subject) < 0 || (schema_member(subject->value, names->string) &&
                                        require(subject, "dependentRequired", names) < 0))
             return -1;
     }
-    json_each (schema, rule(subject, "dependentSchemas")) {
+    json_each (schema, subject_rule(subject, "dependentSchemas")) {
         if (take_step(subject) < 0 || (schema_member(subject->value, schema->string) &&
                                        apply(*subject, "dependentSchemas", schema) < 0))
             return -1;
     }
-    return require(subject, "required", rule(subject, "required"));
+    return require(subject, "required", subject_rule(subject, "required"));
 }
 
 static int validate_name(const struct subject *subject, const cJSON *member)
 {
-    const cJSON *schema = rule(subject, "propertyNames");
+    const cJSON *schema = subject_rule(subject, "propertyNames");
     if (!schema)
         return 0;
     auto_json cJSON *name = json_mark_verbatim(json_string(member->string));
@@ -272,22 +104,24 @@ static int validate_name(const struct subject *subject, const cJSON *member)
 
 static int validate_property(const struct subject *subject, const cJSON *member, size_t index)
 {
-    const cJSON *own = schema_member(rule(subject, "properties"), member->string);
+    const cJSON *own = schema_member(subject_rule(subject, "properties"), member->string);
     bool known = own;
     if (take_step(subject) < 0 || validate_name(subject, member) < 0 ||
         apply_to_member(*subject, "properties", own, member, index) < 0)
         return -1;
-    json_each (schema, rule(subject, "patternProperties")) {
+    json_each (schema, subject_rule(subject, "patternProperties")) {
         int found = take_step(subject) < 0
                         ? -1
-                        : search(subject, "patternProperties", schema, member->string);
+                        : subject_search(subject, "patternProperties", schema, member->string);
         if (found < 0 ||
             (found && apply_to_member(*subject, "patternProperties", schema, member, index) < 0))
             return -1;
         known |= found;
     }
     const char *keyword = "additionalProperties";
-    return known ? 0 : apply_to_member(*subject, keyword, rule(subject, keyword), member, index);
+    return known
+               ? 0
+               : apply_to_member(*subject, keyword, subject_rule(subject, keyword), member, index);
 }
 
 /* Flat members go first: in a recursive union, a tag then ends each wrong choice at once. */
@@ -306,7 +140,8 @@ static int validate_properties(const struct subject *subject)
 
 static int validate_items(const struct subject *subject)
 {
-    const cJSON *prefix = json_first(rule(subject, "prefixItems")), *rest = rule(subject, "items");
+    const cJSON *prefix = json_first(subject_rule(subject, "prefixItems")),
+                *rest = subject_rule(subject, "items");
     size_t index = 0;
     json_each (item, cJSON_IsArray(subject->value) ? subject->value : NULL) {
         if (apply_to_member(*subject, prefix ? "prefixItems" : "items", prefix ? prefix : rest,
@@ -317,31 +152,13 @@ static int validate_items(const struct subject *subject)
     return 0;
 }
 
-static int validate_unique(const struct subject *subject)
-{
-    if (!cJSON_IsArray(subject->value) || !json_flag(subject->schema, "uniqueItems"))
-        return 0;
-    auto_strings struct strings items = {0}, sorted = {0};
-    json_each (item, subject->value)
-        strings_adopt(&items, schema_canonical(item));
-    strings_add_all(&sorted, &items);
-    strings_sort(&sorted);
-    auto_free bool *seen = allocate(sorted.count + 1, sizeof(bool));
-    for (size_t i = 0; i < items.count; i++) {
-        size_t place = strings_place(&sorted, items.items[i]);
-        if (seen[place])
-            return fault(subject, "uniqueItems", "[%zu] repeats an earlier item", i);
-        seen[place] = true;
-    }
-    return 0;
-}
-
 static int validate_contains(const struct subject *subject)
 {
-    const cJSON *schema = rule(subject, "contains");
+    const cJSON *schema = subject_rule(subject, "contains");
     if (!schema || !cJSON_IsArray(subject->value))
         return 0;
-    const cJSON *least = rule(subject, "minContains"), *most = rule(subject, "maxContains");
+    const cJSON *least = subject_rule(subject, "minContains"),
+                *most = subject_rule(subject, "maxContains");
     size_t index = 0, count = 0;
     json_each (item, subject->value) {
         int fits = fitted(subject, apply_to_member(*subject, "contains", schema, item, index++));
@@ -350,11 +167,11 @@ static int validate_contains(const struct subject *subject)
         count += (size_t)fits;
     }
     if (!least && !count)
-        return refuse(subject, "has no item that fits", schema);
-    if (least && compare_count(count, least) < 0)
-        return refuse(subject, "has fewer fitting items than", least);
-    return most && compare_count(count, most) > 0
-               ? refuse(subject, "has more fitting items than", most)
+        return subject_refuse(subject, "has no item that fits", schema);
+    if (least && schema_compare_count(count, least) < 0)
+        return subject_refuse(subject, "has fewer fitting items than", least);
+    return most && schema_compare_count(count, most) > 0
+               ? subject_refuse(subject, "has more fitting items than", most)
                : 0;
 }
 
@@ -376,11 +193,11 @@ static int validate_all(const struct subject *subject)
 {
     static const char *const keywords[] = {"$ref", "$dynamicRef"};
     for (size_t i = 0; i < LENGTH(keywords); i++) {
-        const cJSON *reference = rule(subject, keywords[i]);
+        const cJSON *reference = subject_rule(subject, keywords[i]);
         if (reference && apply(*subject, keywords[i], target_of(subject, reference)) < 0)
             return -1;
     }
-    json_each (schema, rule(subject, "allOf")) {
+    json_each (schema, subject_rule(subject, "allOf")) {
         if (apply(*subject, "allOf", schema) < 0)
             return -1;
     }
@@ -411,7 +228,7 @@ static void reasons_add(struct reasons *reasons, const struct validator *validat
 static int validate_choice(const struct subject *subject, const char *keyword)
 {
     struct validator *validator = subject->validator;
-    const cJSON *choices = rule(subject, keyword);
+    const cJSON *choices = subject_rule(subject, keyword);
     cleanup(reasons_free) struct reasons reasons = {0};
     int fitting = 0;
     json_each (choice, choices) {
@@ -423,7 +240,7 @@ static int validate_choice(const struct subject *subject, const char *keyword)
         fitting += status == 0;
     }
     if (fitting > 1 && text_is(keyword, "oneOf"))
-        return fault(subject, keyword, " fits %d choices, not one", fitting);
+        return subject_fault(subject, keyword, " fits %d choices, not one", fitting);
     if (fitting || !choices)
         return 0;
     auto_free char *all = strings_join(&reasons.texts, "; ");
@@ -435,24 +252,24 @@ static int validate_choice(const struct subject *subject, const char *keyword)
 
 static int validate_logic(const struct subject *subject)
 {
-    const cJSON *condition = rule(subject, "if"), *banned = rule(subject, "not");
+    const cJSON *condition = subject_rule(subject, "if"), *banned = subject_rule(subject, "not");
     if (validate_choice(subject, "anyOf") < 0 || validate_choice(subject, "oneOf") < 0)
         return -1;
     int fits = banned ? fitted(subject, apply(*subject, "not", banned)) : 0;
     if (fits)
-        return fits < 0 ? -1 : refuse(subject, "must not fit", banned);
+        return fits < 0 ? -1 : subject_refuse(subject, "must not fit", banned);
     if (!condition)
         return 0;
     fits = fitted(subject, apply(*subject, "if", condition));
     const char *branch = fits ? "then" : "else";
-    return fits < 0 ? -1 : apply(*subject, branch, rule(subject, branch));
+    return fits < 0 ? -1 : apply(*subject, branch, subject_rule(subject, branch));
 }
 
 static const cJSON *rule_for_the_rest(const struct subject *subject)
 {
     if (cJSON_IsArray(subject->value))
-        return rule(subject, "unevaluatedItems");
-    return cJSON_IsObject(subject->value) ? rule(subject, "unevaluatedProperties") : NULL;
+        return subject_rule(subject, "unevaluatedItems");
+    return cJSON_IsObject(subject->value) ? subject_rule(subject, "unevaluatedProperties") : NULL;
 }
 
 static int validate_unevaluated(const struct subject *subject)
@@ -474,16 +291,17 @@ static int validate_unevaluated(const struct subject *subject)
 static int validate(struct subject subject)
 {
     static int (*const steps[])(const struct subject *) = {
-        validate_type,     validate_identity,   validate_bounds, validate_text,
-        validate_presence, validate_properties, validate_items,  validate_unique,
-        validate_contains, validate_all,        validate_logic,  validate_unevaluated,
+        subject_check_type, subject_check_identity, subject_check_bounds, subject_check_text,
+        validate_presence,  validate_properties,    validate_items,       subject_check_unique,
+        validate_contains,  validate_all,           validate_logic,       validate_unevaluated,
     };
     struct validator *validator = subject.validator;
     if (take_step(&subject) < 0)
         return -1;
     if (cJSON_IsBool(subject.schema))
-        return cJSON_IsTrue(subject.schema) ? 0
-                                            : fault(&subject, subject.keyword, " is not allowed");
+        return cJSON_IsTrue(subject.schema)
+                   ? 0
+                   : subject_fault(&subject, subject.keyword, " is not allowed");
     const struct scope scope = {schema_node(&validator->index, subject.schema)->resource,
                                 subject.scope};
     if (!subject.scope || subject.scope->resource != scope.resource)
