@@ -12,6 +12,18 @@ struct audit {
     bool relocks; /* a lock command runs between the two steps */
 };
 
+/* One alternative of a dependency's range. It borrows its pointers. */
+struct range_pin {
+    const struct audit *audit;
+    struct manifest *file;
+    const struct dependency *dependency;
+    const struct bounds *range;
+    const struct clause *floor;
+};
+
+/* caps.c: what rules a version out, or NULL. The caller frees it. */
+char *caps_find(const struct range_pin *pin, const char *to);
+
 /* pins.c: adds an edit, and an entry in "bumps", for each unsafe pin that can be raised. */
 void pins_bump(const struct audit *audit);
 /* Adds the pins of the manifests that are still unsafe to "left". */

@@ -186,6 +186,12 @@ static void join_groups(struct survey *survey, size_t kept, size_t merged)
     }
 }
 
+static void attach(struct manifest *part, const struct manifest *project)
+{
+    strings_merge(&part->locks, &project->locks);
+    part->project = project->group;
+}
+
 static void follow_inclusion(struct search *search, size_t index, struct inclusion inclusion)
 {
     struct manifest *manifest = &search->survey->items[index];
@@ -201,7 +207,7 @@ static void follow_inclusion(struct search *search, size_t index, struct inclusi
     /* A pyproject.toml's files are its extras, which need not be installed together. */
     bool is_project = manifest->format->read == pyproject_read;
     if (included && is_project && included->format == REQUIREMENTS_FORMAT)
-        strings_merge(&included->locks, &manifest->locks);
+        attach(included, manifest);
     else if (included)
         join_groups(search->survey, manifest->group, included->group);
     else if (is_in_repository(search, path))

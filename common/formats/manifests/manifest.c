@@ -163,6 +163,7 @@ void manifest_forget(struct manifest *manifest)
         free(dependency->spec);
         free(dependency->hash);
         free(dependency->catalog);
+        free(dependency->marker);
     }
     free_at(&manifest->dependencies.items);
     free_at(&manifest->by_key.items);

@@ -23,6 +23,16 @@ enum why_unchecked {
     WHY_INCLUDED_ABSENT,
 };
 
+/* What a Python requirement is installed together with. */
+enum installed {
+    INSTALLED_WITH_PROJECT,  /* a dependency, an extra or a group */
+    INSTALLED_AS_CONSTRAINT, /* it limits those, and overrides */
+    INSTALLED_AS_OVERRIDE,   /* it replaces those */
+    INSTALLED_FOR_BUILD,     /* the isolated environment of a build */
+    INSTALLED_OVER_PROJECT,  /* an environment that has the project too */
+    INSTALLED_APART,         /* one that does not */
+};
+
 struct dependency {
     char *name;
     char *key;  /* the name, normalised */
@@ -30,11 +40,13 @@ struct dependency {
     size_t at;  /* where that is in the text */
     enum dialect dialect;
     enum why_unchecked unchecked;
-    char *hash;       /* the first of its --hash options, or NULL */
-    char *catalog;    /* "CATALOG KEY" of the entry that it is, or refers to; or NULL */
-    bool conditional; /* it has an environment marker */
-    bool shared;      /* its version has a YAML anchor, so an edit may change other entries */
-    bool unused;      /* a checksum for a version that the build does not select */
+    char *hash;    /* the first of its --hash options, or NULL */
+    char *catalog; /* "CATALOG KEY" of the entry that it is, or refers to; or NULL */
+    char *marker;  /* the condition under which it applies, or NULL */
+    enum installed installed;
+    size_t environment; /* tells one of Hatch's from the others; 0 for the one that they inherit */
+    bool shared;        /* its version has a YAML anchor, so an edit may change other entries */
+    bool unused;        /* a checksum for a version that the build does not select */
 };
 
 struct inclusion {
@@ -82,6 +94,7 @@ struct manifest {
     struct strings members;  /* a workspace's projects: folders, crates' names or patterns */
     struct strings excluded; /* go.mod's "module version" */
     size_t group;            /* shared by the files that include one another */
+    size_t project;          /* the group of the pyproject.toml that names this file, or 0 */
     struct strings locks;    /* the paths of a manifest's lock files */
     char *fault;             /* why it cannot be read, or NULL */
 };

@@ -6,37 +6,47 @@
 #include "common/formats/manifests/structured.h"
 #include "common/path.h"
 
-static const char *const requirement_places[] = {
-    "build-system.requires.*",
-    "project.dependencies.*",
-    "project.optional-dependencies.*.*",
-    "dependency-groups.*.*",
-    "tool.uv.dev-dependencies.*",
-    "tool.uv.constraint-dependencies.*",
-    "tool.uv.override-dependencies.*",
-    "tool.pdm.dev-dependencies.*.*",
-    "tool.uv.build-constraint-dependencies.*",
-    "tool.rye.dev-dependencies.*",
-    "tool.uv.extra-build-dependencies.*.*",
-    "tool.flit.metadata.requires.*",
-    "tool.flit.metadata.dev-requires.*",
-    "tool.flit.metadata.requires-extra.*.*",
-    NULL,
+struct requirement_place {
+    const char *keys;
+    enum installed installed;
+};
+
+static const struct requirement_place requirement_places[] = {
+    {"build-system.requires.*", INSTALLED_FOR_BUILD},
+    {"project.dependencies.*", INSTALLED_WITH_PROJECT},
+    {"project.optional-dependencies.*.*", INSTALLED_WITH_PROJECT},
+    {"dependency-groups.*.*", INSTALLED_WITH_PROJECT},
+    {"tool.uv.dev-dependencies.*", INSTALLED_WITH_PROJECT},
+    {"tool.uv.constraint-dependencies.*", INSTALLED_AS_CONSTRAINT},
+    {"tool.uv.override-dependencies.*", INSTALLED_AS_OVERRIDE},
+    {"tool.pdm.dev-dependencies.*.*", INSTALLED_WITH_PROJECT},
+    {"tool.uv.build-constraint-dependencies.*", INSTALLED_FOR_BUILD},
+    {"tool.rye.dev-dependencies.*", INSTALLED_WITH_PROJECT},
+    {"tool.uv.extra-build-dependencies.*.*", INSTALLED_APART},
+    {"tool.flit.metadata.requires.*", INSTALLED_WITH_PROJECT},
+    {"tool.flit.metadata.dev-requires.*", INSTALLED_WITH_PROJECT},
+    {"tool.flit.metadata.requires-extra.*.*", INSTALLED_WITH_PROJECT},
+    {0},
 };
 
 /* From the top of hatch.toml, or from tool.hatch. */
-static const char *const hatch_places[] = {
-    "env.requires.*",
-    "envs.*.dependencies.*",
-    "envs.*.extra-dependencies.*",
-    "envs.*.overrides.*.*.dependencies.*",
-    "envs.*.overrides.*.*.dependencies.*.value",
-    "envs.*.overrides.*.*.extra-dependencies.*",
-    "envs.*.overrides.*.*.extra-dependencies.*.value",
-    "build.dependencies.*",
-    "build.hooks.*.dependencies.*",
-    "build.targets.*.dependencies.*",
-    "build.targets.*.hooks.*.dependencies.*",
+static const struct requirement_place hatch_places[] = {
+    {"env.requires.*", INSTALLED_APART},
+    {"build.dependencies.*", INSTALLED_FOR_BUILD},
+    {"build.hooks.*.dependencies.*", INSTALLED_FOR_BUILD},
+    {"build.targets.*.dependencies.*", INSTALLED_FOR_BUILD},
+    {"build.targets.*.hooks.*.dependencies.*", INSTALLED_FOR_BUILD},
+    {0},
+};
+
+/* From one of its `envs`. */
+static const char *const environment_places[] = {
+    "dependencies.*",
+    "extra-dependencies.*",
+    "overrides.*.*.dependencies.*",
+    "overrides.*.*.dependencies.*.value",
+    "overrides.*.*.extra-dependencies.*",
+    "overrides.*.*.extra-dependencies.*.value",
     NULL,
 };
 
@@ -75,13 +85,46 @@ static void add_requirement(struct manifest *manifest, const struct tree *item)
         manifest_add_unchecked(manifest, item->text, "", item->at, WHY_NO_REQUIREMENT);
 }
 
+/* Of those that were added from `first` on. */
+static void set_installed(struct manifest *manifest, size_t first, enum installed installed,
+                          size_t environment)
+{
+    for (size_t i = first; i < manifest->dependencies.count; i++) {
+        manifest->dependencies.items[i].installed = installed;
+        manifest->dependencies.items[i].environment = environment;
+    }
+}
+
+static void add_requirements(struct manifest *manifest, const struct tree *table,
+                             const struct requirement_place *places)
+{
+    for (; places->keys; places++) {
+        const size_t first = manifest->dependencies.count;
+        tree_visit(table, (const char *const[]){places->keys, NULL}, add_requirement, manifest);
+        set_installed(manifest, first, places->installed, first + 1);
+    }
+}
+
+/* NULL if one of Poetry's constraints always applies. The caller frees it. */
+static char *poetry_marker(const struct tree *value)
+{
+    static const char *const keys[] = {"python", "platform", "markers"};
+    auto_buffer struct buffer marker = {0};
+    for (size_t i = 0; i < LENGTH(keys); i++) {
+        if (tree_text(value, keys[i]))
+            buffer_format(&marker, "%s %s;", keys[i], tree_text(value, keys[i]));
+    }
+    return marker.length ? buffer_take(&marker) : NULL;
+}
+
 static void add_constraint(struct manifest *manifest, const char *name, const struct tree *value)
 {
     const struct tree *version = value->text ? value : tree_get(value, "version");
     if (is_elsewhere(value))
         manifest_add_unchecked(manifest, name, "", value->at, WHY_NOT_REGISTRY);
     else if (version && version->text)
-        manifest_add(manifest, name, version->text, version->at, DIALECT_POETRY);
+        manifest_add(manifest, name, version->text, version->at, DIALECT_POETRY)->marker =
+            poetry_marker(value);
     else
         manifest_add_unchecked(manifest, name, "", value->at, WHY_NO_VERSION);
 }
@@ -104,9 +147,27 @@ static void add_unread(struct manifest *manifest, const struct tree *table)
     manifest_add_unchecked(manifest, name, "", table->at, WHY_UNREAD_KIND);
 }
 
+static bool is_true(const struct manifest *manifest, const struct tree *table, const char *key)
+{
+    const struct tree *value = tree_get(table, key);
+    return value && value->kind == TREE_OTHER &&
+           text_starts(buffer_text(&manifest->text) + value->at, "true");
+}
+
+static void add_environment(struct manifest *manifest, const struct tree *table)
+{
+    const size_t first = manifest->dependencies.count;
+    const bool apart =
+        is_true(manifest, table, "detached") || is_true(manifest, table, "skip-install");
+    tree_visit(table, environment_places, add_requirement, manifest);
+    set_installed(manifest, first, apart ? INSTALLED_APART : INSTALLED_OVER_PROJECT,
+                  text_is(table->key, "default") ? 0 : first + 1);
+}
+
 static void add_hatch(struct manifest *manifest, const struct tree *table)
 {
-    tree_visit(table, hatch_places, add_requirement, manifest);
+    tree_visit(table, (const char *const[]){"envs.*", NULL}, add_environment, manifest);
+    add_requirements(manifest, table, hatch_places);
 }
 
 static void add_files(struct manifest *manifest, const struct tree *value)
@@ -127,7 +188,8 @@ static void add_pdm_override(struct manifest *manifest, const struct tree *entry
         manifest_add_unchecked(manifest, name, "", entry->at, WHY_NOT_REGISTRY);
     else
         manifest_add(manifest, name, entry->text, entry->at,
-                     version_valid(ECOSYSTEM_PYPI, entry->text) ? DIALECT_EXACT : DIALECT_PEP440);
+                     version_valid(ECOSYSTEM_PYPI, entry->text) ? DIALECT_EXACT : DIALECT_PEP440)
+            ->installed = INSTALLED_AS_OVERRIDE;
 }
 
 /* uv can take a requirement from somewhere other than the index. */
@@ -145,7 +207,7 @@ int pyproject_read(struct manifest *manifest, struct error *err)
     auto_tree struct tree root = {0};
     if (manifest_parse_toml(&root, manifest, err) < 0)
         return -1;
-    tree_visit(&root, requirement_places, add_requirement, manifest);
+    add_requirements(manifest, &root, requirement_places);
     tree_visit(&root, poetry_places, add_poetry, manifest);
     tree_visit(&root, (const char *const[]){"tool.hatch", NULL}, add_hatch, manifest);
     tree_visit(&root, (const char *const[]){"tool.pdm.resolution.overrides.*", NULL},

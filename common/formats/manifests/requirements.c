@@ -25,6 +25,17 @@ static bool names_a_location(const char *text)
     return *word == '.' || strpbrk(word, "/\\:");
 }
 
+/* Without spaces and quotes, so that two spellings of one marker compare equal. */
+static char *plain_marker(const char *text)
+{
+    struct buffer plain = {0};
+    for (; *text; text++) {
+        if (!strchr(GAP "\"'\\", *text))
+            buffer_add_byte(&plain, *text);
+    }
+    return buffer_take(&plain);
+}
+
 static struct dependency *add_specifiers(struct manifest *manifest, const char *name,
                                          const char *text, size_t at)
 {
@@ -43,7 +54,8 @@ static struct dependency *add_specifiers(struct manifest *manifest, const char *
                    : NULL;
     }
     struct dependency *dependency = manifest_add(manifest, name, spec, at, DIALECT_PEP440);
-    dependency->conditional = strchr(start, ';') != NULL;
+    const char *condition = strchr(start, ';');
+    dependency->marker = condition ? plain_marker(condition + 1) : NULL;
     return dependency;
 }
 

@@ -83,6 +83,60 @@ Test(audit_verdicts, a_bound_that_rules_out_the_fix_is_reported_and_kept)
                 "capped the fixed release is ruled out: constraints.txt line 1 has !=1.2.3\n");
 }
 
+#define NEEDS(text) "[project]\ndependencies = ['" text "']\n"
+
+Test(audit_verdicts, a_bound_holds_for_all_that_is_installed_together_with_it)
+{
+    given("a/pyproject.toml", NEEDS("ancient>=1.0") "[dependency-groups]\nx = ['Ancient<2']\n");
+    given("b/pyproject.toml", NEEDS("old<1.2") "optional-dependencies.x = ['old>=1.0']\n");
+    given("c/pyproject.toml",
+          NEEDS("old>=1.0") "[tool.poetry.group.x.dependencies]\n"
+                            "old = {version = '<0.5 || <1.1', python = '<3.9'}\n");
+    given("d/pyproject.toml", NEEDS("old>=1.0"));
+    given("d/hatch.toml", "envs.test.dependencies = ['old!=1.2.3']\n");
+    given("e/pyproject.toml", NEEDS("old>=1.0") "[tool.setuptools.dynamic]\n"
+                                                "optional-dependencies.x.file = 'x.txt'\n");
+    given("e/x.txt", "old<=1.2\n");
+    given("f/pyproject.toml", NEEDS("old>=1.0") "[tool.uv.workspace]\nmembers = ['m']\n");
+    given("f/m/pyproject.toml", NEEDS("old<1.1"));
+    given("g/Cargo.toml", "[dependencies]\nold = '1.0'\n[dev-dependencies]\nold = '<1.2'\n");
+    /* The first is safe, so nothing moves the bound that it implies. */
+    advise("MIDDLE-1", "PyPI", "middle", "1.5", "2.0");
+    given("h/pyproject.toml", NEEDS("middle~=1.0") "[dependency-groups]\nx = ['middle>=1.5']\n");
+    struct ended run = audit("");
+    expect_field(run, "patch", "null");
+    expect_text(rows("left", "reason detail"),
+                "capped the fixed release is ruled out: a/pyproject.toml line 4 has <2\n"
+                "capped the fixed release is ruled out: b/pyproject.toml line 2 has <1.2\n"
+                "capped the fixed release is ruled out: c/pyproject.toml line 4 has <1.1\n"
+                "capped the fixed release is ruled out: d/hatch.toml line 1 has !=1.2.3\n"
+                "capped the fixed release is ruled out: e/x.txt line 1 has <=1.2\n"
+                "capped the fixed release is ruled out: f/m/pyproject.toml line 2 has <1.1\n"
+                "capped the fixed release is ruled out: g/Cargo.toml line 4 has <1.2\n"
+                "capped the fixed release is ruled out: h/pyproject.toml line 2 has ~=1.0\n");
+}
+
+Test(audit_verdicts, a_bound_on_another_installation_stops_no_bump)
+{
+    given("a/pyproject.toml",
+          NEEDS("old>={1.0 -> 1.2.3}") "[build-system]\nrequires = ['old<1.1']\n"
+                                       "[tool.hatch.envs.lint]\ndetached = true\ndependencies = "
+                                       "['old<1.1']\n");
+    given("b/pyproject.toml", "[project.optional-dependencies]\nx = ['old<1']\n"
+                              "y = ['old>={1.0 -> 1.2.3}', 'old=={1.0 -> 1.2.3}']\n");
+    given("c/pyproject.toml",
+          NEEDS("old<1.1; os_name == \"nt\"', 'old>={1.0 -> 1.2.3}; os_name != \"nt\""));
+    given("d/pyproject.toml", NEEDS("old<1.1") "[tool.uv]\n"
+                                               "override-dependencies = ['old>={1.0 -> 1.2.3}']\n");
+    given("e/hatch.toml", "envs.x.dependencies = ['old<1.1']\n"
+                          "envs.y.dependencies = ['old>={1.0 -> 1.2.3}']\n");
+    given("f/Cargo.toml", "[dependencies]\nancient = '{1.0.0 -> 2.0.0}'\n"
+                          "[build-dependencies]\nancient = '<2'\n");
+    audit("");
+    expect_edits();
+    expect_text(rows("left", "reason detail"), "");
+}
+
 Test(audit_verdicts, a_range_that_starts_after_the_last_unsafe_version_is_clean)
 {
     put("osv/last.json", json("{'id': 'LAST-1', 'affected': [{'versions': ['1.1'],"
