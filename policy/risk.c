@@ -21,6 +21,7 @@
 #define FLAGS(FLAG) \
     FLAG(CI_CONFIG, "ci_config", "changes what CI runs, or who must review") \
     FLAG(HOOKS, "hooks", "changes what git, an editor or an agent runs or obeys unasked") \
+    FLAG(POLICY_FILE, RISK_POLICY_FILE, POLICY_FILE_MEANING) \
     FLAG(GIT_ATTRIBUTES, "git_attributes", "changes how git stores, converts and shows files") \
     FLAG(GIT_MODULES, "git_modules", "changes where submodules come from") \
     FLAG(NEW_SYMLINK, "new_symlink", "adds or retargets a symbolic link") \
@@ -49,7 +50,7 @@ const char *const risk_flag_names[] = {
     FLAGS(AS_NAME)
     /* The supervisor and the castes raise these. */
     RISK_SECRET_LEAK, "more_worker_flags", "major_bump", RISK_DO_NOT_SHIP, RISK_REVIEW_INCOMPLETE,
-    "setup_script", "policy_file", NULL,
+    RISK_SETUP_SCRIPT, NULL,
 };
 /* clang-format on */
 
@@ -131,6 +132,7 @@ void risks_assess(struct risks *risks, const struct change *change, struct risk_
     const bool raised[FLAG_COUNT] = {
         [CI_CONFIG] = roles.has[PATH_CI_CONFIG],
         [HOOKS] = roles.has[PATH_HOOK] || context.hook,
+        [POLICY_FILE] = context.policy_file,
         [GIT_ATTRIBUTES] = roles.has[PATH_GIT_ATTRIBUTES],
         [GIT_MODULES] = roles.has[PATH_GIT_MODULES] || change->old_mode == MODE_SUBMODULE ||
                         change->new_mode == MODE_SUBMODULE,

@@ -4,6 +4,10 @@
 #include "common/text.h"
 
 #define RISK_SECRET_LEAK "secret_leak"
+#define RISK_POLICY_FILE "policy_file"
+#define RISK_SETUP_SCRIPT "setup_script"
+#define POLICY_FILE_MEANING "changes a policy, which decides how later runs are judged"
+#define SETUP_SCRIPT_MEANING "the set-up runs it, with its network and tokens once it has landed"
 
 /* One changed path. A mode is git's (0100644, 0100755, 0120000), or 0 where the path is absent. */
 struct change {
@@ -24,7 +28,7 @@ struct pin {
 
 /* What policy/risk/context.h finds out about a changed path. */
 struct risk_context {
-    bool hook, test_deleted, test_changed, pin_file, conflict_markers;
+    bool hook, test_deleted, test_changed, pin_file, conflict_markers, policy_file;
 };
 
 struct risk_kind {

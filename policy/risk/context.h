@@ -12,6 +12,9 @@ struct risk_context *risk_contexts(const struct harness_question *question,
 void find_conflict_markers(const struct harness_question *question, const struct change *change,
                            struct risk_context *context);
 
+/* The same: whether either side is one of skep's policies, by its name or its keys. */
+void find_policy_file(const struct change *change, struct risk_context *context);
+
 /* The parts of risk_contexts, each of which sets its own members. */
 void find_deleted_tests(const struct harness_question *question, const struct divisions *divisions,
                         struct risk_context *contexts);

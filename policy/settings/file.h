@@ -47,6 +47,8 @@ struct policy_scope {
 int policy_interpret(const struct policy_entries *entries, struct policy_scope scope,
                      struct policy_values *values, struct error *err);
 void policy_values_free(struct policy_values *values);
+/* The setting that a key names, or NULL. */
+const struct setting *policy_setting_of(const char *key);
 /* Whether --policy was given REF:PATH. No file is asked, as a commit could supply one so named. */
 bool policy_names_commit(const char *typed);
 

@@ -36,6 +36,12 @@ static const struct setting *find_row(const char *name, unsigned places, unsigne
     return NULL;
 }
 
+const struct setting *policy_setting_of(const char *key)
+{
+    auto_free char *name = setting_name(key);
+    return find_row(name, ANYWHERE, 0);
+}
+
 /* By the share of their pairs of letters that two names have in common. Unlike closest_word, this
  * always has an answer, and tells verify-comand from a slip for verify. */
 static const char *nearest_key(const char *name)

@@ -127,7 +127,7 @@ void record_add_risk(struct record *record, const char *flag, const char *path, 
         risk = array_add(&record->risks);
         *risk = (struct flagged_risk){.flag = copy_text(flag), .meaning = copy_text(meaning)};
     }
-    if (path && risk->count++ < MOST_RISK_PATHS)
+    if (path && !strings_has(&risk->paths, path) && risk->count++ < MOST_RISK_PATHS)
         strings_add(&risk->paths, path);
 }
 

@@ -5,8 +5,11 @@
 
 #include "common/file.h"
 #include "common/path.h"
+#include "policy/dependencies.h"
 #include "policy/given_variables.h"
 #include "runner/store/inventory.h"
+#include "runner/supervisor/plan/carry.h"
+#include "runner/supervisor/plan/plan.h"
 #include "runner/supervisor/plan/project.h"
 #include "runner/travel/format.h"
 #include "runner/travel/parts.h"
@@ -97,7 +100,19 @@ static int take_objects(const struct arrival *arrival, struct objects objects, c
     return check_objects(arrival, own, err);
 }
 
-/* With this operator's pin, tests and hooks, as for a run that was made here. */
+/* No set-up has been traced here, so these are the files that its command names. */
+static void flag_setup_scripts(struct record *record, const char *command, const char *directory)
+{
+    auto_strings struct strings paths = {0}, programs = {0};
+    if (command)
+        dependencies_named_by(command, directory, &paths, &programs);
+    strings_each (path, &record->changed_files) {
+        if (strings_has(&paths, path) && !dependencies_depend_on(path))
+            record_add_risk(record, RISK_SETUP_SCRIPT, path, SETUP_SCRIPT_MEANING);
+    }
+}
+
+/* With this operator's pin, tests, hooks, set-up and secrets, as for a run that was made here. */
 static int describe(struct arrival *arrival, struct objects objects, const struct ends *ends,
                     struct error *err)
 {
@@ -106,7 +121,9 @@ static int describe(struct arrival *arrival, struct objects objects, const struc
     struct record *record = arrival->record;
     cleanup(patch_summary_free) struct patch_summary summary = {0};
     auto_filter_rules struct filter_rules filters = {0};
-    auto_strings struct strings hooks = {0};
+    auto_strings struct strings hooks = {0}, secrets = {0};
+    plan_recall_secrets(arrival->store, settings, &ends->project, &secrets);
+    carry_add_secrets(&settings->grants.carry, repository, &secrets);
     repository_hook_paths(repository, &hooks);
     auto_free char *pin = given_variables_spell(&settings->grants.env, settings->verify);
     auto_close int fd = evidence_create(&arrival->evidence, EVIDENCE_PATCH, err);
@@ -114,6 +131,7 @@ static int describe(struct arrival *arrival, struct objects objects, const struc
                                           &ends->new,
                                           fd,
                                           .pin = {pin, repository->subdirectory},
+                                          .secrets = &secrets,
                                           .test_paths = &settings->test_paths,
                                           .hooks = &hooks,
                                           .filters = record->diff_base ? NULL : &filters};
@@ -122,6 +140,7 @@ static int describe(struct arrival *arrival, struct objects objects, const struc
         return -1;
     record->patch = path_join(record->evidence, EVIDENCE_PATCH);
     patch_summary_record(&summary, record);
+    flag_setup_scripts(record, settings->setup.command, repository->subdirectory);
     return 0;
 }
 

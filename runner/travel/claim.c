@@ -1,9 +1,11 @@
 /* What an export says of its run. It is all a claim, so it is shown, and chooses nothing here. */
 #include "castes/registry.h"
 #include "common/path.h"
+#include "policy/risk.h"
 #include "runner/readers/values.h"
 #include "runner/record/outcome.h"
 #include "runner/record/shapes.h"
+#include "runner/store/tokens.h"
 #include "runner/travel/format.h"
 #include "runner/travel/parts.h"
 
@@ -58,6 +60,9 @@ static int check_sense(const struct record *claim, struct error *err)
                          "its diff_base names no commit, or is at odds with its caste or tree");
     if (claim->state != (claim->reason ? reason_state(claim->reason) : STATE_COMPLETED))
         return error_set(err, "its reason is unknown, or at odds with its state");
+    auto_error struct error misspelled = {0};
+    if (claim->submitter && token_check_name(claim->submitter, &misspelled) < 0)
+        return error_set(err, "its submitter is no token's name");
     return 0;
 }
 
@@ -122,16 +127,16 @@ int arrival_check_place(const struct arrival *arrival, const struct record *clai
     return error_fix(err, "name that directory as REPO; or leave out --key, and recheck it here");
 }
 
-/* An import has no policy file to compare with, so only the other machine can say which that is. */
-static void repeat_policy_flag(struct record *record, const struct record *claim)
+/* The other machine may know more: which file its --policy named, and what its set-up ran. */
+static void repeat_flag(struct record *record, const struct record *claim, const char *flag,
+                        const char *meaning)
 {
-    const struct flagged_risk *risk = record_risk(claim, "policy_file");
+    const struct flagged_risk *risk = record_risk(claim, flag);
     if (!risk)
         return;
     strings_each (path, &risk->paths) {
         if (strings_has(&record->changed_files, path))
-            record_add_risk(record, risk->flag, path,
-                            "changes the policy that the other machine judged it by");
+            record_add_risk(record, flag, path, meaning);
     }
 }
 
@@ -156,6 +161,8 @@ void arrival_repeat_claim(struct arrival *arrival, const struct record *claim)
     record->caste = copy_text(choose_caste(claim));
     record->worker = claim->worker ? text_headline(claim->worker, LONGEST_NAME) : NULL;
     record->title = text_headline(claim->title, LONGEST_TITLE);
+    /* So that no token of that name approves its own work here. */
+    record->submitter = copy_or_null(claim->submitter);
     strings_add_all(&record->earlier_tasks, &claim->earlier_tasks);
     shape_clear(&claim_shape, &record->verification);
     shape_copy(&claim_shape, &claim->verification, &record->verification);
@@ -169,7 +176,8 @@ void arrival_repeat_claim(struct arrival *arrival, const struct record *claim)
         shape_copy(&connection_shape, connection, array_add(&record->connections));
     strings_each (note, &claim->notes)
         strings_adopt(&record->notes, format("from the other machine: %s", note));
-    repeat_policy_flag(record, claim);
+    repeat_flag(record, claim, RISK_POLICY_FILE, POLICY_FILE_MEANING);
+    repeat_flag(record, claim, RISK_SETUP_SCRIPT, SETUP_SCRIPT_MEANING);
     note_place(record, claim);
     repeat_end(record, claim);
 }

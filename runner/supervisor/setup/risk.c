@@ -1,9 +1,8 @@
 /* Flagging a change to what the set-up runs. Once it has landed, that has the tokens. */
+#include "policy/risk.h"
 #include "policy/dependencies.h"
 #include "runner/supervisor/setup/setup.h"
 #include "runner/workspace/job/layer.h"
-
-#define RISK_SETUP_SCRIPT "setup_script"
 
 void setup_flag_scripts(struct site *site)
 {
@@ -26,7 +25,6 @@ void setup_flag_scripts(struct site *site)
         bool named = strings_has(&site->plan->setup_paths, path) && !dependencies_depend_on(path);
         if ((strings_has(&run, path) || (!complete && named)) &&
             !strings_has(&record->live.version_bumps, path))
-            record_add_risk(record, RISK_SETUP_SCRIPT, path,
-                            "the set-up runs it, with its network and tokens once it has landed");
+            record_add_risk(record, RISK_SETUP_SCRIPT, path, SETUP_SCRIPT_MEANING);
     }
 }

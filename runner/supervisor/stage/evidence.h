@@ -12,6 +12,7 @@
 #define EVIDENCE_SETUP "setup.log"
 #define EVIDENCE_BUMP "bump.log"
 #define EVIDENCE_LOCK "lock.log"
+#define EVIDENCE_DECISION "decision.log"
 #define EVIDENCE_PATCH_SETUP "setup-patch.log"
 #define EVIDENCE_VERIFY "verify.log"
 #define EVIDENCE_TESTS "tests.json"

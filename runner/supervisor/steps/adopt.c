@@ -24,12 +24,14 @@ static void adopt_account(struct record *record, const struct record *earlier,
         shape_copy(&denial_shape, denial, array_add(&record->denials));
 }
 
-/* Whether looking at the change again would raise it again. A worker's flags have no paths. */
+/* Whether looking at the change again would raise it again. A worker's flags have no paths, and
+ * a policy may be known only by having been named. */
 static bool follows_from_change(const struct flagged_risk *risk)
 {
     for (const struct risk_kind *kind = risk_kinds; kind->name; kind++) {
         if (text_is(kind->name, risk->flag))
-            return risk->count && !text_is(risk->flag, "claim_mismatch");
+            return risk->count && !text_is(risk->flag, "claim_mismatch") &&
+                   !text_is(risk->flag, RISK_POLICY_FILE);
     }
     return false;
 }
@@ -42,10 +44,8 @@ static void adopt_risks(struct record *record, const struct record *earlier)
             continue;
         if (!record_risk(record, risk->flag))
             shape_copy(&risk_shape, risk, array_add(&record->risks));
-        strings_each (path, &risk->paths) {
-            if (!strings_has(&record_risk(record, risk->flag)->paths, path))
-                record_add_risk(record, risk->flag, path, risk->meaning);
-        }
+        strings_each (path, &risk->paths)
+            record_add_risk(record, risk->flag, path, risk->meaning);
     }
 }
 

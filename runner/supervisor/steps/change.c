@@ -101,8 +101,6 @@ static int describe(struct site *site, struct objects objects, const git_oid *ol
         evidence_finish(&site->evidence, EVIDENCE_PATCH, fd, err) < 0)
         return -1;
     array_each (file, &summary.files) {
-        if (file->holds_secret)
-            record_add_leak(site->record, file->path);
         if (file->only_bumps_versions)
             strings_add(&record->live.version_bumps, file->path);
     }
@@ -110,8 +108,7 @@ static int describe(struct site *site, struct objects objects, const git_oid *ol
     patch_summary_record(&summary, record);
     strings_each (path, &summary.changed) {
         if (plan_policy_is_at(site->plan, path))
-            record_add_risk(record, "policy_file", path,
-                            "changes the policy, which decides how later runs are judged");
+            record_add_risk(record, RISK_POLICY_FILE, path, POLICY_FILE_MEANING);
     }
     if (file_exists(site->evidence.folder, EVIDENCE_OBJECTS "/" LFS_STORE))
         record_note(site->record,

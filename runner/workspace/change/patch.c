@@ -128,6 +128,10 @@ void patch_summary_record(const struct patch_summary *patch, struct record *reco
     strings_add_all(&record->changed_files, &patch->changed);
     record->lines_added = patch->added;
     record->lines_removed = patch->removed;
+    array_each (file, &patch->files) {
+        if (file->holds_secret)
+            record_add_leak(record, file->path);
+    }
     array_each (risk, &patch->risks)
         record_add_risk(record, risk->kind->name, risk->path, risk->kind->meaning);
 }

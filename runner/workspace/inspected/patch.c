@@ -85,6 +85,7 @@ static int send_change(struct differ *differ, const struct change *change, bool 
     struct risk_context *context =
         &differ->contexts[strings_place(&differ->comparison.changed, change->path)];
     find_conflict_markers(&differ->comparison.question, change, context);
+    find_policy_file(change, context);
     risks_assess(&risks, change, *context);
     array_each (risk, &risks) {
         if (begin_item(differ, PATCH_RISK, err) < 0)

@@ -143,6 +143,24 @@ Test(travel_landing, a_mirror_and_a_partial_clone_take_it_with_its_policy_flag)
     }
 }
 
+Test(travel_landing, the_importer_raises_the_flags_that_an_export_omits_and_keeps_its_submitter)
+{
+    commit_in_repo("mkdir etc; echo 'verify = \"make test\"' > etc/rules.toml; touch install.sh;"
+                   "echo 'timeout = 5' > other.toml");
+    sh_ok("git -C clone pull -q;" FAR
+          "project setup clone --setup-command 'sh install.sh' --env-allow API_TOKEN");
+    depart("", "echo broken > etc/rules.toml; touch skep.toml; echo >> other.toml;"
+               "echo : > install.sh; echo known-only-here > leak");
+    forge("run.update(risks=[], submitter='ada')");
+    setenv("API_TOKEN", "known-only-here", 1);
+    const struct ended here = arrive("forged.skep clone");
+    expect_field(here, "risk_flags", "[\"secret_leak\",\"policy_file\",\"setup_script\"]");
+    expect_field(here, "risks.1.paths", "[\"etc/rules.toml\",\"skep.toml\"]");
+    expect_field(here, "submitter", "ada");
+    forge("run.update(submitter='a b')");
+    expect_failure(FAR "import forged.skep clone", "its submitter");
+}
+
 Test(travel_landing, a_resumed_run_travels_with_all_its_edits)
 {
     run_python(
