@@ -175,6 +175,7 @@ static struct record *start(const struct retry *retry, const struct agent_spawn 
     request.instructions = spawn->handoff ? spawn->handoff : greeting;
     request.adapter_command = take(adapter.command);
     request.progress = spawn->progress;
+    request.progress_leaves = spawn->progress_leaves;
     request.task_id = task_id;
     request.caste = spawn->repo ? &spawn_caste : &bare_spawn_caste;
     request.spawn = &brief;

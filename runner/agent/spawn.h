@@ -15,6 +15,7 @@ struct agent_spawn {
 
     const char *repo; /* NULL to work in an empty directory, and capture nothing */
     const struct settings *settings;
+    bool progress_leaves; /* as in a request */
     FILE *progress;
 };
 

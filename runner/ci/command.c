@@ -10,7 +10,7 @@
 #include "runner/command/context.h"
 #include "runner/supervisor/pipeline.h"
 #include "runner/supervisor/plan/policy.h"
-#include "runner/supervisor/plan/project.h"
+#include "runner/travel/outward.h"
 
 /* The settings that are flags here. A policy may have all that `skep run` takes. */
 static struct option_row *choose_flags(struct settings *settings)
@@ -90,23 +90,6 @@ static int take_policy(struct settings *settings, bool of_target, const struct s
     return 0;
 }
 
-/* The change's author can read the log, and the pin's output would show them the held-out tests. */
-static int guard_held_out(struct request *request, const struct store *store,
-                          const struct repository *repository, struct error *err)
-{
-    cleanup(project_free) struct project project = {0};
-    auto_strings struct strings tops = {0};
-    auto_strings struct strings notes = {0};
-    if (project_load_whole(store, repository, &project, &tops, &notes, err) < 0 ||
-        policy_overlay_recalled(&request->settings, &project.settings, err) < 0)
-        return -1;
-    if (request->progress && !text_is_blank(project.settings.held_out)) {
-        fputs("skep: some tests are held out, so the job's output is not shown\n", stderr);
-        request->progress = NULL;
-    }
-    return 0;
-}
-
 static struct record *run_gate(const struct ci_system *system, const struct repository *repository,
                                struct request *request, struct error *err)
 {
@@ -120,8 +103,7 @@ static struct record *run_gate(const struct ci_system *system, const struct repo
         subject_find(system, repository, settings, err) < 0 ||
         command_context_recover(&context, err) < 0 ||
         take_policy(settings, names_file && policy_names_commit(settings->policy), &context.store,
-                    repository, err) < 0 ||
-        guard_held_out(request, &context.store, repository, err) < 0)
+                    repository, err) < 0)
         return NULL;
     return pipeline_run(&context.store, request, err);
 }
@@ -155,11 +137,13 @@ int command_ci(char *const *argv, struct error *err)
     if (outputs_begin(&folder, system, out, repository.path, err) < 0)
         return -1;
     request.progress = quiet ? NULL : stderr;
+    request.progress_leaves = true;
     /* A reader that leaves must not take the run with it. */
     signal(SIGPIPE, SIG_IGN);
     auto_record struct record *record = found ? run_gate(system, &repository, &request, err) : NULL;
-    if (record)
-        show_verdict(record, false);
+    auto_record struct record *shown = record ? outward_record(record) : NULL;
+    if (shown)
+        show_verdict(shown, false);
     return outputs_finish(&folder, system, record, err) == 0 && record
                ? state_exit_code(record->state)
                : -1;

@@ -6,6 +6,7 @@
 #include "common/utf8.h"
 #include "runner/ci/reports.h"
 #include "runner/supervisor/stage/evidence.h"
+#include "runner/travel/outward.h"
 
 /* GitLab reads no report over 30 MB. Failures after this much go without their output. */
 #define OUTPUT_BUDGET (8 * MIB)
@@ -113,8 +114,9 @@ static void add_failure(struct suite *suite, struct test_case test, bool allowed
 static bool add_every_test(struct suite *suite, const struct record *record)
 {
     auto_error struct error absent = {0};
-    auto_json cJSON *check =
-        record->reverify.held_out ? NULL : evidence_read_json(record, EVIDENCE_TESTS, &absent);
+    auto_json cJSON *check = outward_withholds(record, EVIDENCE_TESTS)
+                                 ? NULL
+                                 : evidence_read_json(record, EVIDENCE_TESTS, &absent);
     json_each (item, json_get(check, "tests")) {
         const char *status = json_text(item, "status", "");
         struct test_case test = {json_text(item, "name", ""), json_text(item, "file", NULL),

@@ -12,6 +12,7 @@
 #include "runner/store/seal.h"
 #include "runner/supervisor/stage/evidence.h"
 #include "runner/travel/export.h"
+#include "runner/travel/outward.h"
 
 /* GitHub drops the whole of a step's summary if it is longer. */
 #define LONGEST_STEP_SUMMARY MIB
@@ -132,7 +133,8 @@ static void tell_system(struct gate_end end)
 int outputs_finish(const struct out_folder *folder, const struct ci_system *system,
                    const struct record *record, struct error *err)
 {
-    struct gate_end end = {record, !record || put_export(folder, record, err) < 0 ? err : NULL};
+    auto_record struct record *shown = record ? outward_record(record) : NULL;
+    struct gate_end end = {shown, !record || put_export(folder, record, err) < 0 ? err : NULL};
     for (const struct report *report = reports; report < reports + LENGTH(reports); report++) {
         auto_buffer struct buffer text = {0};
         auto_error struct error later = {0};

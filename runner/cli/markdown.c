@@ -14,6 +14,7 @@
 #include "runner/record/export.h"
 #include "runner/record/shapes.h"
 #include "runner/record/tests_text.h"
+#include "runner/travel/outward.h"
 
 /* This bounds a fence too, which matters: some renderers count only 255 of its backticks. */
 #define LONGEST_LINE 240
@@ -217,8 +218,9 @@ static int show_diff(struct buffer *out, const struct record *record, struct err
     return 0;
 }
 
-int markdown_add(struct buffer *out, const struct record *record, struct error *err)
+int markdown_add(struct buffer *out, const struct record *whole, struct error *err)
 {
+    auto_record struct record *record = outward_record(whole);
     auto_free char *tests = record->reverify.tests ? tests_headline(record->reverify.tests) : NULL;
     buffer_format(out, "## skep: %s\n\n", state_word(record));
     if (tests)

@@ -4,7 +4,7 @@
 #include "runner/record/record.h"
 
 /* Appends less than 64 KiB, which is what GitHub takes for a body. */
-int markdown_add(struct buffer *out, const struct record *record, struct error *err);
+int markdown_add(struct buffer *out, const struct record *whole, struct error *err);
 void markdown_add_error(struct buffer *out, const struct error *err);
 /* markdown_add, to standard output. */
 int markdown_show(const struct record *record, struct error *err);

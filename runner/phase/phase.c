@@ -13,6 +13,7 @@
 #include "runner/store/runs.h"
 #include "runner/supervisor/delivery/delivery.h"
 #include "runner/supervisor/steps/skill.h"
+#include "runner/travel/outward.h"
 #include "runner/workspace/delivery/land.h"
 
 /* The first failure stands, and a later one is added to its text. */
@@ -64,7 +65,8 @@ static void conclude(const struct store *store, const struct phase *phase, struc
     const char *status = json_text(result, "status", NULL);
     bool held = false;
     if ((*record)->state != STATE_COMPLETED) {
-        error_set(&why, "%s", (*record)->summary);
+        auto_record struct record *shown = outward_record(*record);
+        error_set(&why, "%s", shown->summary);
         fail(result, reason_name((*record)->reason), phase_can_go_on(phase, *record), &why);
     } else if (!(*record)->pushes.count && skill_status_is_failure(status)) {
         /* The run may be one that an earlier skep judged. */

@@ -14,6 +14,7 @@ struct phase {
     const char *actor;
     /* Each of these may be NULL. */
     FILE *progress;
+    bool progress_leaves; /* as in a request */
     const char *run_id;
     const char *skill_version;
     const char *bucket;

@@ -10,6 +10,7 @@
 #include "common/path.h"
 #include "runner/record/export.h"
 #include "runner/supervisor/steps/skill.h"
+#include "runner/travel/outward.h"
 #include "sandbox/job.h"
 
 /* The directory that the operator names may be a checkout. */
@@ -78,7 +79,8 @@ static int write_json(int folder, const char *name, const cJSON *json)
 
 static int write_record(int folder, const struct record *record)
 {
-    auto_export struct exported shown = record_export(record, AUDIENCE_OUTPUT);
+    auto_record struct record *outward = outward_record(record);
+    auto_export struct exported shown = record_export(outward, AUDIENCE_OUTPUT);
     return write_json(folder, TELEMETRY_RECORD, shown.json);
 }
 

@@ -23,6 +23,7 @@ static struct record *start(const struct retry *retry, const struct phase *phase
                                      .any_url = true, .earlier = replied};
     request.instructions = title;
     request.progress = phase->progress;
+    request.progress_leaves = phase->progress_leaves;
     request.caste = &phase_caste;
     request.skill = &brief;
     return retry_run(retry, &request, err);

@@ -63,8 +63,8 @@ static int read_file(const struct reading *reading, int fd, const cJSON *outputs
     return message_finish(&answer, err) < 0 ? -1 : !text_is(judged, masked);
 }
 
-/* A secret whose escapes are escaped shows only once the reply is parsed. The verdict must be on what is
- * returned, and a fault must not quote the start of a secret, which no mask would find. */
+/* A secret whose escapes are escaped shows only once the reply is parsed. The verdict must be on
+ * what is returned, and a fault must not quote the start of a secret, which no mask would find. */
 static int judge_masked(const struct reading *reading, const cJSON *outputs,
                         struct skill_reply *reply, struct error *err)
 {

@@ -7,7 +7,6 @@
 #include <sys/wait.h>
 
 #include "common/process.h"
-#include "runner/record/export.h"
 #include "runner/serve/stream.h"
 
 ssize_t call_read_stream(struct call *call, char *out, size_t room)
@@ -113,10 +112,10 @@ int reply_json(struct reply *reply, int status, const cJSON *json)
     return 0;
 }
 
-int reply_record(struct reply *reply, int status, const struct record *record)
+int reply_record(struct call *call, int status, const struct record *record)
 {
-    auto_export struct exported shown = record_export(record, AUDIENCE_API);
-    return reply_json(reply, status, shown.json);
+    auto_json cJSON *shown = caller_export(&call->caller, record, AUDIENCE_API);
+    return reply_json(&call->reply, status, shown);
 }
 
 void reply_error(struct reply *reply, const struct error *err)

@@ -61,6 +61,6 @@ void reply_clear(struct reply *reply);
 void reply_header(struct reply *reply, const char *name, const char *value);
 /* Gives 0, for a handler to return. */
 int reply_json(struct reply *reply, int status, const cJSON *json);
-int reply_record(struct reply *reply, int status, const struct record *record);
+int reply_record(struct call *call, int status, const struct record *record);
 /* Unless the reply has a status, that follows from the kind of error: 400, 403 or 500. */
 void reply_error(struct reply *reply, const struct error *err);

@@ -3,6 +3,7 @@
 #include <string.h>
 
 #include "runner/serve/guard.h"
+#include "runner/travel/outward.h"
 
 int caller_identify(const struct server *server, const char *authorization, struct caller *caller,
                     struct error *err)
@@ -34,6 +35,19 @@ void caller_free(struct caller *caller)
 bool caller_is_limited(const struct caller *caller)
 {
     return caller->token.repos.count;
+}
+
+bool caller_sees_whole(const struct caller *caller, const struct record *run)
+{
+    auto_error struct error refusal = {0};
+    return caller_check(caller, RIGHT_APPROVE, run, &refusal) == 0;
+}
+
+cJSON *caller_export(const struct caller *caller, const struct record *run, enum audience audience)
+{
+    auto_record struct record *outward =
+        caller_sees_whole(caller, run) ? NULL : outward_record(run);
+    return record_export(outward ? outward : run, audience).json;
 }
 
 int caller_check(const struct caller *caller, unsigned needs, const struct record *run,

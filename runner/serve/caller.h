@@ -2,7 +2,7 @@
  * nothing. */
 #pragma once
 
-#include "runner/record/record.h"
+#include "runner/record/export.h"
 #include "runner/serve/server.h"
 #include "runner/store/tokens.h"
 
@@ -20,6 +20,10 @@ void caller_free(struct caller *caller);
 
 /* Whether it sees only some repositories. */
 bool caller_is_limited(const struct caller *caller);
+/* Whether it may read all of a run. Any other gets what runner/travel/outward.h lets leave. */
+bool caller_sees_whole(const struct caller *caller, const struct record *run);
+/* The JSON of as much of its record as it may read, for the caller to free. */
+cJSON *caller_export(const struct caller *caller, const struct record *run, enum audience audience);
 /* Refuses a caller that has none of the rights in `needs`. On a run, which may be NULL, a named
  * token's right to submit counts only if it submitted that, and its right to approve only if not.
  */

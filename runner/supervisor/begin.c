@@ -295,6 +295,10 @@ static void announce(const struct site *site)
     if (record->policy)
         record_say(record, "skep: under the policy %s (sha256 %.12s)", record->policy->name,
                    record->policy->sha256);
+    if (plan->request->progress_leaves && plan->settings.held_out) {
+        record_say(record, "skep: some tests are held out, so the job's output is not shown");
+        record->live.progress = NULL;
+    }
     strings_each (note, &plan->notes)
         record_note(record, "%s", note);
     strings_each (note, &site->snapshot.notes)

@@ -40,6 +40,7 @@ static struct record *try_again(const struct store *store, const struct request 
     allowance_merge(&request.source.resumption.granted, &first->source.resumption.granted);
     allowance_merge(&request.source.resumption.remembered, &first->source.resumption.remembered);
     request.progress = first->progress;
+    request.progress_leaves = first->progress_leaves;
     request.tries = first->tries;
     request.group = &place;
     auto_free char *why = text_headline(earlier->reverify.details, 200);

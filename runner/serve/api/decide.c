@@ -103,7 +103,7 @@ static int await_decision(struct call *call, struct error *err)
         return CALL_AGAIN;
     auto_record struct record *record = order_outcome(call->output, call_reap_child(call), err);
     if (record)
-        return reply_record(&call->reply, 200, record);
+        return reply_record(call, 200, record);
     /* The run or its repository is in no state for it, unless a system call failed. */
     call->reply.status = err->number ? 500 : 409;
     return -1;
@@ -140,9 +140,9 @@ int api_cancel(struct call *call, struct error *err)
     if (!body || request_check(body, (const struct json_field[]){{0}}, 0, err) < 0)
         return -1;
     if (state_is_final(call->run->state))
-        return reply_record(&call->reply, 200, call->run);
+        return reply_record(call, 200, call->run);
     if (jobs_cancel(call->server, id))
-        return reply_record(&call->reply, 202, call->run);
+        return reply_record(call, 202, call->run);
     auto_record struct record *record =
         queue_withdraw(store, id, err) < 0 ? NULL : runs_find(store, id, err);
     if (!record)
@@ -150,5 +150,5 @@ int api_cancel(struct call *call, struct error *err)
     if (record->state == STATE_QUEUED)
         return call_refuse(call, 409, err, "another process is just starting this run; try again");
     runs_request_cancel(store, id);
-    return reply_record(&call->reply, state_is_final(record->state) ? 200 : 202, record);
+    return reply_record(call, state_is_final(record->state) ? 200 : 202, record);
 }

@@ -13,11 +13,24 @@
 #include "runner/serve/stream.h"
 #include "runner/store/runs.h"
 #include "runner/store/task.h"
+#include "runner/travel/outward.h"
 
 #define MOST_STREAMS 64
 #define LONGEST_PAGE 1000
 #define PAGE_BYTES MIB
 #define LONGEST_FILE_NAME 100
+
+static bool is_withheld(const struct call *call, const char *name)
+{
+    return !caller_sees_whole(&call->caller, call->run) && outward_withholds(call->run, name);
+}
+
+/* With no events, a stream still tells of the run's state. */
+static struct stream *open_events(const struct call *call, int64_t after)
+{
+    return stream_open(call->server, call->run,
+                       is_withheld(call, EVIDENCE_EVENTS) ? INT64_MAX : after);
+}
 
 static int follow_events(struct call *call, int64_t after, struct error *err)
 {
@@ -31,7 +44,7 @@ static int follow_events(struct call *call, int64_t after, struct error *err)
     }
     call->reply.status = 200;
     call->reply.type = "text/event-stream";
-    call->reply.stream = stream_open(call->server, call->run, after);
+    call->reply.stream = open_events(call, after);
     reply_header(&call->reply, "X-Accel-Buffering", "no");
     return 0;
 }
@@ -46,7 +59,7 @@ int api_events(struct call *call, struct error *err)
         return -1;
     if (follow)
         return follow_events(call, after, err);
-    struct stream *stream = stream_open(call->server, call->run, after);
+    struct stream *stream = open_events(call, after);
     auto_json cJSON *page = json_object();
     cJSON *events = json_set(page, "events", json_list());
     json_set_text(page, "next", NULL);
@@ -77,6 +90,11 @@ static void offer_as(struct reply *reply, const char *name)
 int api_send_file(struct call *call, const char *path, const char *type, struct error *err)
 {
     struct reply *reply = &call->reply;
+    const char *name = path_within(path, call->run->evidence);
+    if (name && is_withheld(call, name)) {
+        error_forbidden(err, "this run had held-out tests, which %s could show", path_name(path));
+        return error_fix(err, "ask someone whose token may approve it");
+    }
     auto_close int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
     struct stat status;
     if (fd < 0 && errno == ENOENT)
@@ -144,7 +162,7 @@ int api_list_logs(struct call *call, struct error *err)
     for (size_t i = 0; i < LENGTH(logs); i++) {
         auto_free char *path = path_join(call->run->evidence, logs[i].file);
         struct stat status;
-        if (lstat(path, &status) < 0)
+        if (lstat(path, &status) < 0 || is_withheld(call, logs[i].file))
             continue;
         cJSON *entry = json_append(list, json_object());
         json_set_text(entry, "name", logs[i].name);

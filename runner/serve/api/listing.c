@@ -26,6 +26,7 @@ static int check_filter(const cJSON *query, struct error *err)
 }
 
 struct page {
+    const struct caller *caller;
     cJSON *json, *rows;
     int64_t room;
 };
@@ -34,7 +35,7 @@ struct page {
 static cJSON *add_row(struct page *page, const struct record *record)
 {
     if (page->room-- > 0)
-        return json_append(page->rows, record_export(record, AUDIENCE_LISTING).json);
+        return json_append(page->rows, caller_export(page->caller, record, AUDIENCE_LISTING));
     const cJSON *last = cJSON_GetArrayItem(page->rows, (int)json_count(page->rows) - 1);
     json_set_text(page->json, "next", json_text(last, "task_id", NULL));
     return NULL;
@@ -114,7 +115,7 @@ static int list_runs(struct call *call, const char *key, bool awaiting, struct e
                                       .awaiting = awaiting};
     auto_json cJSON *json = json_object();
     cJSON *rows = json_set(json, key, call->found ? take(call->found) : json_list());
-    struct page page = {json, rows, limit - (int64_t)json_count(rows)};
+    struct page page = {&call->caller, json, rows, limit - (int64_t)json_count(rows)};
     json_set_text(json, "next", NULL);
     const char *group = json_text(query, "group", NULL);
     int status = group ? add_group(call, group, &page, err) : add_matches(call, filter, &page, err);
@@ -158,5 +159,5 @@ int api_show_run(struct call *call, struct error *err)
 {
     (void)err;
     movement_find(&call->server->store, call->run);
-    return reply_record(&call->reply, 200, call->run);
+    return reply_record(call, 200, call->run);
 }

@@ -34,7 +34,7 @@ static int accepted(struct call *call, const struct record *record)
 {
     auto_free char *location = format("/api/runs/%s", record->task_id);
     reply_header(&call->reply, "Location", location);
-    return reply_record(&call->reply, 202, record);
+    return reply_record(call, 202, record);
 }
 
 static int accepted_before(struct call *call, const char *id, struct error *err)

@@ -95,10 +95,11 @@ struct request {
     /* Picks one of the templates that match, or none. Without it, they are only mentioned. */
     const struct template *(*choose_template)(const struct templates *matches);
     FILE *progress;
-    const char *task_id;           /* one that the caller has already handed out */
-    const char *submitter;         /* a token's name; an earlier run hands on its own */
-    const char *name;              /* the caller's own id for the run: see retry.h */
-    const char *replaces;          /* the run that has that name now */
+    bool progress_leaves;  /* others than the operator read it, so held-out tests silence it */
+    const char *task_id;   /* one that the caller has already handed out */
+    const char *submitter; /* a token's name; an earlier run hands on its own */
+    const char *name;      /* the caller's own id for the run: see retry.h */
+    const char *replaces;  /* the run that has that name now */
     const struct strings *workers; /* each --worker, for the attempts to take in turn */
     const struct group *group;     /* the run's place in one */
     struct tries *tries;           /* with --retries; the run updates it */

@@ -60,7 +60,7 @@ static int run_script(struct site *site, const struct skill *skill, struct buffe
     struct script script = {skill->contract_path, out};
     auto_workspace struct workspace workspace = WORKSPACE_NONE;
     auto_stage struct stage stage = {.name = "decision",
-                                     .log = "decision.log",
+                                     .log = EVIDENCE_DECISION,
                                      .describe = describe_script,
                                      .context = &script,
                                      .offline = "the decision script never has a network",

@@ -10,6 +10,7 @@
 #include "runner/supervisor/stage/evidence.h"
 #include "runner/temporal/activities/activities.h"
 #include "runner/travel/export.h"
+#include "runner/travel/outward.h"
 
 #define LONGEST_TEXT (4 * KIB)
 #define LONGEST_LIST (16 * KIB)
@@ -73,16 +74,46 @@ static int upload_export(const struct assignment *assignment, const struct recor
     return status;
 }
 
+/* The sealed file goes, with its list of hashes, only if it has nothing that must stay. */
+static int upload_record(const struct bucket *bucket, const struct record *record,
+                         const char *prefix, struct error *err)
+{
+    auto_record struct record *outward = outward_record(record);
+    auto_export struct exported whole = record_export(record, AUDIENCE_OUTPUT);
+    auto_export struct exported shown = record_export(outward, AUDIENCE_OUTPUT);
+    if (record->evidence_sha256 && cJSON_Compare(whole.json, shown.json, true))
+        return bucket_upload(bucket, record->evidence, prefix, EVIDENCE_RECORD, err) < 0
+                   ? -1
+                   : bucket_upload(bucket, record->evidence, prefix, EVIDENCE_SUMS, err);
+    auto_free char *key = path_join(prefix, EVIDENCE_RECORD);
+    auto_buffer struct buffer text = {0};
+    json_print(&text, shown.json, true);
+    return bucket_put(bucket, key, &text, err);
+}
+
+static int upload_files(const struct bucket *bucket, const struct record *record, bool with_patch,
+                        const char *prefix, struct error *err)
+{
+    auto_strings struct strings names = {0};
+    if (outward_list_files(record, &names, NULL, err) < 0)
+        return -1;
+    if (with_patch)
+        strings_add(&names, EVIDENCE_PATCH);
+    strings_each (name, &names) {
+        if (bucket_upload(bucket, record->evidence, prefix, name, err) < 0)
+            return -1;
+    }
+    return upload_record(bucket, record, prefix, err);
+}
+
 int deliver_evidence(const struct assignment *assignment, const char *name,
                      const struct record *record, cJSON *result, struct error *err)
 {
     const struct bucket *bucket = assignment->bucket;
-    const char *folder = record->evidence;
     /* Attempts on two machines must not mix their files. */
     auto_free char *prefix = format("runs/%s/%s", name, record->task_id);
-    auto_free char *place = bucket ? path_join(bucket->name, prefix) : copy_text(folder);
+    auto_free char *place = bucket ? path_join(bucket->name, prefix) : copy_text(record->evidence);
     auto_free char *patch = path_join(place, EVIDENCE_PATCH);
-    auto_strings struct strings names = {0};
     auto_export struct exported shown = record_export(record, deliver_audience(assignment));
     json_set_text(result, "worker", assignment->worker);
     json_set_text(result, "evidence", place);
@@ -93,15 +124,8 @@ int deliver_evidence(const struct assignment *assignment, const char *name,
                                      risk->meaning, risk->flag);
         json_set_text(result, "patch_withheld", why);
     }
-    if (bucket && directory_list(AT_FDCWD, folder, SIZE_MAX, &names) < 0)
-        return error_errno(err, "cannot list %s", folder);
-    strings_each (entry, &names) {
-        if (!text_is(entry, EVIDENCE_OBJECTS) && !text_is(entry, EVIDENCE_TYPED_TASK) &&
-            !text_is(entry, EVIDENCE_UNCOMMITTED) &&
-            !(shown.withheld && text_is(entry, EVIDENCE_PATCH)) &&
-            bucket_upload(bucket, folder, prefix, entry, err) < 0)
-            return -1;
-    }
+    if (bucket && upload_files(bucket, record, shown.patch, prefix, err) < 0)
+        return -1;
     auto_error struct error stays = {0};
     if (!bucket || !shown.patch || export_check(record, &stays) < 0)
         return 0;

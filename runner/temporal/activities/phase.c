@@ -114,6 +114,7 @@ cJSON *activity_phase(const struct assignment *assignment, struct error *err)
                                 .start = json_text(order, "start_sha", ""),
                                 .settings = &job,
                                 .progress = assignment->progress,
+                                .progress_leaves = true,
                                 .skill = json_text(order, "skill", ""),
                                 .branch = json_text(order, "branch", ""),
                                 .input = &input,

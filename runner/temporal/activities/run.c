@@ -2,6 +2,7 @@
 #include "runner/order/order.h"
 #include "runner/supervisor/retry.h"
 #include "runner/temporal/activities/activities.h"
+#include "runner/travel/outward.h"
 
 static struct record *run_once(const struct assignment *assignment, const struct ticket *ticket,
                                struct error *err)
@@ -14,6 +15,7 @@ static struct record *run_once(const struct assignment *assignment, const struct
         return take(retry.last);
     auto_request struct request request = ticket_request(ticket);
     request.progress = assignment->progress;
+    request.progress_leaves = true;
     /* An attempt that we know nothing of may have landed its own. */
     request.settings.auto_approve &= activity->attempt == 1;
     return retry_run(&retry, &request, err);
@@ -30,6 +32,7 @@ cJSON *activity_run(const struct assignment *assignment, struct error *err)
     auto_record struct record *record = stored ? NULL : run_once(assignment, &ticket, err);
     if (!record)
         return stored;
-    auto_export struct exported result = record_export(record, deliver_audience(assignment));
+    auto_record struct record *shown = outward_record(record);
+    auto_export struct exported result = record_export(shown, deliver_audience(assignment));
     return deliver_outcome(assignment, activity->name, record, result.json, err);
 }

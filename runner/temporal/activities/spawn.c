@@ -40,7 +40,8 @@ static cJSON *spawn_within(const struct assignment *assignment, const char *repo
                                       .restarts = true,
                                       .repo = repo,
                                       .settings = settings,
-                                      .progress = assignment->progress};
+                                      .progress = assignment->progress,
+                                      .progress_leaves = true};
     cJSON *stored = deliver_recall(assignment);
     auto_json cJSON *result = stored ? NULL : spawn_run(assignment->store, &spawn, err);
     auto_record struct record *record =

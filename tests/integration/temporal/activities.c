@@ -69,6 +69,26 @@ Test(temporal_activity, a_patch_that_holds_a_secret_stays_on_the_worker)
     expect_text(sh_ok("find s3 -name run.skep"), "");
 }
 
+Test(temporal_activity, held_out_tests_stay_on_the_worker)
+{
+    s3_start();
+    put("held/test.sh", "printf '1..1\\nnot ok 1 - unseen\\n' | tee tap.log; false\n");
+    worker_start("a", "--worker-cmd tools/worker.py --s3-bucket logs");
+    sh_ok("skep --home state-a project setup $REMOTE --verify-command 'sh test.sh' --held-out held "
+          "--test-report tap.log");
+    const char *const jobs[] = {EDITS("6 * 7"), ON_REMOTE "'caste': 'verifier'"};
+    for (size_t i = 0; i < LENGTH(jobs); i++) {
+        const cJSON *outcome = job_do("skep.run", jobs[i]);
+        expect_text(field(outcome, "result.state"), "failed");
+        expect_lacks(field(outcome, "result"), "unseen");
+        sh_ok("grep -rq unseen state-a/runs/%s", field(outcome, "result.task_id"));
+        expect_has(
+            sh_ok("cat s3/%s/record.json", field(outcome, "result.evidence") + strlen("s3://")),
+            "had held-out tests");
+    }
+    expect_text(sh("grep -rl unseen s3").out, "");
+}
+
 Test(temporal_activity, a_phase_returns_the_deepest_reply_that_is_valid)
 {
     worker_start("a", "");

@@ -129,10 +129,10 @@ Test(ci_outputs, held_out_tests_reach_neither_the_log_nor_a_file)
     const struct ran ran =
         sh("cd clone; skep ci --policy ../policy.toml --out ../out >../log 2>&1");
     expect_status(ran, 3);
-    expect_has(output("junit.xml"), NAMED "hidden");
-    expect_text(sh("grep -a test_hidden out/run.skep").out, "");
+    expect_has(output("junit.xml"), "<failure");
+    expect_has(output("summary.md"), "had held-out tests");
     expect_text(field(parsed(sh_ok(IMPORT "--json")), "state"), "failed");
-    expect_text(sh("grep -lE 'the-answer|unnamed' log step-summary out/*").out, "");
+    expect_text(sh("grep -lE 'the-answer|test_hidden|unnamed' log step-summary out/*").out, "");
     expect_has(sh_ok("cat %s/output.log", field(parsed(output("run.json")), "evidence")),
                "the-answer");
 }

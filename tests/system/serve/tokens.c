@@ -234,3 +234,24 @@ Test(serve_tokens, see_nothing_of_another_repository)
         get(scratch_text("/api/runs?group=%s&before=%s", group, field(ranked.json, "next"))),
         "runs.0.rank", "2");
 }
+
+Test(serve_tokens, held_out_tests_are_for_those_who_may_approve_and_an_export_names_the_submitter)
+{
+    put("held/test.sh", "printf '1..1\\nnot ok 1 - unseen\\n' | tee tap.log; false\n");
+    sh_ok("skep project setup repo --verify-command 'sh test.sh' --held-out held "
+          "--test-report tap.log");
+    add_token("bot", "--can submit,approve");
+    add_token("ada", "--can approve");
+    serve("");
+    const char *id = id_of(post_as("bot", "/api/runs", "{'repo': 'repo', 'caste': 'verifier'}"));
+    await_end(id);
+    static const char *const parts[] = {"", "/logs/output", "/events"};
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        const char *path = scratch_text("/api/runs/%s%s", id, parts[i]);
+        expect_has(get_as("ada", path).body, i < 2 ? "unseen" : "position");
+        expect_lacks(expect_code(get_as("bot", path), i == 1 ? 403 : 200).body,
+                     i < 2 ? "unseen" : "position");
+    }
+    expect_has(sh_ok("skep export %s --out run.skep; tar xOf run.skep run.json", id),
+               "\"submitter\": \"bot\"");
+}

@@ -16,6 +16,7 @@ Test(travel_export, is_a_tar_file_with_no_typed_secret)
     sh_ok(
         "mkdir x; cd x; tar xf ../run.skep; sha256sum -c SHA256SUMS; test -s evidence/verify.log");
     expect_text(sh("grep -rl " TOKEN " x").out, "");
+    expect_lacks(sh_ok("skep review $ID --markdown"), TOKEN);
     expect_text(sh_ok("stat -c %%a run.skep"), "600");
     expect_has(sh_ok("cat $SKEP_HOME/signing-keys"), "/key.pem");
 }
@@ -60,6 +61,8 @@ Test(travel_export, tells_nothing_of_held_out_tests_nor_of_this_machine)
             attempt("--held-out held", FIX);
         sh_ok("grep -rq unseen $EVIDENCE; skep export $ID --key key.pem --out run.skep");
         expect_text(sh("grep -a -e unseen -e $SCRATCH run.skep").out, "");
+        expect_has(sh_ok("skep review $ID"), "unseen");
+        expect_lacks(sh_ok("skep review $ID --markdown"), "unseen");
         expect_field(arrive(KEYED), "state", "failed");
         expect_has(sh_ok(FAR "review $ID; " FAR "review $ID --markdown"), "had held-out tests");
     }

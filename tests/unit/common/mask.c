@@ -89,7 +89,9 @@ Test(mask, finds_a_secret_however_json_escapes_it_and_leaves_json, .init = scrat
      .fini = scratch_leave)
 {
     static const char *const values[] = {"<k9&Zq+7Lm>", "\"q/\\u\\\\\t\\\"7Lm", "/a1b2c3d4",
-                                         "\xf0\x9f\x90\x9d" "caf\xc3\xa9-\xe2\x82\xac" "42"};
+                                         "\xf0\x9f\x90\x9d"
+                                         "caf\xc3\xa9-\xe2\x82\xac"
+                                         "42"};
     put("spell.py", "import json, random, sys\n"
                     "def units(c): return '\\\\u' + c.encode('utf-16-be').hex('|', 2)\n"
                     "def spell(c):\n"
