@@ -5,6 +5,7 @@
 #include <string.h>
 
 #include "castes/registry.h"
+#include "common/display.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "runner/store/runs.h"
@@ -193,6 +194,25 @@ static void leave_out(struct settings *own, const struct settings *flags, bool g
         own->minimal = own->no_template = false;
 }
 
+/* Otherwise `project setup` would seem to have saved a key such as fail-on-risk. */
+static int name_keys_of_runs(const struct policy *policy, const struct policy_entries *entries,
+                             const char *directory, struct error *err)
+{
+    cleanup(policy_values_free) struct policy_values all = {0};
+    auto_strings struct strings others = {0};
+    if (policy_interpret(entries, (struct policy_scope){~0U, 0, directory}, &all, err) < 0)
+        return -1;
+    strings_each (name, &all.named) {
+        if (!strings_has(&policy->values.named, name))
+            strings_add(&others, name);
+    }
+    auto_free char *names = strings_join(&others, ", ");
+    if (others.count)
+        display_line(stderr, COLOUR_NONE,
+                     "skep: a project cannot hold %s; for that, give --policy to each run", names);
+    return 0;
+}
+
 int policy_take(struct settings *settings, enum place place, const struct store *store,
                 struct policy_subject subject, struct error *err)
 {
@@ -211,7 +231,8 @@ int policy_take(struct settings *settings, enum place place, const struct store 
     if ((committed && (open_subject(&repository, store, subject, err) < 0 ||
                        read_commit(&policy, &repository, &inspector, &bytes, err) < 0)) ||
         policy_file_parse(&inspector, &bytes, &entries, err) < 0 ||
-        policy_adopt(&policy, &entries, directory, place, &own, err) < 0)
+        policy_adopt(&policy, &entries, directory, place, &own, err) < 0 ||
+        (place == IN_PROJECT && name_keys_of_runs(&policy, &entries, directory, err) < 0))
         return error_context(err, "%s", settings->policy);
     policy.sha256 = copy_text(digest_bytes(buffer_text(&bytes), bytes.length).hex);
     leave_out(&own, settings, subject.earlier);

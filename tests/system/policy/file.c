@@ -187,6 +187,15 @@ Test(policy_file, exec_takes_its_grants_and_passes_over_the_rest)
     expect_has(sh_ok("skep project show repo --policy p.toml"), "A=b");
 }
 
+Test(policy_file, a_project_names_the_keys_that_it_cannot_hold)
+{
+    put("p.toml", "fail_on_risk = true\nmemory = '1G'\nretries = 2\n");
+    put("q.toml", "memory = '1G'\n");
+    expect_has(sh("skep project setup repo --policy p.toml").err, "hold fail-on-risk, retries;");
+    expect_has(sh("skep project show repo --policy p.toml").err, "hold fail-on-risk, retries;");
+    expect_text(sh("skep project setup repo --policy q.toml").err, "");
+}
+
 Test(policy_file, an_export_sets_up_another_clone_alike)
 {
     sh_ok("git clone -q repo twin; cd repo; skep project setup . --verify-command 'a \"b\" \\d' "
