@@ -109,7 +109,7 @@ static void show_model(const struct record *record)
     const struct provider_use *provider = record->provider;
     const struct usage *usage = &record->usage;
     auto_free char *used = strings_join(&usage->models, ", ");
-    if (provider)
+    if (provider && !record->recheck_of)
         row("model", COLOUR_NONE, "%s at %s: %.0f call%s, %.0f tokens in, %.0f out",
             *used             ? used
             : provider->model ? provider->model
@@ -264,7 +264,9 @@ void show_verdict(const struct record *record, bool full)
         row("changed", COLOUR_NONE, "%s (+%" PRId64 " -%" PRId64 ")", files, record->lines_added,
             record->lines_removed);
     }
-    if (changed->count || (full && caste && !caste_has_step(caste, STEP_KEEP_FILES)))
+    /* Until the run ends, its checks hold what it would end with if it were cut short. */
+    if (record->finished &&
+        (changed->count || (full && caste && !caste_has_step(caste, STEP_KEEP_FILES))))
         show_checks(record, full);
     show_warnings(record, full);
     show_artifacts(record, full);

@@ -32,6 +32,7 @@ Test(approvals_granting, a_job_with_no_network_reaches_a_host_that_it_was_just_d
     expect_text(stored("$ID", "grantable"), json("['site.test']"));
     expect_has(sh_ok("skep logs $ID"), "denied: site.test; to grant it: ");
     expect_has(sh_ok("skep status"), "skep grant ");
+    expect_lacks(sh_ok("skep review $ID"), "did not get that far");
     expect_has(sh_ok("cat progress"), "site.test is denied; from another terminal: skep grant ");
     expect_has(sh_ok("skep grant $ID SITE.test. --actor ada"), "can reach site.test");
     expect_has(sh_ok("skep grant $ID site.test"), "already granted");

@@ -30,6 +30,15 @@ static const char *id_of(const char *revision)
     return sh_ok("git -C repo rev-parse %s", revision);
 }
 
+Test(ci_recheck, shows_no_model_as_it_called_none)
+{
+    setenv("ANTHROPIC_API_KEY", "sk-dummy-0123456789", 1);
+    const char *id = run_edit("--broker anthropic");
+    expect_has(sh_ok("skep review %s", id), "  model ");
+    unsetenv("ANTHROPIC_API_KEY");
+    expect_lacks(sh_ok("skep recheck %s", id), "  model ");
+}
+
 Test(ci_recheck, lands_the_same_change_on_the_tip_with_no_worker)
 {
     struct ended first = run_commands("", EDIT);
