@@ -5,20 +5,13 @@
 
 #include "common/file.h"
 #include "common/id.h"
-#include "common/path.h"
-#include "common/places.h"
-#include "common/words.h"
 #include "policy/dependencies.h"
 #include "policy/given_variables.h"
-#include "policy/unverified.h"
 #include "runner/record/shapes.h"
-#include "runner/signing/signer.h"
 #include "runner/supervisor/plan/installation.h"
 #include "runner/supervisor/plan/project.h"
 #include "runner/supervisor/plan/repository.h"
-#include "runner/workspace/delivery/upstream.h"
 #include "runner/workspace/storage/cache.h"
-#include "sandbox/job/private_paths.h"
 
 static int choose_caste(struct plan *plan, struct error *err)
 {
@@ -32,117 +25,6 @@ static int choose_caste(struct plan *plan, struct error *err)
     auto_free char *list = strings_join(&names, ", ");
     error_usage(err, "there is no caste called %s", name);
     return error_fix(err, "choose one of: %s", list);
-}
-
-static int check_pin(struct plan *plan, struct error *err)
-{
-    const char *typed = plan->request->source.repo;
-    if (text_is_blank(plan->settings.verify))
-        free_at(&plan->settings.verify);
-    /* With no pin, the new run could land what nothing has checked and no key vouches for. */
-    const struct source *source = &plan->request->source;
-    bool launders =
-        source->earlier && record_is_unvouched(source->earlier) && source->kind != SOURCE_VISITED;
-    if (plan->settings.verify || !(plan->caste->runs_pin || launders))
-        return 0;
-    auto_free char *repo = words_quote(typed);
-    auto_free char *skep = places_invocation();
-    if (launders)
-        error_usage(err, "run %s was imported, and %s has no pin to check its change with",
-                    id_short(source->earlier->task_id), typed);
-    else
-        error_usage(err, "the %s has no command to run for %s", plan->caste->name, typed);
-    return error_fix(err, "pin one: %s project setup %s --verify-command 'make test'%s", skep, repo,
-                     plan->given.diff_base ? "; or give --policy a file that sets verify-command"
-                                           : "");
-}
-
-static bool is_in_own_branch(const struct plan *plan, const struct record *earlier,
-                             const char *commit)
-{
-    const char *const tips[] = {NULL, earlier->base_branch};
-    for (size_t i = 0; i < LENGTH(tips); i++) {
-        auto_error struct error absent = {0};
-        git_oid tip, tree;
-        if (repository_resolve(&plan->repository, tips[i], &tip, &tree, &absent) == 0 &&
-            repository_contains(&plan->repository, &tip, commit))
-            return true;
-    }
-    return false;
-}
-
-/* Nobody reviews a phase's change, so only a pin stands between it and the default branch. */
-static int check_phase_branch(const struct plan *plan, struct error *err)
-{
-    const struct skill_brief *skill = plan->request->skill;
-    if (!skill || plan->settings.verify || strings_has(&plan->settings.accept, ACCEPT_UNVERIFIED))
-        return 0;
-    const char *branch = skill->progress.identity.branch;
-    enum branch_role role;
-    if (upstream_branch_role(&plan->repository, branch, &role, err) < 0)
-        return -1;
-    if (role == BRANCH_ORDINARY)
-        return 0;
-    error_usage(err, "%s %s, and there is no pin to test the change with", branch,
-                branch_role_text(role));
-    return error_fix(err, "give one with --verify or in the project's settings, name another "
-                          "branch, or push untested with --accept " ACCEPT_UNVERIFIED);
-}
-
-/* A run trusts its base: that is set up unasked, supplies the tests, and lands with no diff. */
-static int check_imported_base(const struct plan *plan, struct error *err)
-{
-    const struct source *source = &plan->request->source;
-    const struct record *earlier = source->earlier;
-    if (!earlier || !record_is_unvouched(earlier) || source->kind == SOURCE_RECHECKED)
-        return 0;
-    const char *start = earlier->base;
-    if (earlier->diff_base && is_in_own_branch(plan, earlier, start))
-        start = earlier->diff_base->tip;
-    if (is_in_own_branch(plan, earlier, start))
-        return 0;
-    auto_free char *skep = places_invocation();
-    const char *id = id_short(earlier->task_id);
-    error_usage(err, "run %s was imported, and its base %.12s is not in your branch", id, start);
-    return error_fix(
-        err, "move its change onto your branch, and go on from that run: %s recheck %s", skep, id);
-}
-
-/* The project's key stays hidden from a run that is signed with another, or with none. */
-static int settle_receipt_key(struct plan *plan, struct error *err)
-{
-    struct settings *settings = &plan->settings;
-    if (text_is_blank(settings->receipt_key))
-        free_at(&settings->receipt_key);
-    else
-        strings_add_once(&settings->grants.hide, settings->receipt_key);
-    /* So too from the runs that go on from this one. */
-    if (!text_is_blank(plan->given.receipt_key))
-        strings_add_once(&plan->given.grants.hide, plan->given.receipt_key);
-    if (!text_is_blank(plan->project.settings.receipt_key))
-        strings_add_once(&settings->grants.hide, plan->project.settings.receipt_key);
-    if (private_paths_list(PRIVATE_KEY, &settings->grants.hide, err) < 0)
-        return -1;
-    return settings->receipt_key && plan->request->source.kind != SOURCE_VISITED
-               ? signer_check(settings->receipt_key, err)
-               : 0;
-}
-
-/* The sandbox hides every backup where it is. These are the ones that a job could get a copy of:
- * with all of them among the settings, each new one would have every set-up run again. */
-static int hide_backups(struct plan *plan, const struct strings *tops, struct error *err)
-{
-    auto_strings struct strings backups = {0}, copied = {0};
-    strings_add_all(&copied, tops);
-    strings_each (path, &plan->settings.agent_config)
-        strings_adopt(&copied, path_resolve(path));
-    if (private_paths_list(PRIVATE_BACKUP, &backups, err) < 0)
-        return -1;
-    strings_each (backup, &backups) {
-        if (path_within_any(backup, &copied))
-            strings_add_once(&plan->settings.grants.hide, backup);
-    }
-    return 0;
 }
 
 static int check_grants(struct plan *plan, struct error *err)
@@ -176,14 +58,15 @@ static int settle_settings(struct plan *plan, const struct store *store,
         settings_narrow(&project);
     settings_fill(&plan->settings, &plan->given, ANYWHERE);
     settings_fill(&plan->settings, &project, IN_PROJECT);
-    if (plan_enter_machine(plan, err) < 0 || settle_receipt_key(plan, err) < 0 ||
-        hide_backups(plan, &tops, err) < 0)
+    if (plan_enter_machine(plan, err) < 0 || plan_private_paths(plan, &tops, err) < 0)
         return -1;
     project_list_hidden(&plan->settings.grants.hide, &tops, &plan->hidden);
     if (plan->settings.setup.command)
         dependencies_named_by(plan->settings.setup.command, plan->repository.subdirectory,
                               &plan->setup_paths, &plan->setup_programs);
-    return check_pin(plan, err) < 0 ? -1 : check_phase_branch(plan, err);
+    if (text_is_blank(plan->settings.verify))
+        free_at(&plan->settings.verify);
+    return plan->settings.verify ? 0 : plan_check_unpinned(plan, err);
 }
 
 static int choose_route(struct plan *plan, struct inspector *inspector, struct error *err)
@@ -287,7 +170,7 @@ int plan_make(struct plan *plan, const struct store *store, const struct request
     if (choose_caste(plan, err) < 0 || settings_check(&plan->given, plan->caste->name, err) < 0 ||
         plan_session(plan, err) < 0 || plan_check_dirty(plan, err) < 0 ||
         plan_open_repository(plan, store, err) < 0 || plan_follow_move(plan, store, err) < 0 ||
-        choose_commit(plan, err) < 0 || check_imported_base(plan, err) < 0 ||
+        choose_commit(plan, err) < 0 || plan_check_imported_base(plan, err) < 0 ||
         plan_subject(plan, store, err) < 0 || settle_settings(plan, store, inspector, err) < 0 ||
         plan_uncommitted(plan, store, inspector, err) < 0 ||
         plan_carry(plan, store, inspector, err) < 0 || plan_held_out(plan, inspector, err) < 0 ||

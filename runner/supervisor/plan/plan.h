@@ -79,6 +79,10 @@ int plan_credentials(struct plan *plan, struct error *err);
 int plan_model(struct plan *plan, const struct store *store, struct error *err);
 void plan_typed_secrets(struct plan *plan);
 int plan_permit(struct plan *plan, const struct store *store, struct error *err);
+/* `tops` are the checkouts that the job may get a copy of. */
+int plan_private_paths(struct plan *plan, const struct strings *tops, struct error *err);
+int plan_check_imported_base(const struct plan *plan, struct error *err); /* imported.c */
+int plan_check_unpinned(const struct plan *plan, struct error *err);      /* unpinned.c */
 /* policy_origin.c: refuses a policy that comes from the change under test. */
 int plan_check_policy(const struct plan *plan, struct inspector *inspector, struct error *err);
 /* machine.c: the machine's ceiling, on the settings and then on all that was made of them. */
