@@ -14,6 +14,7 @@ void authorities_use_hosts(CURL *curl)
     for (const char *const *bundle = bundles; *bundle; bundle++) {
         if (stat(*bundle, &status) == 0) {
             curl_easy_setopt(curl, CURLOPT_CAINFO, *bundle);
+            curl_easy_setopt(curl, CURLOPT_PROXY_CAINFO, *bundle);
             return;
         }
     }

@@ -136,6 +136,7 @@ static void aim(CURL *curl, const struct endpoint *endpoint, struct exchange *ex
         (long)(endpoint->tls ? CURL_HTTP_VERSION_2TLS : CURL_HTTP_VERSION_2_PRIOR_KNOWLEDGE));
     curl_easy_setopt(curl, CURLOPT_SSLCERT, endpoint->certificate);
     curl_easy_setopt(curl, CURLOPT_SSLKEY, endpoint->private_key);
+    authorities_use_hosts(curl);
     if (endpoint->authorities) {
         curl_easy_setopt(curl, CURLOPT_CAINFO, endpoint->authorities);
         curl_easy_setopt(curl, CURLOPT_CAPATH, NULL);
@@ -233,7 +234,6 @@ int grpc_call(struct channel *channel, const struct grpc_call *call, struct buff
     int status = judge(curl, curl_easy_perform(curl), &exchange, err);
     /* It points into this frame of the stack. */
     curl_easy_reset(curl);
-    authorities_use_hosts(curl);
     return status < 0 ? -1 : grpc_unframe(&exchange.body, reply, err);
 }
 

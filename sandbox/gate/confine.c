@@ -9,6 +9,7 @@
 #include <sys/resource.h>
 #include <unistd.h>
 
+#include "common/authorities.h"
 #include "common/bundled.h"
 #include "sandbox/gate/confine.h"
 #include "sandbox/job.h"
@@ -16,6 +17,7 @@
 #include "sandbox/seccomp/filter.h"
 
 static const char *const readable[] = {JOB_SYSTEM_DIRECTORIES,
+                                       AUTHORITY_BUNDLES,
                                        "/etc/hosts",
                                        "/etc/host.conf",
                                        "/etc/resolv.conf",
@@ -23,7 +25,6 @@ static const char *const readable[] = {JOB_SYSTEM_DIRECTORIES,
                                        "/etc/gai.conf",
                                        "/etc/ld.so.cache",
                                        "/etc/ssl/certs",
-                                       "/etc/ssl/cert.pem",
                                        "/etc/ssl/openssl.cnf",
                                        "/etc/pki/ca-trust",
                                        "/etc/pki/tls/certs",

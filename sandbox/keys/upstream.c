@@ -170,6 +170,7 @@ static void set_connection(struct exchange *exchange)
     curl_easy_setopt(curl, CURLOPT_NOSIGNAL, 1L);
     curl_easy_setopt(curl, CURLOPT_TCP_KEEPALIVE, 1L);
     curl_easy_setopt(curl, CURLOPT_CONNECTTIMEOUT, CONNECT_SECONDS);
+    authorities_use_hosts(curl);
     if (trusted->length)
         curl_easy_setopt(curl, CURLOPT_CAINFO_BLOB,
                          &((struct curl_blob){trusted->data, trusted->length, CURL_BLOB_NOCOPY}));
@@ -258,7 +259,6 @@ bool upstream_exchange(const struct holder *holder, CURL *curl, int channel,
     }
     bool sound = skip_body(&exchange) && flush(&exchange);
     curl_easy_reset(curl);
-    authorities_use_hosts(curl);
     screen_free(&exchange.screen);
     error_clear(&exchange.undialled);
     buffer_free(&exchange.part);

@@ -244,6 +244,16 @@ Test(credential, the_authority_is_new_joins_the_usual_roots_and_vouches_for_no_o
     expect_text(inside_ok("", "echo ${SSL_CERT_FILE-unset}"), "unset");
 }
 
+/* As for the archive of `make dist`, whose libcurl was built for another distribution. */
+Test(credential, the_first_request_finds_the_hosts_authorities_where_libcurl_does_not_look)
+{
+    const char *host = "bwrap --dev-bind / / --tmpfs /etc/ssl --unsetenv SSL_CERT_FILE";
+    const char *request = job(RESOLVE "--credential TOKEN=site.test", WITH_TOKEN "/api");
+    expect_has(sh("%s %s", host, request).out, "cannot reach");
+    expect_text(sh_ok("%s --ro-bind $SSL_CERT_FILE /etc/ssl/ca-bundle.pem %s", host, request),
+                "ok");
+}
+
 Test(credential, a_value_that_cannot_serve_is_refused_and_not_repeated)
 {
     const char *const cases[][2] = {{"", "is empty or unset"},
