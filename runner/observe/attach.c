@@ -64,7 +64,7 @@ int observation_attach(struct observation *observation, const struct workspace *
     auto_close int reports = workspace_make(workspace, REPORTS_FOLDER);
     if (reports < 0)
         return error_errno(err, "cannot make %s", observation->reports);
-    job_attach(job, observers, JOB_OBSERVERS);
+    job_attach(job, observers, JOB_OBSERVERS)->borrowed = true;
     job_attach(job, observation->reports, JOB_REPORTS)->writable = true;
     start_through_launcher(workspace, job);
     note_carried(observation, job);

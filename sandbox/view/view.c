@@ -264,6 +264,21 @@ static int screen_grants(struct granting *granting, const struct job *job,
     return screening_run(&screen, &granting->trees, toolchains, err);
 }
 
+/* A job that could write skep's programs, or the libraries beside them, would be outside the
+ * sandbox at their next start. */
+static void guard_own_programs(struct view *view)
+{
+    static const char *const parts[] = {".", "../../bin/skep"};
+    for (size_t i = 0; i < LENGTH(parts); i++) {
+        auto_error struct error unknown = {0};
+        auto_free char *path = places_program(parts[i], &unknown);
+        if (!path)
+            return;
+        view_pin_way(view, path);
+        view_keep_read_only(view, path);
+    }
+}
+
 static int by_target(const void *left, const void *right)
 {
     return strcmp(((const struct mount *)left)->target, ((const struct mount *)right)->target);
@@ -296,6 +311,8 @@ int view_plan(struct view *view, const struct job *job, const struct identity *i
     add_links(view, &job->cow);
     if (screen_grants(&granting, job, &toolchains, err) < 0)
         return -1;
+    if (job->rw.count)
+        guard_own_programs(view);
     view_add_sysfs(view, limits);
     view_add_locale(view);
     add_attachments(view, job);
