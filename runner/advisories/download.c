@@ -1,5 +1,7 @@
 #include "runner/advisories/download.h"
 
+/* For CURLOPT_PROTOCOLS: libcurl keeps it, and its successor came only in 7.85. */
+#define CURL_DISABLE_DEPRECATION
 #include <curl/curl.h>
 #include <errno.h>
 #include <stdlib.h>
@@ -8,6 +10,7 @@
 #include "common/authorities.h"
 #include "common/file.h"
 #include "common/options.h"
+#include "common/reply_headers.h"
 #include "common/version.h"
 
 #define SIZE_LIMIT_GIB 4
@@ -19,6 +22,7 @@
 struct session {
     CURL *easy;
     struct curl_slist *headers;
+    struct strings reply_headers;
     int fd;
     uint64_t received;
     int failure; /* errno, from writing */
@@ -28,6 +32,7 @@ static void session_free(struct session *session)
 {
     curl_easy_cleanup(session->easy);
     curl_slist_free_all(session->headers);
+    strings_free(&session->reply_headers);
 }
 
 static size_t receive(char *bytes, size_t size, size_t count, void *context)
@@ -49,11 +54,10 @@ static void add_header(struct session *session, const char *name, const char *va
     session->headers = must(curl_slist_append(session->headers, line));
 }
 
-static char *copy_header(CURL *easy, const char *name)
+static char *copy_header(const struct session *session, const char *name)
 {
-    struct curl_header *header;
-    bool found = curl_easy_header(easy, name, 0, CURLH_HEADER, -1, &header) == CURLHE_OK;
-    return found ? copy_text(header->value) : NULL;
+    const char *value = reply_headers_find(&session->reply_headers, name);
+    return value ? copy_text(value) : NULL;
 }
 
 /* libcurl reads the proxy variables itself, and keeps credentials from other hosts. */
@@ -61,7 +65,7 @@ static void prepare(struct session *session, const struct download *download)
 {
     CURL *easy = session->easy;
     long patience = (long)((download->patience_ms + 999) / 1000);
-    const char *protocols = text_starts(download->url, "https:") ? "https" : "http,https";
+    long protocols = CURLPROTO_HTTPS | (text_starts(download->url, "https:") ? 0 : CURLPROTO_HTTP);
     const char *authorities = setting_or("CURL_CA_BUNDLE", setting_or("SSL_CERT_FILE", NULL));
     if (authorities)
         curl_easy_setopt(easy, CURLOPT_CAINFO, authorities);
@@ -69,8 +73,8 @@ static void prepare(struct session *session, const struct download *download)
     add_header(session, "If-Modified-Since", download->etag ? NULL : download->last_modified);
     curl_easy_setopt(easy, CURLOPT_HTTPHEADER, session->headers);
     curl_easy_setopt(easy, CURLOPT_URL, download->url);
-    curl_easy_setopt(easy, CURLOPT_PROTOCOLS_STR, protocols);
-    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS_STR, protocols);
+    curl_easy_setopt(easy, CURLOPT_PROTOCOLS, protocols);
+    curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS, protocols);
     curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L);
     curl_easy_setopt(easy, CURLOPT_MAXREDIRS, MOST_REDIRECTS);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, patience);
@@ -81,6 +85,8 @@ static void prepare(struct session *session, const struct download *download)
     curl_easy_setopt(easy, CURLOPT_FAILONERROR, 1L);
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, receive);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, session);
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, reply_headers_add);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, &session->reply_headers);
 }
 
 /* libcurl's detailed messages can quote a proxy's URL with its password, so they are not used. */
@@ -92,6 +98,7 @@ static int explain(const struct session *session, CURLcode result, struct error 
     } faults[] = {
         {CURLE_UNSUPPORTED_PROTOCOL, "it redirects away from HTTP or HTTPS, or from HTTPS to HTTP",
          "give the final URL with --from"},
+        {CURLE_WRITE_ERROR, "the reply has too many headers", "check --from"},
         {CURLE_PARTIAL_FILE, "the download was cut short", "try again"},
         {CURLE_OPERATION_TIMEDOUT, "the server is silent or too slow",
          "try again, or raise --timeout"},
@@ -130,8 +137,8 @@ int download_run(struct download *download, struct error *err)
         error_set(err, "the server answered HTTP %ld", status);
         return error_fix(err, "check --from, or choose what the server has with --ecosystem");
     }
-    replace_text(&download->etag, copy_header(session.easy, "ETag"));
-    replace_text(&download->last_modified, copy_header(session.easy, "Last-Modified"));
+    replace_text(&download->etag, copy_header(&session, "ETag"));
+    replace_text(&download->last_modified, copy_header(&session, "Last-Modified"));
     return 1;
 }
 

@@ -8,6 +8,8 @@
 
 #define USUAL_ATTEMPTS 5
 #define MOST_ATTEMPTS 100
+/* Before this version, every upload is signed as if it were empty. */
+#define CURL_SIGNS_UPLOADS 0x075700
 #define NAME_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-._"
 
 char *bucket_encode(const char *key)
@@ -75,6 +77,11 @@ int bucket_open(struct bucket *bucket, const char *name, struct error *err)
     *bucket = (struct bucket){0};
     if (!*own || *own == '.' || (*prefix && *prefix != '/'))
         return error_usage(err, "\"%s\" is no bucket: write NAME or s3://NAME/PREFIX", name);
+    const curl_version_info_data *curl = curl_version_info(CURLVERSION_NOW);
+    if (curl->version_num < CURL_SIGNS_UPLOADS) {
+        error_usage(err, "libcurl %s cannot sign an upload to a bucket", curl->version);
+        return error_fix(err, "build skep with libcurl 7.87 or later");
+    }
     if (configure(bucket, own, prefix, err) < 0) {
         bucket_close(bucket);
         err->usage = true;

@@ -9,6 +9,7 @@
 #include "common/display.h"
 #include "common/mask.h"
 #include "common/prose.h"
+#include "common/reply_headers.h"
 
 #define MOST_REDIRECTS 3
 #define FIRST_PAUSE_MS 250
@@ -30,20 +31,10 @@ void forge_call_free(struct forge_call *call)
     forge_reply_free(&call->reply);
 }
 
-const char *forge_reply_header(const struct forge_reply *reply, const char *name)
-{
-    size_t length = strlen(name);
-    strings_each (line, &reply->headers) {
-        if (strncasecmp(line, name, length) == 0 && line[length] == ':')
-            return line + length + 1 + strspn(line + length + 1, " \t");
-    }
-    return NULL;
-}
-
 /* Seconds, or an HTTP date as seconds since 1970; -1 for anything else. */
 static int64_t header_seconds(const struct forge_reply *reply, const char *name, bool *is_date)
 {
-    const char *value = forge_reply_header(reply, name);
+    const char *value = reply_headers_find(&reply->headers, name);
     struct tm time = {0};
     *is_date = value && strptime(value, "%a, %d %b %Y %H:%M:%S GMT", &time);
     if (*is_date)
@@ -57,7 +48,7 @@ static const char *const *spent_limit(const struct forge_reply *reply)
     static const char *const names[][2] = {{"X-RateLimit-Remaining", "X-RateLimit-Reset"},
                                            {"RateLimit-Remaining", "RateLimit-Reset"}};
     for (size_t i = 0; i < LENGTH(names); i++) {
-        if (text_is(forge_reply_header(reply, names[i][0]), "0"))
+        if (text_is(reply_headers_find(&reply->headers, names[i][0]), "0"))
             return names[i];
     }
     return NULL;
@@ -67,7 +58,7 @@ static bool is_limited(const struct forge_reply *reply)
 {
     return reply->status == 429 ||
            (reply->status == 403 &&
-            (spent_limit(reply) || forge_reply_header(reply, "Retry-After") ||
+            (spent_limit(reply) || reply_headers_find(&reply->headers, "Retry-After") ||
              strcasestr(buffer_text(&reply->body), "rate limit")));
 }
 
@@ -169,7 +160,7 @@ static int explain(const struct site *site, struct forge_reply *reply,
 /* Where a reply leads, if that is within the API: a renamed project's does. Else NULL. */
 static char *redirection(const struct site *site, const struct forge_call *call)
 {
-    const char *place = forge_reply_header(&call->reply, "Location");
+    const char *place = reply_headers_find(&call->reply.headers, "Location");
     long status = call->reply.status;
     if (!place || !(status == 307 || status == 308 || (!call->body && status / 100 == 3)))
         return NULL;

@@ -15,8 +15,6 @@ struct forge_reply {
 };
 
 void forge_reply_free(struct forge_reply *reply);
-/* The value of the first header of that name, which points into the reply; or NULL. */
-const char *forge_reply_header(const struct forge_reply *reply, const char *name);
 
 struct forge_client;
 

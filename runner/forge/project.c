@@ -4,6 +4,7 @@
 #include <string.h>
 
 #include "common/options.h"
+#include "common/reply_headers.h"
 #include "runner/forge/location.h"
 
 #define MOST_PAGES 100
@@ -183,9 +184,9 @@ static char *listing_path(const struct forge_project *project, const char *branc
 /* Only whether there is one is taken from the reply: its link may lead anywhere. */
 static bool has_next_page(const struct forge_reply *reply)
 {
-    const char *links = forge_reply_header(reply, "Link");
+    const char *links = reply_headers_find(&reply->headers, "Link");
     return (links && strstr(links, "rel=\"next\"")) ||
-           !text_is_blank(forge_reply_header(reply, "X-Next-Page"));
+           !text_is_blank(reply_headers_find(&reply->headers, "X-Next-Page"));
 }
 
 int forge_find_pull(struct forge_project *project, const struct pull_query *query,

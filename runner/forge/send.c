@@ -2,12 +2,12 @@
 #include <curl/curl.h>
 
 #include "common/authorities.h"
+#include "common/reply_headers.h"
 #include "common/version.h"
 #include "runner/forge/call.h"
 
 #define CONNECT_SECONDS 10L
 #define WHOLE_SECONDS 60L
-#define MOST_HEADERS 200
 
 struct request {
     CURL *curl;
@@ -18,17 +18,6 @@ static void request_free(struct request *request)
 {
     curl_easy_cleanup(request->curl);
     curl_slist_free_all(request->headers);
-}
-
-/* A proxy's answer, or an interim one, comes before the forge's own. */
-static size_t take_header(char *bytes, size_t size, size_t count, void *context)
-{
-    struct strings *headers = context;
-    auto_free char *line = copy_span(bytes, size * count);
-    if (text_starts(line, "HTTP/"))
-        strings_free(headers);
-    strings_adopt(headers, text_trim(line));
-    return headers->count > MOST_HEADERS ? 0 : size * count;
 }
 
 static void prepare(struct request *request, const struct forge_client *client, const char *url,
@@ -65,7 +54,7 @@ int forge_send(const struct forge_client *client, const char *url, const char *b
     prepare(&request, client, url, body);
     curl_easy_setopt(request.curl, CURLOPT_WRITEFUNCTION, intake_add);
     curl_easy_setopt(request.curl, CURLOPT_WRITEDATA, &intake);
-    curl_easy_setopt(request.curl, CURLOPT_HEADERFUNCTION, take_header);
+    curl_easy_setopt(request.curl, CURLOPT_HEADERFUNCTION, reply_headers_add);
     curl_easy_setopt(request.curl, CURLOPT_HEADERDATA, &reply->headers);
     CURLcode code = curl_easy_perform(request.curl);
     if (code == CURLE_OK) {

@@ -6,6 +6,7 @@
 
 #include "common/authorities.h"
 #include "common/clock.h"
+#include "common/reply_headers.h"
 #include "common/text.h"
 #include "common/version.h"
 #include "workers/kit/clock.h"
@@ -13,10 +14,10 @@
 /* Far longer than anyone waits. It keeps the arithmetic in range. */
 #define LONGEST_DELAY_MS 1e12
 
-static const char *header(CURL *easy, const char *name)
+static const char *header(const struct strings *received, const char *name)
 {
-    struct curl_header *found;
-    return curl_easy_header(easy, name, 0, CURLH_HEADER, -1, &found) ? "" : found->value;
+    const char *value = reply_headers_find(received, name);
+    return value ? value : "";
 }
 
 /* Negative unless the text is a number. */
@@ -29,21 +30,21 @@ static int64_t delay_ms(const char *text, double unit_ms)
     return (int64_t)(delay < LONGEST_DELAY_MS ? delay : LONGEST_DELAY_MS);
 }
 
-static int64_t retry_after_ms(CURL *easy)
+static int64_t retry_after_ms(const struct strings *received)
 {
-    int64_t delay = delay_ms(header(easy, "retry-after-ms"), 1);
+    int64_t delay = delay_ms(header(received, "retry-after-ms"), 1);
     if (delay < 0)
-        delay = delay_ms(header(easy, "retry-after"), 1000);
+        delay = delay_ms(header(received, "retry-after"), 1000);
     if (delay >= 0)
         return delay;
-    time_t date = curl_getdate(header(easy, "retry-after"), NULL);
+    time_t date = curl_getdate(header(received, "retry-after"), NULL);
     return date < 0 ? -1 : (int64_t)date * 1000 - clock_wall_ms();
 }
 
 /* The rule of the providers' own clients. */
-static bool may_retry(CURL *easy, long status)
+static bool may_retry(const struct strings *received, long status)
 {
-    const char *advice = header(easy, "x-should-retry");
+    const char *advice = header(received, "x-should-retry");
     if (text_is(advice, "true") || text_is(advice, "false"))
         return text_is(advice, "true");
     return status == 408 || status == 409 || status == 429 || status >= 500;
@@ -107,12 +108,15 @@ int exchange_post(const char *url, const char *const *headers, const char *body,
     struct intake intake = {&exchange->body, .limit = RESPONSE_LIMIT};
     curl_easy_setopt(easy, CURLOPT_WRITEFUNCTION, intake_add);
     curl_easy_setopt(easy, CURLOPT_WRITEDATA, &intake);
+    auto_strings struct strings received = {0};
+    curl_easy_setopt(easy, CURLOPT_HEADERFUNCTION, reply_headers_add);
+    curl_easy_setopt(easy, CURLOPT_HEADERDATA, &received);
 
     CURLcode code = perform(easy, deadline_ms);
     if (code == CURLE_OK) {
         curl_easy_getinfo(easy, CURLINFO_RESPONSE_CODE, &exchange->status);
-        exchange->may_retry = may_retry(easy, exchange->status);
-        exchange->retry_after_ms = retry_after_ms(easy);
+        exchange->may_retry = may_retry(&received, exchange->status);
+        exchange->retry_after_ms = retry_after_ms(&received);
     }
     curl_easy_cleanup(easy);
     curl_slist_free_all(list);
