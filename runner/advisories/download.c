@@ -18,6 +18,8 @@
 #define SLOWEST_BYTES_A_SECOND 256L
 #define HTTP_OK 200
 #define HTTP_NOT_MODIFIED 304
+/* Before this version, a password follows a redirect to another port or protocol. */
+#define CURL_KEEPS_PASSWORDS 0x075300
 
 struct session {
     CURL *easy;
@@ -60,6 +62,12 @@ static char *copy_header(const struct session *session, const char *name)
     return value ? copy_text(value) : NULL;
 }
 
+static bool may_follow(const char *url)
+{
+    return !strchr(url, '@') ||
+           curl_version_info(CURLVERSION_NOW)->version_num >= CURL_KEEPS_PASSWORDS;
+}
+
 /* libcurl reads the proxy variables itself, and keeps credentials from other hosts. */
 static void prepare(struct session *session, const struct download *download)
 {
@@ -75,7 +83,7 @@ static void prepare(struct session *session, const struct download *download)
     curl_easy_setopt(easy, CURLOPT_URL, download->url);
     curl_easy_setopt(easy, CURLOPT_PROTOCOLS, protocols);
     curl_easy_setopt(easy, CURLOPT_REDIR_PROTOCOLS, protocols);
-    curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, 1L);
+    curl_easy_setopt(easy, CURLOPT_FOLLOWLOCATION, (long)may_follow(download->url));
     curl_easy_setopt(easy, CURLOPT_MAXREDIRS, MOST_REDIRECTS);
     curl_easy_setopt(easy, CURLOPT_CONNECTTIMEOUT, patience);
     curl_easy_setopt(easy, CURLOPT_LOW_SPEED_TIME, patience);
@@ -133,6 +141,10 @@ int download_run(struct download *download, struct error *err)
     curl_easy_getinfo(session.easy, CURLINFO_RESPONSE_CODE, &status);
     if (status == HTTP_NOT_MODIFIED && session.headers)
         return 0;
+    if (status / 100 == 3 && !may_follow(download->url)) {
+        error_set(err, "it redirects, and a libcurl before 7.83 could send the password along");
+        return error_fix(err, "give the final URL with --from");
+    }
     if (status != HTTP_OK) {
         error_set(err, "the server answered HTTP %ld", status);
         return error_fix(err, "check --from, or choose what the server has with --ecosystem");
