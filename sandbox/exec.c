@@ -187,7 +187,7 @@ static void show_failed_connections(const cJSON *connections)
     json_each (connection, connections) {
         const char *error = json_text(connection, "error", NULL);
         if (error && ++count <= MOST_SHOWN)
-            display_line(stderr, COLOUR_NONE, "skep: could not reach %s port %d: %s",
+            display_line(stderr, COLOUR_NONE, "skep: the connection to %s port %d failed: %s",
                          json_text(connection, "host", ""),
                          (int)json_integer(connection, "port", 0), error);
     }

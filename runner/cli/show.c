@@ -63,8 +63,11 @@ static void show_origin(const struct record *record)
     text_row("task", record->title);
     row("job", COLOUR_NONE, "%s%s%s, started %s", record->caste, record->worker ? "/" : "",
         record->worker ? record->worker : "", record->created);
-    row("base", COLOUR_NONE, "%.12s (%s) in %s", record->base ? record->base : "", record->ref,
-        record->repo);
+    const char *base = record->base ? record->base : "";
+    if (record->ref && text_starts(base, record->ref))
+        row("base", COLOUR_NONE, "%.12s in %s", base, record->repo);
+    else
+        row("base", COLOUR_NONE, "%.12s (%s) in %s", base, record->ref, record->repo);
     if (record->diff_base)
         row("diff from", COLOUR_NONE, "%.12s, the merge base with %s", record->diff_base->commit,
             record->diff_base->ref);
@@ -110,13 +113,13 @@ static void show_model(const struct record *record)
     const struct usage *usage = &record->usage;
     auto_free char *used = strings_join(&usage->models, ", ");
     if (provider && !record->recheck_of)
-        row("model", COLOUR_NONE, "%s at %s: %.0f call%s, %.0f tokens in, %.0f out",
+        row("model", COLOUR_NONE, "%s at %s: %.0f call%s, %.0f token%s in, %.0f out",
             *used             ? used
             : provider->model ? provider->model
                               : provider->kind,
             provider->endpoint, usage->provider_calls.value,
             plural(usage->provider_calls.value == 1), usage->input_tokens.value,
-            usage->output_tokens.value);
+            plural(usage->input_tokens.value == 1), usage->output_tokens.value);
 }
 
 static void show_connections(const struct record *record, bool full)

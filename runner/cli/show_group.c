@@ -19,8 +19,9 @@ static void show_total(const struct usage *usage)
     auto_buffer struct buffer text = {0};
     buffer_format(&text, "%.1f s", usage->wall_ms.value / 1000);
     if (usage->provider_calls.value > 0)
-        buffer_format(&text, ", %.0f call%s, %.0f tokens in, %.0f out", usage->provider_calls.value,
-                      plural(usage->provider_calls.value == 1), usage->input_tokens.value,
+        buffer_format(&text, ", %.0f call%s, %.0f token%s in, %.0f out",
+                      usage->provider_calls.value, plural(usage->provider_calls.value == 1),
+                      usage->input_tokens.value, plural(usage->input_tokens.value == 1),
                       usage->output_tokens.value);
     if (usage->cost_usd.known)
         buffer_format(&text, ", $%.2f", usage->cost_usd.value);

@@ -61,8 +61,9 @@ Test(gate_record, a_granted_host_that_cannot_be_reached_is_an_error_and_no_denia
     struct ran ran = in_world(job("--strict --network site.test:81,absent.test",
                                   "curl -s site.test:81 || curl -s absent.test || true"));
     expect_status(ran, 0);
-    expect_has(ran.err, "could not reach site.test port 81: cannot connect: Connection refused");
-    expect_has(ran.err, "could not reach absent.test port 80: cannot resolve absent.test");
+    expect_has(ran.err,
+               "connection to site.test port 81 failed: cannot connect: Connection refused");
+    expect_has(ran.err, "connection to absent.test port 80 failed: cannot resolve absent.test");
 }
 
 Test(gate_record, strict_fails_a_job_for_a_denied_name)
