@@ -149,7 +149,7 @@ static void weigh_verification(struct run_outcome *outcome, const struct record 
         strings_has(&settings->accept, ACCEPT_UNVERIFIED))
         strings_add(&outcome->accepted, ACCEPT_UNVERIFIED);
     auto_free char *commands = strings_join(&ours->commands, "; ");
-    auto_free char *brief = text_headline(commands, BRIEF_COMMAND);
+    auto_free char *brief = record_brief_command(commands);
     switch (record->live.ruling) {
     case RULING_PASSED:
         if (settings->require_proof && record->tree && !ours->pinned)

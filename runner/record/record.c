@@ -3,8 +3,11 @@
 #include "common/clock.h"
 #include "common/display.h"
 #include "common/mask.h"
+#include "policy/typed_secrets.h"
 #include "runner/record/shapes.h"
 
+/* How much of a command a message quotes. */
+#define BRIEF_COMMAND 120
 /* For each flag, the record names this many paths. */
 #define MOST_RISK_PATHS 50
 
@@ -71,6 +74,14 @@ void record_note_skipped(struct record *record, const struct strings *paths, con
     else if (paths->count)
         record_note(record, "%s and %zu more are left out: %s", paths->items[0], paths->count - 1,
                     why);
+}
+
+char *record_brief_command(const char *command)
+{
+    auto_strings struct strings secrets = {0};
+    typed_secrets_add(&secrets, command, false);
+    auto_free char *masked = mask_text(&secrets, command);
+    return text_headline(masked, BRIEF_COMMAND);
 }
 
 void record_say(const struct record *record, const char *pattern, ...)

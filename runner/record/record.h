@@ -11,9 +11,6 @@
 #include "policy/verdict.h"
 #include "runner/record/reason.h"
 
-/* How much of a command a message quotes. */
-#define BRIEF_COMMAND 120
-
 struct denial {
     char *kind, *target, *hint;
     int64_t count;
@@ -402,6 +399,9 @@ void records_free(struct records *records);
 PRINTF(2, 3) void record_note(struct record *record, const char *pattern, ...);
 /* A note, if there are any `paths`, that they were left out. */
 void record_note_skipped(struct record *record, const struct strings *paths, const char *why);
+/* For a line of progress or a summary, which others may read: the start of an operator's command,
+ * with no credential that was typed into it. The caller frees it. */
+char *record_brief_command(const char *command);
 /* A line of live progress, which is not kept. */
 PRINTF(2, 3) void record_say(const struct record *record, const char *pattern, ...);
 /* A copy without the run's secrets, for the caller to free. */

@@ -219,7 +219,7 @@ static void announce(const struct build *build, const char *brief)
 
 int setup_build(struct build *build, const char *folder, struct candidate *made, struct error *err)
 {
-    auto_free char *brief = text_headline(build->site->plan->settings.setup.command, BRIEF_COMMAND);
+    auto_free char *brief = record_brief_command(build->site->plan->settings.setup.command);
     struct building building = {build, folder, 0};
     auto_workspace struct workspace workspace = WORKSPACE_NONE;
     auto_stage struct stage stage = {

@@ -83,7 +83,7 @@ static void describe_lock(void *context, struct job *job)
 /* It has the base's dependencies, among which the locking tool may be. */
 static int relock(struct site *site, struct error *err)
 {
-    auto_free char *brief = text_headline(site->plan->settings.setup.lock_command, BRIEF_COMMAND);
+    auto_free char *brief = record_brief_command(site->plan->settings.setup.lock_command);
     record_say(site->record, "skep: regenerating lock files: %s", brief);
     auto_workspace struct workspace workspace = WORKSPACE_NONE;
     auto_stage struct stage stage = {.name = "lock",

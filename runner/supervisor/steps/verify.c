@@ -33,7 +33,7 @@ static int check_directory(const struct site *site, struct error *why)
 static void run_checks(struct site *site, struct base_check *base, const struct strings *commands)
 {
     auto_free char *shown = strings_join(commands, "; ");
-    auto_free char *brief = text_headline(shown, BRIEF_COMMAND);
+    auto_free char *brief = record_brief_command(shown);
     auto_error struct error why = {0};
     record_say(site->record, "skep: re-verifying on a clean tree: %s", brief);
     if (check_directory(site, &why) == 0) {

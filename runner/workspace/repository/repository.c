@@ -44,7 +44,7 @@ static int refuse(const char *path, int status, struct error *err)
     error_git(err, "cannot open the repository %s", path);
     err->usage = true;
     if (has_extension(path, "extensions.objectformat", "sha256")) {
-        error_usage(err, "%s is a SHA-256 repository, which libgit2 cannot read", path);
+        error_usage(err, "%s is a SHA-256 repository, which skep cannot read", path);
         return error_fix(err, "convert a copy to SHA-1 with git fast-export and git fast-import");
     }
     return -1;

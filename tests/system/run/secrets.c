@@ -97,6 +97,18 @@ Test(run_secrets, the_password_in_any_granted_url_is_one)
     expect_field(run, "risks.0.flag", "secret_leak");
 }
 
+Test(run_secrets, one_typed_into_the_pin_or_the_setup_stays_out_of_progress_and_summary)
+{
+    const char *command = ": https://ada:hunter2-Zq81x@registry.test/simple";
+    sh_ok("skep project setup repo --setup-command '%s' --verify-command '%s; test ! -e new'",
+          command, command);
+    struct ended run = run_json("repo --worker shell 'touch new'");
+    expect_has(run.ran.err, "setting up a shared layer: : https://ada:[masked]@registry.test");
+    expect_has(run.ran.err, "on a clean tree: : https://ada:[masked]@registry.test");
+    expect_lacks(run.ran.err, "hunter2");
+    expect_has(json_text(run.record, "summary", ""), "ada:[masked]@");
+}
+
 Test(run_secrets, a_stock_password_raises_no_alarm)
 {
     setenv("DATABASE_URL", "postgres://postgres:postgres@db/app", 1);
