@@ -147,7 +147,8 @@ static int start_init(struct monitor *monitor, struct error *err)
         return -1;
     }
     limits_enter_cgroups(&sandbox->limiter, monitor->init);
-    sandbox->progress->moved = sandbox->limiter.memory.path || sandbox->limiter.pids.path;
+    sandbox->progress->moved =
+        sandbox->limiter.memory.path || sandbox->limiter.pids.path || sandbox->limiter.keeper;
     sandbox->progress->no_cgroups = sandbox->job->grants.allow_nested &&
                                     nesting_exposes_cgroup(&sandbox->identity, monitor->init);
     tell(monitor, 0);

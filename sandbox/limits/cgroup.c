@@ -145,6 +145,13 @@ bool cgroup_was_hit(const struct cgroup *cgroup)
     return figures_get(events, cgroup->controller->hits) > 0;
 }
 
+bool cgroup_was_starved(const struct cgroup *cgroup)
+{
+    /* A kill counts whoever ran short, but "oom" only where the limit was the cgroup's own. */
+    auto_free char *events = cgroup->path ? figures_read(cgroup->path, "memory.events") : NULL;
+    return figures_get(events, "oom_kill ") > 0 && figures_get(events, "oom ") == 0;
+}
+
 const char *cgroup_mechanism(const struct cgroup *cgroup)
 {
     return !cgroup->path ? NULL : cgroup->controller->unified ? "cgroup-v2" : "cgroup-v1";

@@ -25,6 +25,9 @@ void cgroup_enter(struct cgroup *cgroup, const struct hierarchies *host, const c
                   const char *name, int64_t most, pid_t pid);
 /* Whether the kernel has killed or refused a process to keep the limit. */
 bool cgroup_was_hit(const struct cgroup *cgroup);
+/* Whether it killed for want of memory further up, with this cgroup's limit never reached. Only
+ * version 2 tells. */
+bool cgroup_was_starved(const struct cgroup *cgroup);
 /* "cgroup-v1", "cgroup-v2" or NULL. */
 const char *cgroup_mechanism(const struct cgroup *cgroup);
 /* Its processes must be gone. */

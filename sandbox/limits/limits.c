@@ -129,8 +129,12 @@ static void add_limit(cJSON *limits, enum limit limit, int64_t most, const char 
     json_set_text(entry, "mechanism", mechanism);
 }
 
-static char *describe_excess(const struct limits *most, enum limit limit)
+static char *describe_excess(const struct limiter *limiter, enum limit limit)
 {
+    const struct limits *most = &limiter->most;
+    if (limit == LIMIT_MEMORY && cgroup_was_starved(&limiter->memory))
+        return copy_text("the machine, or a cgroup that holds skep, ran out of memory while the "
+                         "job was within --memory; run fewer jobs at once, or add memory there");
     if (limit == LIMIT_PIDS)
         return format("the job wanted more than %" PRId64 " processes and threads; raise --pids",
                       most->pids);
@@ -163,7 +167,7 @@ void limits_report(const struct limiter *limiter, cJSON *report)
     enum limit exceeded = limiter->gauges->exceeded;
     json_set_text(report, "ended_by", names[exceeded]);
     if (exceeded) {
-        auto_free char *hint = describe_excess(most, exceeded);
+        auto_free char *hint = describe_excess(limiter, exceeded);
         json_append(json_get(report, "denials"), denial_new("limit", names[exceeded], 1, hint));
     }
 }

@@ -171,6 +171,20 @@ Test(cgroup, only_a_kill_or_a_refusal_is_a_hit)
     cr_assert(cgroup_was_hit(&memory) && cgroup_was_hit(&pids));
 }
 
+Test(cgroup, a_kill_below_the_limit_is_told_from_one_at_it)
+{
+    cleanup(cgroup_remove) struct cgroup memory = {0};
+    stand_in_a_scope();
+    make_cgroup("slice/job", V2_FILES);
+    cgroup_enter(&memory, host(), "memory", "job", 4096, 77);
+    put("fs/slice/job/memory.events", "max 0\noom 0\noom_kill 0\n");
+    cr_assert(!cgroup_was_starved(&memory));
+    put("fs/slice/job/memory.events", "max 31\noom 0\noom_kill 1\n");
+    cr_assert(cgroup_was_hit(&memory) && cgroup_was_starved(&memory));
+    put("fs/slice/job/memory.events", "max 31\noom 1\noom_kill 1\n");
+    cr_assert(!cgroup_was_starved(&memory));
+}
+
 Test(cgroup, the_ceiling_is_the_lowest_limit_above_us)
 {
     stand_in_a_scope();
