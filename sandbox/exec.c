@@ -9,6 +9,7 @@
 #include "common/options.h"
 #include "common/path.h"
 #include "common/places.h"
+#include "sandbox/cow_layers.h"
 #include "sandbox/job/credentials.h"
 #include "sandbox/job/distrust.h"
 #include "sandbox/job/policies.h"
@@ -314,6 +315,8 @@ static int run(char *const *argv, struct error *err)
     cleanup(report_file_close) struct report_file file = {.fd = -1, .directory = -1};
     if (report_path && report_file_open(&file, report_path, err) < 0)
         return -1;
+    cleanup(cow_layers_remove) struct cow_layers layers = {0};
+    cow_layers_open(&layers, &job);
     auto_json cJSON *report = sandbox_run(&job, -1);
     int status = explain(report, &job);
     json_set_integer(report, "exit_code", status);

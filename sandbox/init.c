@@ -156,7 +156,7 @@ static int exec_command(const struct init *init, struct error *err)
     if (filter_load(watched, sandbox->job->grants.allow_nested, shows_cgroup(&sandbox->view),
                     &init->progress->listener, err) < 0)
         return -1;
-    if (init->progress->listener < 0 && sandbox->job->attachments.count && init->overlays.count) {
+    if (init->progress->listener < 0 && sandbox->supervised && init->overlays.count) {
         init->progress->step = STEP_OVERLAY;
         return error_set(err,
                          "under another seccomp listener, an overlay cannot rename directories");

@@ -24,7 +24,8 @@
 static const char *const of_runs[] = {STORE_RUNS, STORE_APPLIED, STORE_KEPT, NULL};
 /* What can be made again, or belongs to a command that is going. A note in landings/ would have
  * whoever opens the copy finish or undo that command's work in a repository. */
-static const char *const left_out[] = {"cache", "listings", STORE_WORK, STORE_LANDINGS, NULL};
+static const char *const left_out[] = {"cache",    "cow",          "listings",
+                                       STORE_WORK, STORE_LANDINGS, NULL};
 
 static int lock_store(const struct store *store, int how, struct error *err)
 {

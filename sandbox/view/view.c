@@ -217,10 +217,25 @@ static void add_bundled_libraries(struct view *view, const struct job *job)
         view_add_bind(view, libraries, JOB_ROOT "/bin/" BUNDLED_FOLDER)->borrowed = true;
 }
 
+/* The grant has been screened, and so keeps its mount: see sandbox/cow_layers.h. */
+static void move_writes_to_disk(struct view *view, const struct attachment *layer)
+{
+    array_each (mount, view) {
+        if (mount->kind == MOUNT_OVERLAY && text_is(mount->target, layer->source)) {
+            replace_text(&mount->upper, copy_text(layer->upper));
+            replace_text(&mount->work, copy_text(layer->work));
+        }
+    }
+}
+
 static void add_attachments(struct view *view, const struct job *job)
 {
     add_bundled_libraries(view, job);
     array_each (attachment, &job->attachments) {
+        if (strings_has(&job->cow, attachment->target)) {
+            move_writes_to_disk(view, attachment);
+            continue;
+        }
         if (attachment->link) {
             if (!view_reaches(view, attachment->target))
                 view_add_text(view, MOUNT_LINK, attachment->target, attachment->source);

@@ -60,6 +60,17 @@ int filter_landlock(void)
     return load(steps, LENGTH(steps), 0);
 }
 
+int filter_memory_attributes(void)
+{
+    struct sock_filter steps[] = {
+        LOAD(nr),
+        JUMP(BPF_JEQ, SYS_fsetxattr, 0, 1),
+        REFUSE(EOPNOTSUPP),
+        ALLOW,
+    };
+    return load(steps, LENGTH(steps), 0);
+}
+
 int filter_ipv6(void)
 {
     struct sock_filter steps[] = {

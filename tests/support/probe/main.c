@@ -21,6 +21,7 @@ static const struct {
     {"listener", filter_with_listener, "under a seccomp filter that has a listener"},
     {"forbid-userns", filter_user_namespaces, "under a filter that forbids user namespaces"},
     {"no-landlock", filter_landlock, "as if the kernel had no Landlock"},
+    {"old-tmpfs", filter_memory_attributes, "as if a tmpfs had no extended attributes"},
     {"no-ipv6", filter_ipv6, "as if the kernel had no IPv6"},
     {"no-nftables", filter_nftables, "as if the kernel had no nftables"},
 };

@@ -27,6 +27,7 @@ int enter_toy_internet(void);
 int filter_with_listener(void);
 int filter_user_namespaces(void);
 int filter_landlock(void);
+int filter_memory_attributes(void);
 int filter_ipv6(void);
 int filter_nftables(void);
 

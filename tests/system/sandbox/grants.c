@@ -80,6 +80,35 @@ Test(sandbox_grants, cow_discards_every_change)
     expect_text(sh_ok("cat changed; find . -type f | sort"), "old\n./changed\n./folder/removed");
 }
 
+#define OLD_TMPFS "probe old-tmpfs -- "
+
+Test(sandbox_grants, cow_on_an_old_kernel_uses_the_disk_and_leaves_nothing_there)
+{
+    put("folder/file", "old\n");
+    put(".env", "secret\n");
+    sh_ok("mkdir ../out");
+    const char *script = "rm -r folder; mkdir folder; echo new >folder/made; touch ../out/ready; "
+                         "until test -e ../out/end; do sleep 0.01; done; cat .env folder/*";
+    const char *command = job("--cow . --rw ../out", script);
+    const char *left = "ls ../state/cow/*/upper-0/folder/made | wc -l";
+    sh(OLD_TMPFS "%s & " AWAIT("../out/ready") "kill -KILL $!; wait; rm ../out/ready", command);
+    expect_text(sh_ok("%s", left), "1");
+    /* The first of these removes what the killed job left, and the second spares the first. */
+    expect_text(sh_ok(OLD_TMPFS "%s & " AWAIT("../out/ready") OLD_TMPFS
+                      "skep exec --cow . -- true; %s; touch ../out/end; wait $!",
+                      command, left),
+                "1\nnew");
+    expect_text(sh_ok("ls -A ../state/cow; cat folder/*"), "old");
+}
+
+Test(sandbox_grants, cow_on_an_old_kernel_obeys_the_disk_limit_and_may_hold_the_state)
+{
+    const char *command = job("--cow . --disk 1M", "head -c 3M /dev/zero >large; sleep 150");
+    expect_has(sh(OLD_TMPFS "%s", command).err, "raise --disk");
+    expect_text(sh_ok(OLD_TMPFS "%s", job("--cow ..", "touch new; ls -m . ../state")),
+                ".:\nnew\n\n../state:");
+}
+
 Test(sandbox_grants, cow_works_on_a_single_file)
 {
     put("tool", "#!/bin/sh\necho old\n");
