@@ -1,18 +1,24 @@
 #include "tests/support/shell.h"
 
+#include <errno.h>
 #include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include "common/clock.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "common/process.h"
 #include "tests/support/network.h"
+#include "tests/support/pause.h"
 #include "tests/support/script.h"
 
-#define HANG_SECONDS "200"
+#define HANG_MS 200000
+#define PARTING_MS 5000
 /* Debian's /bin/sh has neither pipefail nor the ERR trap. The last two options make bash read a
  * script as that shell does. */
 #define STRICT_SHELL "/bin/bash --norc -eE -o pipefail +B -O xpg_echo"
@@ -23,6 +29,15 @@ static char *scratch;
 static struct strings kept_text;
 static cJSON *kept_json;
 static struct strings servers;
+
+/* Criterion starts libgit2 for each test, which would parse all the host's certificates. */
+int mbedtls_x509_crt_parse_file(void *chain, const char *path);
+__attribute__((weak)) int mbedtls_x509_crt_parse_file(void *chain, const char *path)
+{
+    (void)chain;
+    (void)path;
+    return -1;
+}
 
 static const char *keep(char *text)
 {
@@ -72,21 +87,53 @@ void scratch_leave(void)
     json_free(&kept_json);
 }
 
+static const char *written_to(int fd)
+{
+    struct buffer text = {0};
+    cr_assert(lseek(fd, 0, SEEK_SET) == 0 && read_all(fd, SIZE_MAX, &text) == 0);
+    return keep(buffer_take(&text));
+}
+
+static bool ends_within(int watch, int milliseconds)
+{
+    const int64_t deadline = clock_steady_ms() + milliseconds;
+    struct pollfd ending = {.fd = watch, .events = POLLIN};
+    return TEMP_FAILURE_RETRY(poll(&ending, 1, clock_until(deadline))) == 1;
+}
+
+/* Gives the status of a group's leader, or ends the group and the test if it hangs. */
+static int await_shell(pid_t pid, const char *command, int errors)
+{
+    auto_close int watch = process_watch(pid);
+    cr_assert_geq(watch, 0);
+    if (ends_within(watch, HANG_MS))
+        return process_wait(pid);
+    killpg(pid, SIGTERM);
+    killpg(pid, SIGCONT);
+    ends_within(watch, PARTING_MS);
+    killpg(pid, SIGKILL);
+    cr_assert_fail("this hangs: %s\nstderr: %s", command, written_to(errors));
+    return -1;
+}
+
 static struct ran run_shell(const char *shell, const char *preamble, const char *command)
 {
     auto_strings struct strings argv = {0};
-    strings_split(&argv, "timeout -k 5 " HANG_SECONDS, ' ');
     network_add_entry(&argv);
     strings_split(&argv, shell, ' ');
     strings_add(&argv, "-c");
     strings_add(&argv, scratch_text("%s%s", preamble, command));
-    struct buffer out = {0}, diagnostics = {0};
+    auto_close int in = memory_file(NULL, 0);
+    auto_close int out = memory_file(NULL, 0);
+    auto_close int errors = memory_file(NULL, 0);
     auto_error struct error err = {0};
-    struct ran ran = {.command = command};
-    ran.status = process_run(argv.items, NULL, NULL, &out, &diagnostics, &err);
-    ran.out = keep(buffer_take(&out));
-    ran.err = keep(buffer_take(&diagnostics));
-    cr_assert_geq(ran.status, 0, "%s", err.cause);
+    const struct spawn spawn = {
+        .argv = argv.items, .fds = {in, out, errors}, .fd_count = 3, .own_group = true};
+    pid_t pid = process_start(&spawn, &err);
+    cr_assert_gt(pid, 0, "%s", err.cause);
+    struct ran ran = {.command = command, .status = await_shell(pid, command, errors)};
+    ran.out = written_to(out);
+    ran.err = written_to(errors);
     cr_assert(!strstr(ran.err, "Sanitizer") && !strstr(ran.err, "runtime error:"), "%s\n%s",
               command, ran.err);
     return ran;
@@ -160,8 +207,9 @@ int server_stop(const char *name, const char *signal)
 
 void server_await(const char *name, int port)
 {
-    sh_ok("at=$SCRATCH/%s; until grep -q ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do\n"
-          "  if test -e $at.status; then cat $at.log >&2; exit 1; fi; sleep 0.02; done",
+    sh_ok("at=$SCRATCH/%s; until " PAUSE "\n"
+          "  grep -q ':%04X 0*:0000 0A' /proc/net/tcp /proc/net/tcp6; do\n"
+          "  if test -e $at.status; then cat $at.log >&2; exit 1; fi; done",
           name, (unsigned)port);
 }
 

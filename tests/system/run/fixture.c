@@ -4,6 +4,8 @@
 #include <string.h>
 #include <unistd.h>
 
+#include "tests/support/pause.h"
+
 EMBED(worker_script, "tests/system/run/worker.py");
 EMBED(edits_script, "tests/system/run/edits.py");
 EMBED(site_script, "tests/system/run/site.py");
@@ -90,7 +92,7 @@ struct ended run_on_overlay(const char *options, const char *commands)
 
 void wait_until(const char *command)
 {
-    sh_ok("until %s; do sleep 0.02; done", command);
+    sh_ok("until %s; do " PAUSE "; done", command);
 }
 
 void store_lock(void)
