@@ -173,6 +173,15 @@ $(call archives,$(FOLDERS)): $(BUILD)/obj/%.a: $$(call library,$$*)
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) qcs $@ $^
 
+objects_below = $(addprefix $(BUILD)/obj/,$(addsuffix /%.o,$(1)))
+# Optimising the tests would take longer than it saves.
+$(call objects_below,tests/unit tests/system tests/integration): \
+	private override CFLAGS := $(patsubst -g,-g1,$(patsubst -O2,-Og,$(CFLAGS)))
+# The same goes for the folders in which the fuzzers spend little or no time.
+ifneq ($(filter fuzzers,$(MAKECMDGOALS)),)
+$(call objects_below,$(addprefix runner/,advisories agent ci cli command complete listener observe \
+	phase store supervisor temporal/activities workspace) castes/audit): private override CFLAGS += -O0
+endif
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<

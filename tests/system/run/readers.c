@@ -75,11 +75,12 @@ static struct ended run_with_numbers(int count)
 Test(run_readers, a_result_that_exhausts_the_inspector_fails_the_run)
 {
     expect_completed(run_with_numbers(7000));
-#ifndef __SANITIZE_ADDRESS__ /* under which the inspector has no limit on memory */
+    /* Under ASan the inspector has no limit on memory. */
+    if (sh("grep -q __asan_init $BUILD/libexec/skep/skep-inspector").status == 0)
+        return;
     expect_end(run_with_numbers(7000000), 3, "inspector_failed",
                "the worker's result: the inspector ended");
     sh_ok("skep review $ID --check");
-#endif
 }
 
 Test(run_readers, an_inspector_that_dies_while_the_job_runs_fails_the_run)
