@@ -3,6 +3,7 @@
 #   BUILD=DIR     build elsewhere
 #   SANITIZE=1    ASan and UBSan
 #   WERROR=1      warnings are errors
+#   WITHOUT=DIRS  leave these folders out of the archives
 
 BUILD ?= build
 CFLAGS ?= -O2 -g
@@ -30,7 +31,7 @@ objects = $(patsubst %.c,$(BUILD)/obj/%.o,$(1))
 
 MAINS := runner/front.c $(wildcard runner/main*.c castes/main*.c) sandbox/main.c \
 	sandbox/gate/main.c sandbox/keys/main.c sandbox/seccomp/generate.c
-library = $(call objects,$(filter-out $(MAINS),$(call sources,$(1))))
+library = $(call objects,$(filter-out $(MAINS) $(WITHOUT:=/%),$(call sources,$(1))))
 archives = $(patsubst %,$(BUILD)/obj/%.a,$(1))
 
 FOLDERS := runner castes workers sandbox policy common
@@ -173,15 +174,9 @@ $(call archives,$(FOLDERS)): $(BUILD)/obj/%.a: $$(call library,$$*)
 	@mkdir -p $(@D) && rm -f $@
 	$(AR) qcs $@ $^
 
-objects_below = $(addprefix $(BUILD)/obj/,$(addsuffix /%.o,$(1)))
 # Optimising the tests would take longer than it saves.
-$(call objects_below,tests/unit tests/system tests/integration): \
+$(addprefix $(BUILD)/obj/tests/,unit/%.o system/%.o integration/%.o): \
 	private override CFLAGS := $(patsubst -g,-g1,$(patsubst -O2,-Og,$(CFLAGS)))
-# The same goes for the folders in which the fuzzers spend little or no time.
-ifneq ($(filter fuzzers,$(MAKECMDGOALS)),)
-$(call objects_below,$(addprefix runner/,advisories agent ci cli command complete listener observe \
-	phase store supervisor temporal/activities workspace) castes/audit): private override CFLAGS += -O0
-endif
 $(BUILD)/obj/%.o: %.c
 	@mkdir -p $(@D)
 	$(COMPILE) -MMD -MP -c -o $@ $<
