@@ -2,8 +2,11 @@
 
 #include <fcntl.h>
 #include <limits.h>
+#include <linux/openat2.h>
 #include <string.h>
+#include <sys/syscall.h>
 #include <sys/uio.h>
+#include <unistd.h>
 
 #include "common/path.h"
 
@@ -48,4 +51,29 @@ char *caller_path(pid_t pid, struct operand operand)
         return format("/proc/%d/root%s", pid, text);
     auto_free char *directory = caller_directory(pid, operand.directory);
     return format("%s/%s", directory, text);
+}
+
+/* The length of "/proc/PID/root", "/proc/PID/fd/3" or the like, with which `path` begins. */
+static size_t callers_link(const char *path)
+{
+    const char *end = path;
+    for (int step = 0, steps = 3; step < steps && *end; step++) {
+        if (step == 2 && text_starts(end, "/fd/"))
+            steps++;
+        end = strchrnul(end + 1, '/');
+    }
+    return (size_t)(end - path);
+}
+
+int caller_open(const char *path, int flags)
+{
+    size_t length = callers_link(path);
+    auto_free char *link = copy_span(path, length);
+    const char *rest = path + length + strspn(path + length, "/");
+    if (!*rest)
+        return open(link, O_PATH | O_CLOEXEC | (flags & ~O_NOFOLLOW));
+    auto_close int start = open(link, O_PATH | O_CLOEXEC);
+    struct open_how how = {.flags = (unsigned)(O_PATH | O_CLOEXEC | flags),
+                           .resolve = RESOLVE_NO_MAGICLINKS};
+    return start < 0 ? -1 : (int)syscall(SYS_openat2, start, rest, &how, sizeof(how));
 }

@@ -58,7 +58,8 @@ static struct side side_find(const struct overlays *overlays, pid_t pid, struct 
         given[--end] = '\0';
     auto_free char *parent_path = path_parent(given);
     side.name = copy_text(path_name(given));
-    side.parent = open(parent_path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    side.parent = caller_open(parent_path, O_DIRECTORY);
+    side.unknown = side.parent < 0 && errno == ELOOP; /* a magic link lies on the way */
     struct statx parent;
     if (text_is(side.name, ".") || text_is(side.name, "..") ||
         statx(side.parent, "", AT_EMPTY_PATH, STATX_INO | STATX_MNT_ID, &parent) < 0)

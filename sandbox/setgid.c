@@ -20,7 +20,7 @@ static char *read_call(const struct seccomp_notif *call, mode_t *mode)
     case SYS_fchmodat:
         return caller_path(pid, (struct operand){(int)arguments[0], arguments[1]});
     case SYS_fchmod:
-        return format("/proc/%d/fd/%d", pid, (int)arguments[0]);
+        return caller_directory(pid, (int)arguments[0]);
     default:
         return NULL;
     }
@@ -30,7 +30,7 @@ bool setgid_directory_chmod(const struct seccomp_notif *call)
 {
     mode_t mode;
     auto_free char *path = read_call(call, &mode);
-    auto_close int fd = path ? open(path, O_PATH | O_DIRECTORY | O_CLOEXEC) : -1;
+    auto_close int fd = path ? caller_open(path, O_DIRECTORY) : -1;
     auto_free char *pinned = format("/proc/self/fd/%d", fd);
     struct stat status;
     return fd >= 0 && !(mode & S_ISUID) && fstat(fd, &status) == 0 && (status.st_mode & S_ISGID) &&

@@ -33,7 +33,7 @@ bool cgroup_type_tell(int listener, const struct seccomp_notif *call)
         return false;
     /* A nested sandbox may have something else there. */
     auto_free char *path = format("/proc/%d/root" CGROUP, pid);
-    auto_close int directory = open(path, O_PATH | O_DIRECTORY | O_CLOEXEC);
+    auto_close int directory = caller_open(path, O_DIRECTORY);
     struct statfs result;
     if (directory < 0 || fstatfs(directory, &result) < 0 || result.f_type != TMPFS_MAGIC ||
         !file_exists(directory, "cgroup.controllers"))

@@ -4,7 +4,6 @@
 #include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/syscall.h>
 #include <unistd.h>
 
@@ -74,7 +73,8 @@ static bool file_is_absent(const struct seccomp_notif *call, const char *kinds)
         path = caller_path(pid, (struct operand){(int)arguments[0], arguments[1]});
     else if (*kinds == 'd')
         path = caller_directory(pid, (int)arguments[0]);
-    return path && lstat(path, &(struct stat){0}) < 0 && errno != EACCES;
+    auto_close int file = path ? caller_open(path, O_NOFOLLOW) : -1;
+    return path && file < 0 && (errno == ENOENT || errno == ENOTDIR || errno == ENAMETOOLONG);
 }
 
 enum ids_answer ids_judge(const struct seccomp_notif *call)

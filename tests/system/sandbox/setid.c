@@ -69,6 +69,36 @@ Test(sandbox_setid, a_directory_that_inherits_the_setgid_bit_can_keep_it)
     expect_confined("--rw .", "mkdir -p c && chmod 00755 c && chmod g+s c");
 }
 
+/* Pid 1 looks at the paths of these calls, and has the caller's descriptor 9 of a host directory.
+ */
+Test(sandbox_setid, pid_1_lends_no_way_through_its_own_descriptors)
+{
+    put("try.py", "import errno, os, sys\n"
+                  "def attempt(call, *arguments):\n"
+                  "    try: call(*arguments)\n"
+                  "    except OSError as why: return errno.errorcode[why.errno]\n"
+                  "os.symlink(sys.argv[1], 'link')\n"
+                  "for way in sys.argv[1], 'link', '/proc/self/../..' + sys.argv[1]:\n"
+                  "    attempt(os.chmod, way + '/shared', 0o2777)\n"
+                  "    print(attempt(os.chown, way + '/shared', 7, 7) ==\n"
+                  "          attempt(os.chown, way + '/absent', 7, 7))\n"
+                  "for short in '/', '/proc/self', '/proc/self/fd':\n"
+                  "    attempt(os.rename, short, 'moved')\n");
+    sh_ok("mkdir ../shared; chmod 2700 ../shared");
+    expect_text(sh_ok("%s 9<..", job("--cow .", "/usr/bin/python3 -S try.py /proc/1/fd/9")),
+                "True\nTrue\nTrue");
+    expect_text(sh_ok("stat -c %%a ../shared"), "2700");
+    expect_text(sh_ok("/usr/bin/python3 -S try.py /proc/self/fd/9 9<..; stat -c %%a ../shared"),
+                "False\nFalse\nFalse\n2777");
+}
+
+Test(sandbox_setid, a_directory_keeps_the_setgid_bit_by_its_descriptors_name)
+{
+    sh_ok("mkdir -p a/b; chmod 2700 a a/b");
+    inside_ok("--strict --rw .", "chmod 2750 /proc/self/fd/9 /proc/self/fd/9/b 9<a");
+    expect_text(sh_ok("stat -c %%a a a/b"), "2750\n2750");
+}
+
 Test(sandbox_setid, a_program_that_has_the_bit_cannot_be_rewritten)
 {
     const char *script = "/usr/bin/python3 -Sc 'import mmap; file = open(\"a/program\", \"r+b\"); "
