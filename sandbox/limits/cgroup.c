@@ -5,6 +5,7 @@
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -16,6 +17,7 @@
 #define PREFIX "skep-"
 #define LEAF "supervisor"
 #define MOST_SIBLINGS 100000
+#define MOST_ATTEMPTS 10
 
 static const struct controller {
     const char *name;
@@ -83,7 +85,8 @@ void cgroup_subdivide(const struct hierarchies *host, const pid_t *members, size
     figures_write_text(position.own, "cgroup.subtree_control", "+memory");
 }
 
-/* The kernel refuses to remove one that still holds a process. */
+/* The kernel refuses to remove one that still holds a process. An empty one may belong to a skep
+ * in another pid namespace, which only its lock shows. */
 static void remove_stale(const char *parent)
 {
     auto_strings struct strings names = {0};
@@ -94,9 +97,26 @@ static void remove_stale(const char *parent)
         char *end;
         pid_t owner = (pid_t)strtol(name + strlen(PREFIX), &end, 10);
         auto_free char *path = path_join(parent, name);
-        if (owner > 0 && *end == '-' && kill(owner, 0) < 0 && errno == ESRCH)
+        if (owner <= 0 || *end != '-' || kill(owner, 0) == 0 || errno != ESRCH)
+            continue;
+        auto_close int lock = directory_open(AT_FDCWD, path);
+        if (lock >= 0 && flock(lock, LOCK_EX | LOCK_NB) == 0)
             rmdir(path);
     }
+}
+
+/* Gives the lock. Until we have that, another skep may take the directory for stale. In version 2,
+ * both of a job's limits are in one directory. */
+static int make_locked(const char *path)
+{
+    for (int attempt = 0; attempt < MOST_ATTEMPTS; attempt++) {
+        if (mkdir(path, 0755) < 0 && errno != EEXIST)
+            break;
+        auto_close int lock = directory_open(AT_FDCWD, path);
+        if (lock >= 0 && flock(lock, LOCK_SH) == 0 && file_exists(AT_FDCWD, path))
+            return take_fd(&lock);
+    }
+    return -1;
 }
 
 static int configure(const char *path, const struct position *position,
@@ -128,11 +148,11 @@ void cgroup_enter(struct cgroup *cgroup, const struct hierarchies *host, const c
         return;
     remove_stale(parent);
     auto_free char *path = path_join(parent, name);
-    /* In version 2, both of a job's limits are in one directory. */
-    if (mkdir(path, 0755) < 0 && errno != EEXIST)
+    auto_close int lock = make_locked(path);
+    if (lock < 0)
         return;
     if (configure(path, &position, row, most) == 0 && figures_write(path, "cgroup.procs", pid) == 0)
-        *cgroup = (struct cgroup){take(path), row};
+        *cgroup = (struct cgroup){take(path), row, take_fd(&lock)};
     else
         rmdir(path);
 }
@@ -159,7 +179,9 @@ const char *cgroup_mechanism(const struct cgroup *cgroup)
 
 void cgroup_remove(struct cgroup *cgroup)
 {
-    if (cgroup->path)
-        rmdir(cgroup->path);
+    if (!cgroup->path)
+        return;
+    rmdir(cgroup->path);
+    close_at(&cgroup->lock);
     free_at(&cgroup->path);
 }

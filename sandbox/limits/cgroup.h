@@ -9,6 +9,7 @@
 struct cgroup {
     char *path;
     const struct controller *controller;
+    int lock; /* if there is a path */
 };
 
 /* A name for the cgroups of this process's job. The caller frees it. */

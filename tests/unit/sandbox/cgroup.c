@@ -155,6 +155,18 @@ Test(cgroup, version_1_goes_below_ours_on_a_host_that_has_both)
                 "cgroup.procs:77 memory.limit_in_bytes:4096 memory.memsw.limit_in_bytes:4096");
 }
 
+/* No process has these pids, as seen from here. */
+Test(cgroup, an_empty_one_is_stale_only_if_no_skep_holds_it)
+{
+    cleanup(cgroup_remove) struct cgroup held = {0};
+    stand_in_a_scope();
+    make_cgroup("slice/skep-9999998-1", V2_FILES);
+    cgroup_enter(&held, host(), "memory", "skep-9999998-1", 4096, 77);
+    sh_ok("cd fs/slice; rm skep-*/*; mkdir skep-9999999-1");
+    enter("memory", 4096);
+    expect_text(sh_ok("cd fs/slice; echo skep-*"), "skep-9999998-1");
+}
+
 Test(cgroup, only_a_kill_or_a_refusal_is_a_hit)
 {
     cleanup(cgroup_remove) struct cgroup memory = {0};
