@@ -7,6 +7,7 @@
 #include <sys/vfs.h>
 
 #include "common/file.h"
+#include "sandbox/caller.h"
 #include "sandbox/limits/limits.h"
 
 /* So that a job cannot put off the other checks by making mounts. */
@@ -28,7 +29,7 @@ static bool is_new(struct tally *tally, const char *kind, unsigned long long num
 static int64_t measure_mount(struct tally *tally, const char *pid, const char *target)
 {
     auto_free char *path = format("/proc/%s/root%s", pid, target);
-    auto_close int fd = open(path, O_PATH | O_CLOEXEC);
+    auto_close int fd = caller_open(path, 0);
     struct stat status;
     struct statfs space;
     if (fd < 0 || fstat(fd, &status) < 0 || fstatfs(fd, &space) < 0 ||

@@ -8,6 +8,7 @@
 #include <sys/uio.h>
 #include <unistd.h>
 
+#include "common/beneath.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "sandbox/caller.h"
@@ -65,12 +66,13 @@ static char *make_absolute(struct tracer *tracer, pid_t pid, int directory, cons
     return start && *start == '/' ? path_join(start, text) : NULL;
 }
 
-/* What a script's "#!" line names, which the kernel opens with no call of the job's; or NULL. */
+/* What a script's "#!" line names, which the kernel opens with no call of the job's; or NULL.
+ * A link that is still in the path could lead through pid 1's own descriptors. */
 static char *interpreter_of(const char *path)
 {
     char line[FIRST_LINE + 1] = "";
-    auto_close int fd =
-        file_is_regular(path) ? open(path, O_RDONLY | O_NONBLOCK | O_NOCTTY | O_CLOEXEC) : -1;
+    auto_close int root = open("/", O_PATH | O_CLOEXEC);
+    auto_close int fd = file_is_regular(path) ? open_beneath(root, path + 1, O_RDONLY) : -1;
     if (fd < 0 || read(fd, line, FIRST_LINE) < 0 || !text_starts(line, "#!"))
         return NULL;
     const char *name = line + 2 + strspn(line + 2, " \t");

@@ -147,6 +147,19 @@ Test(limits_exec, a_tmpfs_counts_once_however_many_namespaces_have_it)
                   "head -c 20M /dev/zero >/tmp/inner && bwrap --bind / / sleep 0.4"));
 }
 
+/* The job could tell from its own end what lies behind the caller's descriptor 9. */
+Test(limits_exec, a_link_in_place_of_a_tmpfs_leads_to_none_of_the_hosts)
+{
+    const char *host =
+        "mkdir ../host; mount -t tmpfs none ../host; head -c 3M /dev/zero >../host/a";
+    const char *command =
+        job("--allow-nested --disk 2M",
+            "unshare -rm sh -ec 'mkdir -p /tmp/a/b; mount -t tmpfs none /tmp/a/b; "
+            "mount -t tmpfs none /tmp/a; ln -s /proc/1/fd/9 /tmp/a/b; sleep 0.4'");
+    put("holding", "exec \"$@\" 9<../host");
+    expect_status(after_mounting(host, scratch_text("sh holding %s", command)), 0);
+}
+
 Test(limits_exec, shared_pages_count_once)
 {
     const struct ran ran =
