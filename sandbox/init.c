@@ -372,6 +372,7 @@ int init_main(struct sandbox *sandbox)
     struct tracer tracer = {.nested = sandbox->job->grants.allow_nested};
     struct init init = {.sandbox = sandbox,
                         .progress = sandbox->progress,
+                        .overlays = {.limiter = &sandbox->limiter},
                         .tracer = sandbox->trace >= 0 ? &tracer : NULL};
     struct error err = {0};
     environment_forget();

@@ -22,6 +22,7 @@ struct overlay {
 struct overlays {
     struct overlay *items;
     size_t count;
+    const struct limiter *limiter; /* borrowed */
 };
 
 /* Whether a lower layer has a part in a directory, which the kernel then refuses to move.

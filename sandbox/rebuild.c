@@ -84,16 +84,24 @@ static int survey_tasks(struct survey *survey)
     return 0;
 }
 
+/* Never through a link, which could lead through pid 1's own descriptors. Before Linux 5.19, a
+ * signal frees the task that waits for the rename, and it could then put one in place. */
+static int set_mode(int parent, const char *name, mode_t mode)
+{
+    auto_close int directory = open_beneath(parent, name, O_PATH | O_DIRECTORY);
+    auto_free char *pinned = format("/proc/self/fd/%d", directory);
+    return directory < 0 ? -1 : chmod(pinned, mode & DIRECTORY_MODES);
+}
+
 /* The job owns the directory, and so could give itself these rights too. */
 static int allow(int parent, const char *name, mode_t mode, mode_t needed)
 {
-    return (mode & needed) == needed ? 0
-                                     : fchmodat(parent, name, (mode & DIRECTORY_MODES) | needed, 0);
+    return (mode & needed) == needed ? 0 : set_mode(parent, name, mode | needed);
 }
 
 static int disallow(int parent, const char *name, mode_t mode, mode_t needed)
 {
-    return (mode & needed) == needed ? 0 : fchmodat(parent, name, mode & DIRECTORY_MODES, 0);
+    return (mode & needed) == needed ? 0 : set_mode(parent, name, mode);
 }
 
 static int survey_entry(struct survey *survey, int parent, const char *path, int depth);
@@ -141,14 +149,16 @@ static int survey_entry(struct survey *survey, int parent, const char *path, int
     return disallow(parent, name, status.stx_mode, S_IRUSR | S_IXUSR) < 0 ? -1 : result;
 }
 
-static bool would_lose_nothing(const struct overlay *overlay, int parent, const char *path)
+static bool would_lose_nothing(const struct overlay *overlay, int parent, const char *path,
+                               const struct limiter *limiter)
 {
     struct statvfs space;
     if (fstatvfs(parent, &space) < 0)
         return false;
     cleanup(survey_free) struct survey survey = {.overlay = overlay, .page = space.f_bsize};
     return survey_tasks(&survey) == 0 && survey_entry(&survey, parent, path, 0) == 0 &&
-           survey.bytes + SPARE_BYTES <= (uint64_t)space.f_bavail * space.f_frsize;
+           survey.bytes + SPARE_BYTES <= (uint64_t)space.f_bavail * space.f_frsize &&
+           limits_have_room(limiter, (int64_t)survey.bytes);
 }
 
 /* Those that an owner may set. What the upper layer cannot hold, a copy-up drops as well. */
@@ -219,7 +229,8 @@ static enum rebuilt replace(int parent, const char *name, const char *twin_name)
 
 static void restore_times(int parent, const char *name, const struct stat *status)
 {
-    utimensat(parent, name, (struct timespec[]){status->st_atim, status->st_mtim}, 0);
+    utimensat(parent, name, (struct timespec[]){status->st_atim, status->st_mtim},
+              AT_SYMLINK_NOFOLLOW);
 }
 
 static enum rebuilt rebuild(int parent, const char *name)
@@ -233,7 +244,7 @@ static enum rebuilt rebuild(int parent, const char *name)
     enum rebuilt result = allow(parent, name, status.st_mode, S_IRWXU) < 0
                               ? REBUILT_NOT
                               : replace(parent, name, twin_name);
-    if (result == REBUILT ? fchmodat(parent, name, status.st_mode & DIRECTORY_MODES, 0) < 0
+    if (result == REBUILT ? set_mode(parent, name, status.st_mode) < 0
                           : unlinkat(parent, twin_name, AT_REMOVEDIR) < 0 ||
                                 disallow(parent, name, status.st_mode, S_IRWXU) < 0)
         return REBUILT_PARTLY;
@@ -241,10 +252,11 @@ static enum rebuilt rebuild(int parent, const char *name)
     return result;
 }
 
-enum rebuilt rebuild_directory(const struct overlay *overlay, int parent, const char *path)
+enum rebuilt rebuild_directory(const struct overlay *overlay, int parent, const char *path,
+                               const struct limiter *limiter)
 {
     struct stat above;
-    if (fstat(parent, &above) < 0 || !would_lose_nothing(overlay, parent, path))
+    if (fstat(parent, &above) < 0 || !would_lose_nothing(overlay, parent, path, limiter))
         return REBUILT_NOT;
     enum rebuilt result = rebuild(parent, path_name(path));
     restore_times(parent, ".", &above);

@@ -2,6 +2,7 @@
  * The job must be held still meanwhile. */
 #pragma once
 
+#include "sandbox/limits/limits.h"
 #include "sandbox/overlay.h"
 
 enum rebuilt {
@@ -11,4 +12,5 @@ enum rebuilt {
 };
 
 /* `path` is the directory's, from the overlay's top, and `parent` is the one that holds it. */
-enum rebuilt rebuild_directory(const struct overlay *overlay, int parent, const char *path);
+enum rebuilt rebuild_directory(const struct overlay *overlay, int parent, const char *path,
+                               const struct limiter *limiter);

@@ -10,6 +10,7 @@
 #include <sys/sysmacros.h>
 #include <unistd.h>
 
+#include "common/beneath.h"
 #include "common/file.h"
 #include "common/path.h"
 #include "sandbox/caller.h"
@@ -88,7 +89,8 @@ static bool may_leave(const struct side *side, const struct side *other)
     auto_free char *parent = path_parent(side->path), *other_parent = path_parent(other->path);
     return !S_ISDIR(side->status.st_mode) ||
            (side->status.st_dev == side->overlay->device &&
-            (text_is(parent, other_parent) || faccessat(side->parent, side->name, W_OK, 0) == 0));
+            (text_is(parent, other_parent) ||
+             faccessat(side->parent, side->name, W_OK, AT_SYMLINK_NOFOLLOW) == 0));
 }
 
 /* Whether the kernel would come as far as asking the overlay. */
@@ -109,8 +111,8 @@ static bool reaches_overlay(const struct side *from, const struct side *to, unsi
 static bool has_entries(const struct side *side)
 {
     auto_strings struct strings names = {0};
-    return side->status.st_mode && directory_list(side->parent, side->name, 0, &names) < 0 &&
-           errno == E2BIG;
+    auto_close int directory = open_beneath(side->parent, side->name, O_PATH | O_DIRECTORY);
+    return directory >= 0 && directory_list(directory, ".", 0, &names) < 0 && errno == E2BIG;
 }
 
 static bool any_is_repeatable(const struct overlays *overlays)
@@ -150,9 +152,9 @@ static enum rename_answer prepare(const struct overlays *overlays, const struct 
     *wants_hold = from.overlay;
     enum rebuilt result = held ? REBUILT : REBUILT_NOT;
     if (result == REBUILT && from_pinned)
-        result = rebuild_directory(from.overlay, from.parent, from.path);
+        result = rebuild_directory(from.overlay, from.parent, from.path, overlays->limiter);
     if (result == REBUILT && to_pinned)
-        result = rebuild_directory(to.overlay, to.parent, to.path);
+        result = rebuild_directory(to.overlay, to.parent, to.path, overlays->limiter);
     return result == REBUILT_PARTLY ? RENAME_ENDS_JOB : RENAME_GOES_AHEAD;
 }
 

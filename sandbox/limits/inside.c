@@ -93,6 +93,12 @@ static int64_t measure_scratch(void)
     return statfs("/", &root) < 0 ? 0 : (int64_t)(root.f_blocks - root.f_bfree) * root.f_bsize;
 }
 
+bool limits_have_room(const struct limiter *limiter, int64_t bytes)
+{
+    int64_t disk = limiter->job->grants.limits.disk;
+    return !disk || limiter->gauges->written_bytes + measure_scratch() + bytes <= disk;
+}
+
 /* Shared memory may be a mapping of scratch files, so only the larger of the two counts. */
 static int64_t memory_used(struct census census, int64_t scratch)
 {

@@ -100,6 +100,7 @@ static bool exceeds_disk(const struct limiter *limiter)
         return false;
     int64_t size = footprint_measure(limiter->job);
     int64_t written = size < 0 ? growth : size - limiter->workspace_at_start;
+    limiter->gauges->written_bytes = written;
     return written + (asked ? limiter->gauges->scratch_bytes : 0) > limiter->most.disk;
 }
 

@@ -24,6 +24,7 @@ enum limit {
 struct gauges {
     bool memory_in_cgroup, pids_in_cgroup;
     int64_t scratch_bytes;
+    int64_t written_bytes;     /* on the host, at the monitor's last count */
     int64_t peak_memory_bytes; /* of the whole job, at any of pid 1's checks */
     enum limit exceeded;
 };
@@ -58,6 +59,8 @@ int64_t limits_scratch_size(const struct limiter *limiter);
 int limits_restrict(const struct limiter *limiter, struct error *err);
 /* Returns true if the job has passed a limit. */
 bool limits_check_inside(const struct limiter *limiter);
+/* Whether the job would stay within --disk with this much more. */
+bool limits_have_room(const struct limiter *limiter, int64_t bytes);
 
 /* tmpfs.c, for pid 1: the bytes in each tmpfs that the job has mounted, and still has in sight. */
 int64_t tmpfs_measure_nested(void);

@@ -79,6 +79,17 @@ Test(sandbox_renames, change_nothing_without_room_or_around_a_mount)
     expect_text(play_with("--disk 2M", "keeps"), "EXDEV True ['d']");
 }
 
+Test(sandbox_renames, keep_within_the_disk_limit_on_an_old_kernel)
+{
+    const char *script = "/usr/bin/python3 -S ../tools/renames.py keeps";
+    sh_ok("head -c 3M /dev/zero >d/large");
+    expect_text(sh_ok("probe old-tmpfs -- %s", job("--cow . --ro ../tools --disk 2M", script)),
+                "EXDEV True ['d']");
+    /* The probe refuses fsetxattr on the disk too, so an attribute is not kept. */
+    expect_has(sh_ok("probe old-tmpfs -- %s", job("--cow . --ro ../tools --disk 4M", script)),
+               "renamed");
+}
+
 /* Pid 1 needs one descriptor for each level to look, and two to rebuild. */
 Test(sandbox_renames, put_everything_back_after_a_failure_half_way)
 {
