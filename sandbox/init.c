@@ -1,13 +1,16 @@
 /* Pid 1: builds the confinement, starts the command, answers for denied calls, and ends every
  * process when the command ends. It exits without freeing anything. */
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
 #include <sched.h>
+#include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/ptrace.h>
 #include <sys/signalfd.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -209,6 +212,23 @@ static int start_command(struct init *init, struct error *err)
     return 0;
 }
 
+/* A second wall behind caller_open: from a directory that skep or its caller had open, ".." leads
+ * all over the host. This must precede pid 1's first answer, but need not delay the command. */
+static int close_host_directories(const struct init *init, struct error *err)
+{
+    auto_strings struct strings names = {0};
+    if (directory_list(AT_FDCWD, "/proc/self/fd", SIZE_MAX, &names) < 0)
+        return error_errno(err, "pid 1 cannot list its descriptors");
+    strings_each (name, &names) {
+        int fd = (int)strtol(name, NULL, 10);
+        struct stat status;
+        if (fstat(fd, &status) == 0 && S_ISDIR(status.st_mode) &&
+            !overlays_have_layer(&init->overlays, fd))
+            close(fd);
+    }
+    return 0;
+}
+
 /* Returns true once the command itself has ended. */
 static bool reap(struct init *init, int children)
 {
@@ -350,7 +370,8 @@ static int run(struct init *init, struct error *err)
     if (children < 0)
         return error_errno(err, "cannot watch for processes that end");
     if (confine(init, err) < 0 || check_access(init->sandbox, err) < 0 ||
-        start_command(init, err) < 0 || supervise(init, children, err) < 0)
+        start_command(init, err) < 0 || close_host_directories(init, err) < 0 ||
+        supervise(init, children, err) < 0)
         return -1;
     check_limits_at_end(init);
     kill(-1, SIGKILL);

@@ -27,6 +27,17 @@ static bool layer_has(int layer, const char *path, bool *hides)
     }
 }
 
+bool overlays_have_layer(const struct overlays *overlays, int fd)
+{
+    array_each (overlay, overlays) {
+        for (size_t i = 0; i < OVERLAY_LAYERS; i++) {
+            if (overlay->layers[i] == fd)
+                return true;
+        }
+    }
+    return false;
+}
+
 bool overlay_pins(const struct overlay *overlay, const char *path)
 {
     bool hidden = false;

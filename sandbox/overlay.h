@@ -25,6 +25,7 @@ struct overlays {
     const struct limiter *limiter; /* borrowed */
 };
 
+bool overlays_have_layer(const struct overlays *overlays, int fd);
 /* Whether a lower layer has a part in a directory, which the kernel then refuses to move.
  * `path` is relative to the overlay's top, and has no link in it. */
 bool overlay_pins(const struct overlay *overlay, const char *path);

@@ -157,6 +157,19 @@ Test(root_sandbox_grants, files_written_belong_to_the_owner_of_the_path)
     expect_text(sh_ok("stat -c %%u:%%g ../roots/file ../others/file"), "0:0\n4444:5555");
 }
 
+/* Only root may look at pid 1's descriptors. Once it has refused the chown, it has settled. */
+Test(root_sandbox_grants, pid_1_keeps_no_directory_of_the_hosts)
+{
+    sh_ok("mkdir ../held");
+    const char *script = "chown 7 .; touch ready; until test -e end; do sleep 0.01; done";
+    expect_text(
+        sh_ok("%s 9<../held & " AWAIT("ready") "for pid in $! $(pgrep -P $!); do\n"
+                                               "  find /proc/$pid/fd -lname '*/held' | wc -l\n"
+                                               "done; touch end; wait $!",
+              job("--rw .", script)),
+        "1\n0");
+}
+
 Test(root_sandbox_grants, a_users_directory_gives_no_right_to_roots_files_in_it)
 {
     put("../others/roots", "secret");
